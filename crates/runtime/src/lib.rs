@@ -1,0 +1,1 @@
+//! HTTP, waiting, merged calls, shared reads and the journal, for any cloud.

@@ -1,0 +1,1 @@
+//! Simulated clouds for rehearsals and tests.

@@ -1,0 +1,1 @@
+//! Terraform plugin protocol 5: transport, values, schemas and plan rules.

@@ -1,0 +1,1 @@
+//! The Terraform resources of VMware Cloud Director.

@@ -1,0 +1,1 @@
+//! Runs engines against the simulator, for tests and benchmarks.

@@ -1,0 +1,3 @@
+//! Set-up, tests, the demo and benchmarks.
+
+fn main() {}
