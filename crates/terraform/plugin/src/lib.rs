@@ -1,1 +1,49 @@
 //! Terraform plugin protocol 5: transport, values, schemas and plan rules.
+//!
+//! Declare each model with [`block!`], implement [`Resource`] for each type and [`Provider`] for
+//! the whole, and call [`serve`] from `main`. `examples/files.rs` is a complete small provider.
+//!
+//! A call passes through these layers, and a resource meets only the last:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `transport` | The handshake, mutual TLS, signals and exit |
+//! | `server` | The gRPC calls, a resource's life cycle, and the rehearsal guard |
+//! | `value`, `schema` | Dynamic values, decoded against the schema that is advertised |
+//! | `validate`, `plan` | The declared [`rules`], with the semantics of the old SDK |
+//! | `model` | Typed models, read from and written over dynamic values |
+
+mod diagnostics;
+mod environment;
+mod model;
+mod plan;
+mod provider;
+mod schema;
+mod server;
+mod transport;
+mod validate;
+mod value;
+
+pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity};
+pub use model::{Attr, Block, Data, rules};
+pub use provider::{Create, Event, Failed, Provider, Resource, Update};
+pub use server::{Registry, schema_json};
+pub use transport::serve;
+
+/// What the expansion of [`block!`] needs.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::model::{Declaration, Field, attribute_name};
+    pub use crate::value::{Mismatch, Number, Type, Value};
+}
+
+#[allow(unreachable_pub, clippy::pedantic, reason = "generated code")]
+mod proto {
+    pub(crate) mod provider {
+        tonic::include_proto!("tfplugin5");
+    }
+
+    pub(crate) mod controller {
+        tonic::include_proto!("plugin");
+    }
+}

@@ -1,0 +1,153 @@
+//! What a `block!` declares, with the Rust types erased.
+
+use std::fmt;
+
+use super::rules::Rule;
+use crate::value::{Mismatch, Type, Value};
+
+/// The fields of a block, in the order in which they were declared.
+pub struct Declaration {
+    pub(crate) description: String,
+    pub(crate) fields: Vec<Field>,
+}
+
+/// One attribute or nested block, with all of its rules.
+#[expect(clippy::struct_excessive_bools, reason = "independent rules")]
+pub struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) description: String,
+    pub(crate) ty: Type,
+    pub(crate) presence: Presence,
+    /// Set for a nested block.
+    pub(crate) nested: Option<Nested>,
+    pub(crate) default: Option<Value>,
+    pub(crate) env: Option<&'static str>,
+    pub(crate) deprecated: Option<&'static str>,
+    pub(crate) conflicts_with: &'static [&'static str],
+    pub(crate) one_of: &'static [&'static str],
+    /// Checks that a value fits the field's Rust type.
+    pub(crate) fits: fn(&Value) -> Result<(), Mismatch>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) same_when: Vec<Sameness>,
+    pub(crate) ignore_case: bool,
+    pub(crate) replace: bool,
+    pub(crate) sensitive: bool,
+    pub(crate) unsupported: bool,
+    pub(crate) endpoint: bool,
+}
+
+type Check = Box<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
+type Sameness = Box<dyn Fn(&Value, &Value) -> bool + Send + Sync>;
+
+/// Who gives a field its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Presence {
+    Required,
+    Optional,
+    OptionalComputed,
+    Computed,
+    /// Computed, yet optional on the wire, as the old SDK declares `id`.
+    Id,
+}
+
+pub(crate) struct Nested {
+    pub(crate) declaration: &'static Declaration,
+    pub(crate) min_items: u32,
+    pub(crate) max_items: Option<u32>,
+}
+
+impl Declaration {
+    pub fn new(docs: &[&str], fields: Vec<Field>) -> Self {
+        let declaration = Self {
+            description: description(docs),
+            fields,
+        };
+        for name in declaration
+            .fields
+            .iter()
+            .flat_map(|field| field.conflicts_with)
+        {
+            let is_declared = declaration.field(name).is_some();
+            assert!(
+                is_declared,
+                "conflicts_with names `{name}`, which is not in the block"
+            );
+        }
+        declaration
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The fields that `object` has, with their values. An advertised schema may lack some.
+    pub(crate) fn fields_in<'a>(
+        &'a self,
+        object: &'a Value,
+    ) -> impl Iterator<Item = (&'a Field, &'a Value)> {
+        (self.fields.iter()).filter_map(|field| Some((field, object.get(field.name)?)))
+    }
+
+    pub(crate) fn ty(&self) -> Type {
+        let attribute = |field: &Field| (field.name.to_owned(), field.ty.clone());
+        Type::Object(self.fields.iter().map(attribute).collect())
+    }
+
+    /// Formats a model, given its values in the order of the fields, hiding sensitive ones.
+    pub fn debug(&self, mut out: fmt::DebugStruct, values: &[&dyn fmt::Debug]) -> fmt::Result {
+        for (field, value) in self.fields.iter().zip(values) {
+            if field.sensitive {
+                out.field(field.name, &format_args!("(sensitive)"));
+            } else {
+                out.field(field.name, value);
+            }
+        }
+        out.finish()
+    }
+}
+
+impl Field {
+    pub fn new<T>(name: &'static str, docs: &[&str], rule: Rule<T>) -> Self {
+        Self {
+            name,
+            description: description(docs),
+            ..rule.field
+        }
+    }
+
+    /// Whether the provider fills the field in when the configuration does not.
+    pub(crate) fn is_computed(&self) -> bool {
+        !matches!(self.presence, Presence::Required | Presence::Optional)
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        matches!(self.ty, Type::Set(_))
+    }
+
+    /// Whether a configured value stands for "not set". Absent blocks arrive as an empty
+    /// collection, and the old SDK takes `""` for a computed string to mean "compute it".
+    pub(crate) fn is_unset(&self, configured: &Value) -> bool {
+        configured.is_null()
+            || self.nested.is_some() && configured.is_empty_collection()
+            || self.is_computed() && configured.as_str() == Some("")
+    }
+
+    /// Whether two strings are equal, in any case if the field ignores case.
+    pub(crate) fn same_text(&self, a: &str, b: &str) -> bool {
+        a == b || self.ignore_case && a.to_lowercase() == b.to_lowercase()
+    }
+}
+
+/// The attribute's name for a field's identifier, which may be a raw one such as `r#type`.
+pub fn attribute_name(identifier: &'static str) -> &'static str {
+    identifier.trim_start_matches("r#")
+}
+
+/// Joins the lines of a doc comment into paragraphs.
+fn description(docs: &[&str]) -> String {
+    let lines: Vec<_> = docs.iter().map(|line| line.trim()).collect();
+    let paragraphs = lines
+        .split(|line| line.is_empty())
+        .map(|lines| lines.join(" "));
+    paragraphs.collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,93 @@
+//! Plans a block from its declared rules, with the semantics of the old SDK, so that this
+//! provider and an official one each plan clean on the other's state.
+//!
+//! Each attribute keeps its prior spelling unless it really changes. That is decided attribute by
+//! attribute, never for the whole resource, because the engine plans again before it applies and
+//! rejects a known value that differs between the two plans.
+
+mod matching;
+mod replace;
+
+pub(crate) use replace::replacement_paths;
+
+use crate::model::{Declaration, Field};
+use crate::value::Value;
+
+/// The state that `config` asks for. `prior` is `None` for a block that does not exist yet.
+pub(crate) fn plan(declaration: &Declaration, config: &Value, prior: Option<&Value>) -> Value {
+    let Value::Map(attributes) = config else {
+        return config.clone();
+    };
+    let planned = attributes.iter().map(|(name, configured)| {
+        let prior = prior.map(|prior| prior.attribute(name));
+        let planned = match declaration.field(name) {
+            Some(field) => plan_field(field, configured, prior),
+            None => plan_undeclared(configured, prior),
+        };
+        (name.clone(), planned)
+    });
+    Value::Map(planned.collect())
+}
+
+/// We know no rule for an attribute that only the advertised schema has, so we leave it alone.
+fn plan_undeclared(configured: &Value, prior: Option<&Value>) -> Value {
+    let is_unset = configured.is_null() || configured.is_empty_collection();
+    prior.filter(|_| is_unset).unwrap_or(configured).clone()
+}
+
+fn plan_field(field: &Field, configured: &Value, prior: Option<&Value>) -> Value {
+    if field.unsupported
+        && !configured.is_unknown()
+        && let Some(prior) = prior.and_then(Value::non_null)
+    {
+        return prior.clone();
+    }
+    let wanted = match (&field.default, &field.nested) {
+        (Some(default), _) if field.is_unset(configured) => default.clone(),
+        _ if field.is_unset(configured) && field.is_computed() => {
+            return prior.cloned().unwrap_or(Value::Unknown);
+        }
+        (_, Some(nested)) if !configured.items().is_empty() => {
+            let priors = prior.map_or(&[][..], Value::items);
+            let plan_blocks = if field.is_set() { plan_set } else { plan_list };
+            Value::List(plan_blocks(nested.declaration, configured.items(), priors))
+        }
+        _ => configured.clone(),
+    };
+    match prior {
+        Some(prior) if is_no_change(field, prior, &wanted) => prior.clone(),
+        _ => wanted,
+    }
+}
+
+fn is_no_change(field: &Field, prior: &Value, wanted: &Value) -> bool {
+    let is_respelled = match (prior, wanted) {
+        (Value::String(prior), Value::String(wanted)) => field.same_text(prior, wanted),
+        // Blocks have kept their own spelling, and may differ in attributes that are not declared.
+        (_, Value::List(blocks)) if field.nested.is_some() && !blocks.is_empty() => false,
+        _ => field.ty.equivalent(prior, wanted),
+    };
+    is_respelled || field.same_when.iter().any(|same| same(prior, wanted))
+}
+
+fn plan_list(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> Vec<Value> {
+    let plan_block = |(index, config)| plan(declaration, config, priors.get(index));
+    configs.iter().enumerate().map(plan_block).collect()
+}
+
+fn plan_set(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> Vec<Value> {
+    let ty = declaration.ty();
+    let unchanged_priors = |config| {
+        let is_unchanged = |&index: &usize| {
+            let prior = &priors[index];
+            ty.equivalent(&plan(declaration, config, Some(prior)), prior)
+        };
+        (0..priors.len()).filter(is_unchanged).collect()
+    };
+    let candidates: Vec<_> = configs.iter().map(unchanged_priors).collect();
+    (configs
+        .iter()
+        .zip(matching::largest(&candidates, priors.len())))
+    .map(|(config, prior)| plan(declaration, config, prior.map(|index| &priors[index])))
+    .collect()
+}

@@ -1,0 +1,157 @@
+//! What the author of a provider implements.
+
+use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::model::Block;
+use crate::server::Registry;
+
+/// A configured provider: what its resources share, such as a client.
+pub trait Provider: Send + Sync + Sized + 'static {
+    /// The provider block.
+    type Config: Block;
+
+    /// Lists the resource types, each with [`Registry::resource`].
+    fn resources(registry: &mut Registry<Self>);
+
+    /// Takes the provider block, with variables and defaults filled in. Values may be unknown.
+    /// It makes no network call: the engine configures several processes that never need one.
+    fn configure(config: Self::Config) -> Result<Self, Diagnostics>;
+
+    /// Hears what the engine is doing, which tells when a batch of calls is complete. It must not
+    /// block.
+    fn observe(&self, _event: Event) {}
+}
+
+/// What the engine is doing.
+///
+/// It plans each instance again just before applying it, so the changes that have been planned
+/// and have not arrived are calls on their way. In a process that only plans, they never arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A validate, upgrade, plan, read, import or apply call arrived.
+    Call,
+    /// A plan was answered with a create or an update in place, without errors.
+    ChangePlanned,
+    /// An apply for a create or an update arrived.
+    PlannedChangeArrived,
+    /// The user interrupted the run. No new change will come; those in flight run to their end.
+    Stop,
+}
+
+/// A resource type.
+///
+/// In a state that a method returns, unknowns become null, and a zero value keeps the spelling
+/// (null or empty) that the plan or the prior state gave it.
+pub trait Resource: 'static {
+    type Provider: Provider;
+    type Model: Block;
+
+    /// The name in configurations, such as `vcd_vapp`.
+    const TYPE_NAME: &'static str;
+    /// The version of the schema, which is stored with the state.
+    const VERSION: i64 = 0;
+
+    /// Checks what the declared rules cannot. Values may be unknown; it runs again with each plan.
+    fn validate(_config: &Self::Model, _diagnostics: &mut Diagnostics) {}
+
+    /// Adjusts the plan that the declared rules made, by marking values unknown or keeping prior
+    /// ones. Whether the resource is replaced is decided afterwards.
+    fn plan(
+        _prior: Option<&Self::Model>,
+        _config: &Self::Model,
+        _planned: &mut Self::Model,
+        _diagnostics: &mut Diagnostics,
+    ) {
+    }
+
+    /// Rewrites the stored state of an older `version` for the current one. Afterwards, missing
+    /// attributes become null and obsolete ones are dropped, so only other changes need code.
+    fn upgrade(_version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {
+        Ok(state)
+    }
+
+    fn create(
+        provider: &Self::Provider,
+        change: Create<Self::Model>,
+    ) -> impl Future<Output = Result<Self::Model, Failed<Self::Model>>> + Send;
+
+    /// `None` removes the resource from the state, so it must mean a confirmed absence. An error
+    /// leaves the state as it was.
+    fn read(
+        provider: &Self::Provider,
+        state: Self::Model,
+    ) -> impl Future<Output = Result<Option<Self::Model>, Diagnostics>> + Send;
+
+    fn update(
+        provider: &Self::Provider,
+        change: Update<Self::Model>,
+    ) -> impl Future<Output = Result<Self::Model, Failed<Self::Model>>> + Send;
+
+    fn delete(
+        provider: &Self::Provider,
+        state: Self::Model,
+    ) -> impl Future<Output = Result<(), Diagnostics>> + Send;
+
+    /// Turns an import id into enough of a state for [`read`](Self::read), which fills in the rest.
+    fn import(
+        _provider: &Self::Provider,
+        _id: &str,
+    ) -> impl Future<Output = Result<Self::Model, Diagnostics>> + Send {
+        let detail = format!("Resources of type {} cannot be imported.", Self::TYPE_NAME);
+        std::future::ready(Err(
+            Diagnostic::error("Import is not supported", detail).into()
+        ))
+    }
+}
+
+/// A resource to create.
+#[derive(Clone, Debug)]
+pub struct Create<M> {
+    /// What the user wrote, with no defaults.
+    pub config: M,
+    /// With defaults, and unknown where the provider decides.
+    pub planned: M,
+}
+
+/// A resource to change in place.
+#[derive(Clone, Debug)]
+pub struct Update<M> {
+    pub prior: M,
+    /// What the user wrote, with no defaults.
+    pub config: M,
+    /// With defaults, and with prior values for computed attributes that are not set.
+    pub planned: M,
+}
+
+/// A create or update that did not finish.
+#[derive(Clone, Debug)]
+pub struct Failed<M> {
+    /// What is true now. After a create it is recorded as tainted. With `None`, a create records
+    /// nothing and an update keeps the prior state.
+    pub state: Option<M>,
+    pub diagnostics: Diagnostics,
+}
+
+impl<M> Failed<M> {
+    /// A failure that left `state` behind.
+    pub fn with_state(state: M, diagnostics: impl Into<Diagnostics>) -> Self {
+        Self {
+            state: Some(state),
+            diagnostics: diagnostics.into(),
+        }
+    }
+}
+
+impl<M> From<Diagnostics> for Failed<M> {
+    fn from(diagnostics: Diagnostics) -> Self {
+        Self {
+            state: None,
+            diagnostics,
+        }
+    }
+}
+
+impl<M> From<Diagnostic> for Failed<M> {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Diagnostics::from(diagnostic).into()
+    }
+}

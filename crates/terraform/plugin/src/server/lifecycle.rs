@@ -1,0 +1,219 @@
+//! The life of a resource in dynamic values, the same for every type and free of protobuf.
+
+use super::registry::Handler;
+use super::rehearsal::{self, Mode};
+use crate::diagnostics::{Diagnostic, Diagnostics, Path};
+use crate::model::Declaration;
+use crate::plan::{plan, replacement_paths};
+use crate::schema::Schema;
+use crate::validate::validate;
+use crate::value::{Value, json};
+
+pub(super) struct ResourceType<P> {
+    pub(super) declaration: &'static Declaration,
+    /// What the engine is told. Values going in and out have its type.
+    pub(super) schema: Schema,
+    pub(super) handler: Box<dyn Handler<P>>,
+}
+
+/// A configured provider and the cloud that it talks to.
+pub(super) struct Session<P> {
+    pub(super) provider: P,
+    pub(super) mode: Mode,
+}
+
+/// What the engine stores for a resource. The state is null if there is no resource.
+pub(super) struct Instance {
+    pub(super) state: Value,
+    pub(super) private: Vec<u8>,
+}
+
+pub(super) struct Plan {
+    pub(super) planned: Instance,
+    pub(super) requires_replace: Vec<Path>,
+    pub(super) warnings: Diagnostics,
+}
+
+impl<P> ResourceType<P> {
+    pub(super) fn validate(&self, config: &Value, prior: &Value) -> Diagnostics {
+        let mut diagnostics = validate(self.declaration, config, prior);
+        match self.handler.validate(config) {
+            Ok(more) => diagnostics.extend(more),
+            // The declared rules have said why the model cannot be read.
+            Err(_) if diagnostics.has_errors() => {}
+            Err(unreadable) => diagnostics.extend(unreadable),
+        }
+        diagnostics
+    }
+
+    pub(super) fn upgrade(&self, version: i64, stored: &[u8]) -> Result<Value, Diagnostics> {
+        let current = self.schema.version;
+        if version > current {
+            let detail = format!(
+                "This resource was stored with schema version {version}, and this provider knows \
+                 versions up to {current}. Use a newer release of the provider."
+            );
+            return Err(Diagnostic::error("State from a newer provider", detail).into());
+        }
+        if stored.is_empty() {
+            let detail = "This resource was stored by Terraform 0.11 or older. Refresh it once \
+                          with a newer engine and the provider that made it.";
+            return Err(Diagnostic::error("State in an obsolete format", detail).into());
+        }
+        let mut stored = json::parse(stored)?;
+        if version < current {
+            stored = self.handler.upgrade(version, stored)?;
+        }
+        let mut state = json::decode(&self.schema.ty, stored)?;
+        self.schema.block.fill_absent_blocks(&mut state);
+        Ok(state)
+    }
+
+    pub(super) async fn read(
+        &self,
+        session: &Session<P>,
+        prior: &Instance,
+    ) -> Result<Instance, Diagnostics> {
+        let needs_proof =
+            session
+                .mode
+                .needs_proof(self.declaration, &prior.state, &prior.private)?;
+        let state = match self.handler.read(&session.provider, &prior.state).await? {
+            Some(found) => self.settle(Some(&prior.state), &found),
+            None if needs_proof => return Err(rehearsal::not_in_simulator()),
+            None => Value::Null,
+        };
+        Ok(session.instance(state, &prior.private))
+    }
+
+    /// Plans a create if the prior state is null, and a delete if `config` is.
+    pub(super) async fn plan(
+        &self,
+        session: &Session<P>,
+        prior: &Instance,
+        config: &Value,
+    ) -> Result<Plan, Diagnostics> {
+        self.guard(session, prior).await?;
+        // With no prior state this may be the second half of a replacement. The engine hands the
+        // private data from it to the delete, which needs the mark.
+        let private = match prior.state {
+            Value::Null => prior.private.clone(),
+            _ => session.mode.stamp(&prior.state, &prior.private),
+        };
+        let (state, warnings) = match config {
+            Value::Null => (Value::Null, Diagnostics::new()),
+            _ => self.plan_state(&prior.state, config)?,
+        };
+        let requires_replace = if prior.state.is_null() || state.is_null() {
+            Vec::new()
+        } else {
+            replacement_paths(self.declaration, config, &prior.state, &state)
+        };
+        Ok(Plan {
+            planned: Instance { state, private },
+            requires_replace,
+            warnings,
+        })
+    }
+
+    fn plan_state(
+        &self,
+        prior: &Value,
+        config: &Value,
+    ) -> Result<(Value, Diagnostics), Diagnostics> {
+        // The warnings have been shown already, when the engine asked for validation.
+        let errors = self
+            .validate(config, prior)
+            .into_iter()
+            .filter(Diagnostic::is_error);
+        errors.collect::<Diagnostics>().into_result()?;
+
+        let declared = plan(self.declaration, config, prior.non_null());
+        let (adjusted, diagnostics) = self.handler.plan(prior, config, &declared)?;
+        if diagnostics.has_errors() {
+            return Err(diagnostics);
+        }
+        let mut planned = self.schema.ty.overlay(Some(&declared), &adjusted);
+        if !prior.is_null() && self.schema.ty.equivalent(prior, &planned) {
+            return Ok((prior.clone(), diagnostics));
+        }
+        self.schema.block.fill_absent_blocks(&mut planned);
+        Ok((planned, diagnostics))
+    }
+
+    /// Returns the new instance, with errors if the change was made only in part. `Err` means
+    /// that the prior instance stands.
+    pub(super) async fn apply(
+        &self,
+        session: &Session<P>,
+        prior: &Instance,
+        config: &Value,
+        planned: &Value,
+    ) -> Result<(Instance, Diagnostics), Diagnostics> {
+        self.guard(session, prior).await?;
+        let provider = &session.provider;
+        let (state, diagnostics) = if planned.is_null() {
+            self.handler.delete(provider, &prior.state).await?;
+            (Value::Null, Diagnostics::new())
+        } else {
+            match self
+                .handler
+                .write(provider, &prior.state, config, planned)
+                .await
+            {
+                Ok(state) => (state, Diagnostics::new()),
+                Err(failed) => match failed.state {
+                    Some(state) => (state, failed.diagnostics),
+                    None => return Err(failed.diagnostics),
+                },
+            }
+        };
+        let state = self.settle(Some(planned), &state);
+        Ok((session.instance(state, &prior.private), diagnostics))
+    }
+
+    pub(super) async fn import(
+        &self,
+        session: &Session<P>,
+        id: &str,
+    ) -> Result<Instance, Diagnostics> {
+        let stub = self.handler.import(&session.provider, id).await?;
+        // The engine reads next, but a refresh keeps null where it finds a zero value.
+        let found = self
+            .handler
+            .read(&session.provider, &stub)
+            .await?
+            .ok_or_else(|| {
+                Diagnostic::error("Nothing to import", format!("No object has the id {id:?}."))
+            })?;
+        Ok(session.instance(self.settle(None, &found), &[]))
+    }
+
+    /// Fails if this is a rehearsal and `instance` is real.
+    async fn guard(&self, session: &Session<P>, instance: &Instance) -> Result<(), Diagnostics> {
+        if session
+            .mode
+            .needs_proof(self.declaration, &instance.state, &instance.private)?
+        {
+            self.read(session, instance).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes a state that the engine can store out of what a resource returned.
+    fn settle(&self, base: Option<&Value>, returned: &Value) -> Value {
+        let mut state = self.schema.ty.overlay(base, returned);
+        state.clear_unknowns();
+        self.schema.block.fill_absent_blocks(&mut state);
+        state
+    }
+}
+
+impl<P> Session<P> {
+    fn instance(&self, state: Value, private: &[u8]) -> Instance {
+        Instance {
+            private: self.mode.stamp(&state, private),
+            state,
+        }
+    }
+}
