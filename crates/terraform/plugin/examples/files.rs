@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use vmuster_plugin::{
-    Create, Diagnostic, Diagnostics, Failed, Provider, Registry, Resource, Update, block,
+    Attr, Create, Diagnostic, Diagnostics, Failed, Provider, Registry, Resource, Update, block,
 };
 
 block! {
@@ -113,7 +113,7 @@ impl Resource for NoteResource {
 
     fn plan(prior: Option<&Note>, _: &Note, planned: &mut Note, _: &mut Diagnostics) {
         if prior.is_some_and(|prior| prior.line != planned.line) {
-            planned.bytes = vmuster_plugin::Attr::Unknown;
+            planned.bytes = Attr::Unknown;
         }
     }
 

@@ -20,6 +20,8 @@ mod plan;
 mod provider;
 mod schema;
 mod server;
+#[cfg(test)]
+mod testing;
 mod transport;
 mod validate;
 mod value;

@@ -7,6 +7,8 @@
 
 mod matching;
 mod replace;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use replace::replacement_paths;
 

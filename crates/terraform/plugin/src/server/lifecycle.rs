@@ -23,6 +23,7 @@ pub(super) struct Session<P> {
 }
 
 /// What the engine stores for a resource. The state is null if there is no resource.
+#[cfg_attr(test, derive(Clone, Debug, PartialEq))]
 pub(super) struct Instance {
     pub(super) state: Value,
     pub(super) private: Vec<u8>,

@@ -42,7 +42,12 @@ impl<P: Provider> Registry<P> {
 
     pub(super) fn find(&self, type_name: &str) -> Result<&ResourceType<P>, Diagnostics> {
         self.resources.get(type_name).ok_or_else(|| {
-            let served = Vec::from_iter(self.resources.keys().copied()).join(", ");
+            let served = self
+                .resources
+                .keys()
+                .copied()
+                .collect::<Vec<_>>()
+                .join(", ");
             let detail = format!("This provider does not serve {type_name}. It serves: {served}.");
             Diagnostic::error("Unknown resource type", detail).into()
         })

@@ -1,6 +1,8 @@
 //! The plugin process: handshake, connections and exit.
 
 mod platform;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 use std::io::{self, Write};

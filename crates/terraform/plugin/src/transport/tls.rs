@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rcgen::{CertificateParams, KeyPair};
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
@@ -29,9 +30,10 @@ impl MutualTls {
             certificate: CertificateDer::from_pem_slice(pem)?,
             algorithms: provider.signature_verification_algorithms,
         };
-        let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
-        let certificate = identity.cert.der().clone();
-        let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+        let certificate = CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?;
+        let certificate = CertificateDer::from(certificate);
+        let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(Arc::new(client))

@@ -68,6 +68,7 @@ impl Type {
                 let mut items: Vec<_> = items.iter().map(|item| element.canonical(item)).collect();
                 if matches!(self, Self::Set(_)) {
                     items.sort();
+                    items.dedup();
                 }
                 Value::List(items)
             }

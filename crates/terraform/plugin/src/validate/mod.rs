@@ -3,6 +3,9 @@
 //! An unknown value passes, and is checked when it comes again, known, with a plan. Messages never
 //! quote a value: any of them may come from a sensitive variable.
 
+#[cfg(test)]
+mod tests;
+
 use crate::diagnostics::{Diagnostic, Diagnostics, Path};
 use crate::model::{Declaration, Field, Presence};
 use crate::value::Value;
