@@ -1,0 +1,146 @@
+//! Decides when a burst of calls is over.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::lock;
+
+/// The longest that a batch waits for company, and that an announced call is waited for.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// Watches the calls that reach the whole process.
+///
+/// An engine starts instances in no useful order, so one group can be silent for seconds in the middle of a burst.
+/// A burst is therefore over only when the process is quiet and no announced call is still on its way.
+#[derive(Debug, Default)]
+pub struct Arrivals {
+    state: Mutex<State>,
+    none_expected: Notify,
+    interrupted: CancellationToken,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    last_call: Option<Instant>,
+    announced: VecDeque<Instant>,
+}
+
+impl Arrivals {
+    /// Notes a sign that the caller is still at work.
+    pub fn touch(&self) {
+        lock(&self.state).last_call = Some(Instant::now());
+    }
+
+    /// Notes that a call is on its way.
+    pub fn announce(&self) {
+        let now = Instant::now();
+        let mut state = lock(&self.state);
+        let expired = state.announced.partition_point(|at| *at + PATIENCE <= now);
+        state.announced.drain(..expired);
+        state.announced.push_back(now);
+    }
+
+    /// Notes that an announced call came. Calls have no identity, so the newest announcement goes: one that never
+    /// comes true then stays the oldest, and expires.
+    pub fn arrive(&self) {
+        let mut state = lock(&self.state);
+        state.announced.pop_back();
+        if state.announced.is_empty() {
+            self.none_expected.notify_waiters();
+        }
+    }
+
+    /// Notes that the user asked to stop, so no more calls will come.
+    pub fn interrupt(&self) {
+        self.interrupted.cancel();
+    }
+
+    pub async fn interrupted(&self) {
+        self.interrupted.cancelled().await;
+    }
+
+    /// Waits until no call has come for `quiet` and none is on its way.
+    pub async fn lull(&self, quiet: Duration) {
+        let start = Instant::now();
+        loop {
+            let none_expected = self.none_expected.notified();
+            let until = {
+                let state = lock(&self.state);
+                let silence = state.last_call.map_or(start, |at| at.max(start)) + quiet;
+                let expiry = state.announced.back().map_or(start, |at| *at + PATIENCE);
+                silence.max(expiry).min(start + PATIENCE)
+            };
+            if until <= Instant::now() {
+                return;
+            }
+            tokio::select! {
+                () = tokio::time::sleep_until(until) => {}
+                () = none_expected => {}
+                () = self.interrupted() => return,
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tokio::time::sleep;
+
+    const QUIET: Duration = Duration::from_millis(250);
+
+    async fn millis_to_lull(arrivals: &Arrivals, meanwhile: impl Future<Output = ()>) -> u128 {
+        let start = Instant::now();
+        let lull = async {
+            arrivals.lull(QUIET).await;
+            start.elapsed().as_millis()
+        };
+        tokio::join!(lull, meanwhile).0
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn each_call_restarts_the_quiet_time() {
+        let arrivals = Arrivals::default();
+        let calls = async {
+            for _ in 0..3 {
+                sleep(Duration::from_millis(200)).await;
+                arrivals.touch();
+            }
+        };
+        assert_eq!(millis_to_lull(&arrivals, calls).await, 850);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_announced_call_is_waited_for() {
+        let arrivals = Arrivals::default();
+        arrivals.announce();
+        let late_call = async {
+            sleep(Duration::from_secs(4)).await;
+            arrivals.touch();
+            arrivals.arrive();
+        };
+        assert_eq!(millis_to_lull(&arrivals, late_call).await, 4250);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_call_that_never_comes_delays_only_once() {
+        let arrivals = Arrivals::default();
+        arrivals.announce();
+        assert_eq!(millis_to_lull(&arrivals, async {}).await, 15_000);
+        arrivals.announce();
+        arrivals.arrive();
+        assert_eq!(millis_to_lull(&arrivals, async {}).await, 250);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_interrupt_ends_the_wait() {
+        let arrivals = Arrivals::default();
+        arrivals.announce();
+        assert_eq!(millis_to_lull(&arrivals, async { arrivals.interrupt() }).await, 0);
+    }
+}

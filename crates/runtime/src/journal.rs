@@ -1,0 +1,262 @@
+//! Remembers creates from before they are sent until the state holds their result.
+//!
+//! Each entry is one JSON file, replaced atomically. It names the run that owns it, and a run holds a lock on a file of
+//! its own for as long as it lives. The system frees that lock on any death, so a later run can tell which entries it
+//! may take over. Entries hold no secret.
+
+use std::fs::TryLockError;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use fs_err::File;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::lock;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("another resource of this run, or another run, is creating it")]
+    Held,
+    #[error("cannot use the journal of unfinished creates: {0}")]
+    Io(Arc<io::Error>),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(Arc::new(error))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry<T> {
+    key: String,
+    owner: Uuid,
+    /// The id of the thing made, once known.
+    id: Option<String>,
+    /// What proves that a thing found later was made for this entry.
+    evidence: T,
+}
+
+/// The entries of one endpoint. Nothing is written until the first claim.
+#[derive(Clone, Debug)]
+pub struct Journal(Arc<Folder>);
+
+#[derive(Debug)]
+struct Folder {
+    path: PathBuf,
+    run: Uuid,
+    alive: Mutex<Option<File>>,
+}
+
+/// This run's sole right to create what a key names. Dropping it keeps the entry, as a crash would.
+#[derive(Debug)]
+pub struct Claim<T> {
+    journal: Journal,
+    key: String,
+    pub id: Option<String>,
+    pub evidence: T,
+    /// Whether the entry was taken over from a run that has ended.
+    pub inherited: bool,
+}
+
+impl Journal {
+    pub fn new(root: &Path, endpoint: &str) -> Self {
+        Self(Arc::new(Folder { path: root.join(file_name(endpoint)), run: Uuid::new_v4(), alive: Mutex::default() }))
+    }
+
+    /// Takes over the entry that an ended run left for `key`, or else records a new one with `evidence`.
+    pub async fn claim<T>(&self, key: String, evidence: T) -> Result<Claim<T>, Error>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let journal = self.clone();
+        self.blocking(move |folder| {
+            let _exclusive = folder.enter()?;
+            let earlier = folder.read::<T>(&key)?;
+            let inherited = earlier.is_some();
+            let entry = match earlier {
+                Some(entry) if folder.is_alive(entry.owner)? => return Err(Error::Held),
+                Some(entry) => Entry { owner: folder.run, ..entry },
+                None => Entry { key, owner: folder.run, id: None, evidence },
+            };
+            folder.write(&entry)?;
+            Ok(Claim { journal, key: entry.key, id: entry.id, evidence: entry.evidence, inherited })
+        })
+        .await
+    }
+
+    /// Drops the entry for `key` if it made `id`. Call it once the state is known to hold that id.
+    ///
+    /// A failure is not reported: the entry is tried again at the next refresh, and can only ever match that id.
+    pub async fn settle(&self, key: String, id: String) {
+        let _ = self
+            .blocking(move |folder| {
+                let matches = || {
+                    Ok::<_, Error>(
+                        folder.read::<serde::de::IgnoredAny>(&key)?.is_some_and(|entry| entry.id.as_ref() == Some(&id)),
+                    )
+                };
+                if matches()? {
+                    let _exclusive = folder.exclusive()?;
+                    if matches()? {
+                        fs_err::remove_file(folder.entry_path(&key))?;
+                    }
+                }
+                Ok(())
+            })
+            .await;
+    }
+
+    async fn blocking<R: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Folder) -> Result<R, Error> + Send + 'static,
+    ) -> Result<R, Error> {
+        // One at a time, so that thousands of callers do not become thousands of threads.
+        static DISK: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+        let _disk = DISK.lock().await;
+        let folder = self.0.clone();
+        tokio::task::spawn_blocking(move || work(&folder)).await.map_err(io::Error::other)?
+    }
+}
+
+impl<T: Serialize + Clone + Send + 'static> Claim<T> {
+    /// Stores the present `id` and `evidence`.
+    pub async fn save(&self) -> Result<(), Error> {
+        let owner = self.journal.0.run;
+        let entry = Entry { key: self.key.clone(), owner, id: self.id.clone(), evidence: self.evidence.clone() };
+        self.journal.blocking(move |folder| Ok(folder.write(&entry)?)).await
+    }
+
+    /// Drops the entry, when it is certain that nothing made for it exists. One that stays by mistake matches nothing.
+    pub async fn abandon(self) {
+        let _ = self.journal.blocking(move |folder| Ok(fs_err::remove_file(folder.entry_path(&self.key))?)).await;
+    }
+}
+
+impl Folder {
+    fn entry_path(&self, key: &str) -> PathBuf {
+        self.path.join(file_name(key)).with_extension("json")
+    }
+
+    fn run_path(&self, run: Uuid) -> PathBuf {
+        self.path.join(run.to_string()).with_extension("run")
+    }
+
+    /// Keeps other processes out until the file is dropped.
+    fn exclusive(&self) -> io::Result<File> {
+        let file = File::create(self.path.join("lock"))?;
+        file.file().lock()?;
+        Ok(file)
+    }
+
+    /// As `exclusive`, and the first time also marks this run as alive and clears the marks of ended runs.
+    fn enter(&self) -> io::Result<File> {
+        fs_err::create_dir_all(&self.path)?;
+        let exclusive = self.exclusive()?;
+        let mut alive = lock(&self.alive);
+        if alive.is_none() {
+            for file in fs_err::read_dir(&self.path)? {
+                let path = file?.path();
+                if path.extension().is_some_and(|extension| extension == "run") && !is_locked(&path)? {
+                    fs_err::remove_file(path)?;
+                }
+            }
+            let file = File::create(self.run_path(self.run))?;
+            file.file().lock()?;
+            *alive = Some(file);
+        }
+        Ok(exclusive)
+    }
+
+    fn is_alive(&self, run: Uuid) -> io::Result<bool> {
+        is_locked(&self.run_path(run))
+    }
+
+    fn read<T: DeserializeOwned>(&self, key: &str) -> io::Result<Option<Entry<T>>> {
+        let path = self.entry_path(key);
+        match fs_err::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            bytes => serde_json::from_slice(&bytes?)
+                .map_err(|cause| io::Error::other(format!("{} is damaged ({cause}); delete it", path.display()))),
+        }
+    }
+
+    fn write<T: Serialize>(&self, entry: &Entry<T>) -> io::Result<()> {
+        let path = self.entry_path(&entry.key);
+        let draft = path.with_extension("draft");
+        let mut file = File::create(&draft)?;
+        file.write_all(&serde_json::to_vec(entry)?)?;
+        file.sync_data()?;
+        fs_err::rename(draft, path)
+    }
+}
+
+fn is_locked(path: &Path) -> io::Result<bool> {
+    match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        file => match file?.file().try_lock() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => Err(error),
+        },
+    }
+}
+
+/// A name that is safe on every file system, whatever the text.
+fn file_name(text: &str) -> String {
+    Uuid::new_v5(&Uuid::NAMESPACE_URL, text.as_bytes()).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEY: &str = "vm/../R&D <é>";
+
+    async fn leave_entry(root: &Path) {
+        let mut claim = Journal::new(root, "cloud").claim(KEY.into(), 7).await.unwrap();
+        claim.id = Some("made".into());
+        claim.save().await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_later_run_inherits_the_evidence_of_an_ended_one() {
+        let root = tempfile::tempdir().unwrap();
+        leave_entry(root.path()).await;
+        let claim = Journal::new(root.path(), "cloud").claim(KEY.into(), 8).await.unwrap();
+        assert_eq!((claim.inherited, claim.evidence, claim.id.as_deref()), (true, 7, Some("made")));
+        assert!(!Journal::new(root.path(), "another cloud").claim(KEY.into(), 8).await.unwrap().inherited);
+    }
+
+    #[tokio::test]
+    async fn an_entry_of_a_living_run_is_given_to_no_one() {
+        let root = tempfile::tempdir().unwrap();
+        let (first, second) = (Journal::new(root.path(), "cloud"), Journal::new(root.path(), "cloud"));
+        let claim = first.claim(KEY.into(), 1).await.unwrap();
+        assert!(matches!(first.claim(KEY.into(), 2).await, Err(Error::Held)));
+        assert!(matches!(second.claim(KEY.into(), 2).await, Err(Error::Held)));
+        claim.abandon().await;
+        assert_eq!(second.claim(KEY.into(), 2).await.unwrap().evidence, 2);
+    }
+
+    #[tokio::test]
+    async fn only_its_own_id_settles_an_entry() {
+        for (id, stays) in [("other", true), ("made", false)] {
+            let root = tempfile::tempdir().unwrap();
+            leave_entry(root.path()).await;
+            let journal = Journal::new(root.path(), "cloud");
+            journal.settle(KEY.into(), id.into()).await;
+            assert_eq!(journal.claim(KEY.into(), 8).await.unwrap().inherited, stays);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_run_that_creates_nothing_writes_nothing() {
+        let root = tempfile::tempdir().unwrap();
+        Journal::new(root.path(), "cloud").settle(KEY.into(), "made".into()).await;
+        assert_eq!(fs_err::read_dir(root.path()).unwrap().count(), 0);
+    }
+}
