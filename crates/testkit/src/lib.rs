@@ -1,1 +1,30 @@
 //! Runs engines against the simulator, for tests and benchmarks.
+//!
+//! Everything here drives real executables from outside, as a user would. A [`Simulator`] is the
+//! cloud, and a [`Workspace`] is a directory in which an [`Engine`] applies a [`Config`] through a
+//! [`Provider`]. Each ends its processes and removes its files when dropped.
+
+mod config;
+mod outcome;
+mod plan;
+mod process;
+mod provider;
+mod running;
+pub mod simulator;
+mod state;
+mod tool;
+pub mod vcd;
+mod wait;
+mod workspace;
+
+pub use config::Config;
+pub use outcome::{Diagnostic, Outcome};
+pub use plan::{Change, Plan};
+pub use process::Process;
+pub use provider::{Handshake, Provider};
+pub use running::Running;
+pub use simulator::Simulator;
+pub use state::State;
+pub use tool::{Engine, Tool};
+pub use wait::wait_for;
+pub use workspace::Workspace;

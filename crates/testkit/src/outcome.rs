@@ -1,0 +1,102 @@
+//! What a finished command left behind.
+
+use std::fmt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use serde::Deserialize;
+
+pub struct Outcome {
+    pub(crate) description: String,
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    pub elapsed: Duration,
+    /// The highest peak memory of any provider process, where the system tells it.
+    pub provider_peak_kib: Option<u32>,
+}
+
+/// An error or a warning from an engine.
+#[derive(Debug, Deserialize)]
+pub struct Diagnostic {
+    severity: String,
+    pub summary: String,
+    #[serde(default)]
+    pub detail: String,
+    /// The resource instance that it is about.
+    pub address: Option<String>,
+    snippet: Option<Snippet>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Snippet {
+    code: String,
+}
+
+/// A line of an engine's `-json` output.
+#[derive(Deserialize)]
+struct Event {
+    #[serde(rename = "@message")]
+    message: String,
+    diagnostic: Option<Diagnostic>,
+}
+
+impl Outcome {
+    /// Fails, with all of the output, unless the command succeeded.
+    pub fn success(self) -> Result<Self> {
+        ensure!(self.status.success(), "{self}");
+        Ok(self)
+    }
+
+    /// The errors of a command that must have failed with at least one.
+    pub fn errors(&self) -> Result<Vec<Diagnostic>> {
+        let errors: Vec<_> = self
+            .stdout
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Event>(line).ok()?.diagnostic)
+            .filter(|diagnostic| diagnostic.severity == "error")
+            .collect();
+        ensure!(!self.status.success() && !errors.is_empty(), "expected an error, but {self}");
+        Ok(errors)
+    }
+
+    /// The error of a command that must have failed with exactly one.
+    pub fn only_error(&self) -> Result<Diagnostic> {
+        match <[Diagnostic; 1]>::try_from(self.errors()?) {
+            Ok([error]) => Ok(error),
+            Err(errors) => bail!("expected one error, not {}: {self}", errors.len()),
+        }
+    }
+}
+
+impl Diagnostic {
+    /// The line of configuration that the engine shows with it.
+    pub fn source_line(&self) -> &str {
+        self.snippet.as_ref().map_or("", |snippet| &snippet.code)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.severity, self.summary)?;
+        if let Some(address) = &self.address {
+            write!(f, " ({address})")?;
+        }
+        write!(f, "\n  {}", self.detail)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} ended with {}", self.description, self.status)?;
+        for line in self.stdout.lines() {
+            match serde_json::from_str::<Event>(line) {
+                Ok(Event { diagnostic: Some(diagnostic), .. }) => writeln!(f, "{diagnostic}")?,
+                Ok(event) => writeln!(f, "{}", event.message)?,
+                Err(_) => writeln!(f, "{line}")?,
+            }
+        }
+        f.write_str(&self.stderr)
+    }
+}

@@ -1,0 +1,124 @@
+//! Looking at the simulated cloud, and changing it behind the client's back.
+
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Method;
+use reqwest::blocking::{Client, Response};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Group, Simulator, Stats, Task, Vm};
+use crate::wait_for;
+
+static HTTP: LazyLock<Client> = LazyLock::new(|| {
+    let builder = Client::builder().no_proxy().tls_certs_only([]);
+    builder.build().expect("a plain HTTP client")
+});
+
+impl Simulator {
+    pub fn stats(&self) -> Result<Stats> {
+        self.get("/stats")
+    }
+
+    /// Sorted by name.
+    pub fn vms(&self) -> Result<Vec<Vm>> {
+        let mut vms: Vec<Vm> = self.get("/vms")?;
+        vms.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(vms)
+    }
+
+    /// The VM of that name, of which there must be exactly one.
+    pub fn vm(&self, name: &str) -> Result<Vm> {
+        let named: Vec<_> = self.vms()?.into_iter().filter(|vm| vm.name == name).collect();
+        match <[Vm; 1]>::try_from(named) {
+            Ok([vm]) => Ok(vm),
+            Err(named) => bail!("the cloud has {} VMs named {name}", named.len()),
+        }
+    }
+
+    pub fn groups(&self) -> Result<Vec<Group>> {
+        self.get("/groups")
+    }
+
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.groups()?.is_empty() && self.vms()?.is_empty())
+    }
+
+    /// Oldest first.
+    pub fn tasks(&self) -> Result<Vec<Task>> {
+        self.get("/tasks")
+    }
+
+    /// Waits until the cloud has accepted a task of this kind, and returns the first.
+    pub fn wait_for_task(&self, operation: &str) -> Result<Task> {
+        wait_for(&format!("a {operation} task"), || {
+            let mut tasks = self.tasks()?.into_iter();
+            Ok(tasks.find(|task| task.operation == operation))
+        })
+    }
+
+    pub fn wait_until_idle(&self) -> Result<()> {
+        wait_for("every task to end", || {
+            let is_busy = |task: &Task| matches!(task.status.as_str(), "queued" | "running");
+            Ok((!self.tasks()?.iter().any(is_busy)).then_some(()))
+        })
+    }
+
+    /// Applies a change such as `{"power": "off"}`.
+    pub fn patch_vm(&self, name: &str, change: &Value) -> Result<()> {
+        self.change(Method::PATCH, &named("vms", name), Some(change))
+    }
+
+    pub fn delete_vm(&self, name: &str) -> Result<()> {
+        self.change(Method::DELETE, &named("vms", name), None)
+    }
+
+    pub fn delete_group(&self, name: &str) -> Result<()> {
+        self.change(Method::DELETE, &named("groups", name), None)
+    }
+
+    pub fn cancel(&self, task: &Task) -> Result<()> {
+        self.change(Method::POST, &format!("/tasks/{}/cancel", task.id), None)
+    }
+
+    pub fn abort(&self, task: &Task) -> Result<()> {
+        self.change(Method::POST, &format!("/tasks/{}/abort", task.id), None)
+    }
+
+    /// Replaces every fault's rate with those given, such as `{"busy": 0.2}`.
+    pub fn set_faults(&self, rates: &Value) -> Result<()> {
+        self.change(Method::PUT, "/faults", Some(rates))
+    }
+
+    /// Strikes the next `count` requests whose method and path contain `request`.
+    pub fn fault_next(&self, kind: &str, request: &str, count: u32) -> Result<()> {
+        let rule = json!({"kind": kind, "path": request, "count": count});
+        self.change(Method::POST, "/faults/next", Some(&rule))
+    }
+
+    pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let body = self.send(Method::GET, path, None)?.text()?;
+        serde_json::from_str(&body).with_context(|| format!("{path} answered {body}"))
+    }
+
+    fn change(&self, method: Method, path: &str, body: Option<&Value>) -> Result<()> {
+        self.send(method, path, body).map(drop)
+    }
+
+    fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response> {
+        let mut request = HTTP.request(method, format!("{}{path}", self.controls));
+        if let Some(body) = body {
+            request = request.json(body);
+        }
+        let response = request.send()?;
+        let status = response.status();
+        ensure!(status.is_success(), "{path} answered {status}: {}", response.text()?);
+        Ok(response)
+    }
+}
+
+fn named(collection: &str, name: &str) -> String {
+    format!("/{collection}/{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
+}

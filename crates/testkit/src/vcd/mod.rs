@@ -1,0 +1,70 @@
+//! Cloud Director configurations for the simulator's default world, for either provider.
+
+mod every_argument;
+mod lab;
+mod session;
+
+use serde_json::{Value, json};
+
+pub use self::every_argument::every_argument;
+pub use self::lab::Lab;
+pub use self::session::Session;
+use crate::Config;
+
+// The cloud's names for its kinds of task.
+pub const COMPOSE: &str = "vdcComposeVapp";
+pub const RECOMPOSE: &str = "vdcRecomposeVapp";
+pub const POWER_ON: &str = "vappDeploy";
+pub const POWER_OFF: &str = "vappUndeployPowerOff";
+
+// Both differ from the template's, so every VM is resized.
+pub const CPUS: u32 = 4;
+pub const MEMORY: u32 = 2048;
+
+/// `vcd_vapp.lab` and its network `vcd_vapp_org_network.lab`, with `vcd_vapp_vm.NAME` for each name.
+pub fn vapp_with(vms: &[&str]) -> Config {
+    let vapp = Config::default()
+        .with("vcd_vapp.lab", json!({"name": "lab"}))
+        .with("vcd_vapp_org_network.lab", org_network("vcd_vapp.lab", "lab-net"));
+    vms.iter().fold(vapp, |config, name| config.with(&format!("vcd_vapp_vm.{name}"), vm(name)))
+}
+
+/// The arguments of a running, resized VM in the vApp of [`vapp_with`].
+pub fn vm(name: &str) -> Value {
+    vm_arguments(name, "vcd_vapp.lab", "vcd_vapp_org_network.lab")
+}
+
+/// The arguments that attach the network `name` to the vApp at the address `vapp`.
+pub fn org_network(vapp: &str, name: &str) -> Value {
+    json!({"vapp_name": format!("${{{vapp}.name}}"), "org_network_name": name})
+}
+
+/// A `network` block with a pool address, on the `vcd_vapp_org_network` at the address `network`.
+pub fn nic(network: &str) -> Value {
+    json!({
+        "type": "org",
+        "name": format!("${{{network}.org_network_name}}"),
+        "ip_allocation_mode": "POOL",
+    })
+}
+
+/// A `network` block with a fixed address.
+pub fn manual_nic(network: &str, ip: &str) -> Value {
+    let mut nic = nic(network);
+    nic["ip_allocation_mode"] = "MANUAL".into();
+    nic["ip"] = ip.into();
+    nic
+}
+
+fn vm_arguments(name: &str, vapp: &str, network: &str) -> Value {
+    json!({
+        "name": name,
+        "vapp_name": format!("${{{vapp}.name}}"),
+        "catalog_name": "shared-catalog",
+        "template_name": "linux",
+        "cpus": CPUS,
+        "memory": MEMORY,
+        "power_on": true,
+        "network": [nic(network)],
+    })
+}
