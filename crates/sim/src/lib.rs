@@ -1,16 +1,71 @@
 //! Simulated clouds for rehearsals and tests.
+//!
+//! The clock, task queue, faults, servers and reports are shared. Each cloud is a module that
+//! implements `Cloud`: a state machine with no I/O, which the `Simulator` feeds with requests and
+//! with the time.
 
+mod addresses;
+mod clock;
+mod cloud;
+mod command;
+mod controls;
+mod environment;
+mod faults;
+mod https;
+mod options;
+mod report;
+mod simulation;
+mod simulator;
+mod tasks;
+mod vcd;
+mod world_file;
+mod xml;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
+
+pub use clock::Clock;
+pub use options::Options;
+pub use simulation::Simulation;
 
 /// The arguments of `vmuster sim`.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The cloud to simulate
-    cloud: String,
+    #[command(flatten)]
+    options: Options,
+
+    /// Divide every duration by N; from 1000000 on, tasks end at once
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clock::parse_speed)]
+    speed: f64,
+
+    /// Draw where the time went
+    #[arg(long, value_name = "FILE.svg")]
+    timeline: Option<PathBuf>,
+
+    /// Run this against the simulator; without it, print the environment and wait
+    #[arg(last = true)]
+    command: Vec<OsString>,
 }
 
-/// Serves the cloud until the command exits, or until a signal arrives.
+/// Serves the cloud until the command exits or, without one, until a signal arrives.
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Args { cloud } = args;
-    anyhow::bail!("the {cloud} simulator is not available yet")
+    tokio::runtime::Runtime::new()?.block_on(async move {
+        let simulation = Simulation::start(&args.options, Clock::running(args.speed)).await?;
+        // Opened now, so that a bad path does not cost a whole rehearsal.
+        let timeline = args.timeline.map(fs_err::File::create).transpose()?;
+
+        let status = match args.command.split_first() {
+            Some((program, rest)) => command::run(program, rest, &simulation.environment).await?,
+            None => command::export_and_wait(&simulation.environment).await?,
+        };
+
+        if let Some(mut file) = timeline {
+            file.write_all(simulation.timeline().as_bytes())?;
+        }
+        // A closed stderr must not replace the command's status.
+        let _ = write!(std::io::stderr(), "\n{}", simulation.summary());
+        Ok(status)
+    })
 }

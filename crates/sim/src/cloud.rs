@@ -1,0 +1,110 @@
+//! What a simulated cloud offers to the shared machinery.
+
+use axum::body::Bytes;
+use axum::http::{Request, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::clock::Seconds;
+use crate::environment::Environment;
+use crate::faults::{Fault, Faults};
+use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
+
+/// A cloud's whole state. It does no I/O and never waits.
+pub(crate) trait Cloud: Send {
+    /// The name for reports, such as `Cloud Director 10.5`.
+    fn title(&self) -> String;
+    fn request_timing(&self) -> RequestTiming;
+    /// The cloud's own address and credentials.
+    fn environment(&self) -> Environment;
+
+    /// Lets everything happen that is due by `now`. Precedes each of the calls below.
+    fn advance(&mut self, now: Seconds);
+    fn serve(&mut self, exchange: &mut Exchange) -> Response<String>;
+
+    fn tasks(&self) -> &TaskQueue;
+    /// Ends a task that has not ended yet, without its effect.
+    fn interrupt(&mut self, task: TaskNumber, status: TaskStatus);
+    fn vms(&self) -> Vec<Value>;
+    fn groups(&self) -> Vec<Value>;
+    fn patch_vm(&mut self, name: &str, within: &Within, patch: &VmPatch) -> ControlResult;
+    fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult;
+    fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RequestTiming {
+    /// Requests served at once.
+    pub slots: usize,
+    /// What every request takes.
+    pub duration: Seconds,
+}
+
+/// One request being served.
+pub(crate) struct Exchange<'a> {
+    pub request: &'a Request<Bytes>,
+    pub counters: &'a mut Counters,
+    pub faults: &'a mut Faults,
+    /// What the answer takes beyond the time of every request.
+    pub extra_time: Seconds,
+}
+
+impl Exchange<'_> {
+    /// `METHOD path`.
+    pub(crate) fn label(&self) -> String {
+        format!("{} {}", self.request.method(), self.request.uri().path())
+    }
+
+    pub(crate) fn suffers(&mut self, fault: Fault) -> bool {
+        let label = self.label();
+        self.faults.strikes(fault, &label)
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        self.request.headers().get(name)?.to_str().ok()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(crate) struct Counters {
+    pub requests: u64,
+    pub logins: u64,
+    pub connections: u64,
+    pub refused_busy: u64,
+}
+
+/// Tells apart things of one name.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Within {
+    pub group: Option<String>,
+    pub vdc: Option<String>,
+}
+
+/// A change made behind the client's back.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct VmPatch {
+    pub power: Option<PowerPatch>,
+    pub status: Option<i32>,
+    pub cpus: Option<std::num::NonZeroU32>,
+    pub memory: Option<std::num::NonZeroU32>,
+    pub busy_seconds: Option<Seconds>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum PowerPatch {
+    On,
+    Off,
+    Suspended,
+}
+
+#[derive(Debug)]
+pub(crate) enum ControlError {
+    Invalid(String),
+    NotFound(String),
+    Conflict(String),
+}
+
+pub(crate) type ControlResult<T = ()> = Result<T, ControlError>;

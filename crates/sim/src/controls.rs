@@ -1,0 +1,111 @@
+//! The control server: looks into the cloud, and changes it behind the client's back.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{Path, Query, State};
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{delete, get, patch, post, put};
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use uuid::Uuid;
+
+use crate::cloud::{ControlError, ControlResult, Within};
+use crate::faults::{Fault, Rate};
+use crate::simulator::Simulator;
+use crate::tasks::TaskStatus;
+
+type Sim = State<Arc<Simulator>>;
+type Done = ControlResult<Json<Value>>;
+
+pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, variables: BTreeMap<&'static str, String>) {
+    let router = Router::new()
+        .route("/env", get(async move || Json(variables)))
+        .route("/stats", get(stats))
+        .route("/tasks", get(async |sim: Sim| Json(json!(sim.state().cloud.tasks().all()))))
+        .route("/tasks/{id}/cancel", post(async |sim: Sim, Path(id)| interrupt(&sim, id, TaskStatus::Canceled)))
+        .route("/tasks/{id}/abort", post(async |sim: Sim, Path(id)| interrupt(&sim, id, TaskStatus::Aborted)))
+        .route("/vms", get(async |sim: Sim| Json(sim.state().cloud.vms())))
+        .route("/vms/{name}", patch(patch_vm).delete(delete_vm))
+        .route("/groups", get(async |sim: Sim| Json(sim.state().cloud.groups())))
+        .route("/groups/{name}", delete(delete_group))
+        .route("/faults", put(set_faults))
+        .route("/faults/next", post(script_fault))
+        .fallback(async |method: Method, uri: Uri| {
+            ControlError::NotFound(format!("there is no control {method} {}", uri.path()))
+        })
+        .with_state(simulator);
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    // Never returns: axum retries failed accepts.
+    let _ = axum::serve(listener, router).await;
+}
+
+async fn stats(sim: Sim) -> Json<Value> {
+    let state = sim.state();
+    let tasks = state.cloud.tasks().all();
+    let mut totals = json!(state.counters);
+    totals["tasks"] = tasks.len().into();
+    totals["task_seconds"] = tasks.iter().fold(0.0, |sum, task| sum + task.time_running(state.now)).into();
+    totals["seconds"] = state.now.into();
+    Json(totals)
+}
+
+fn interrupt(sim: &Simulator, id: Uuid, status: TaskStatus) -> Done {
+    let cloud = &mut sim.state().cloud;
+    let task = cloud.tasks().find(id).ok_or_else(|| ControlError::NotFound(format!("there is no task {id}")))?;
+    if cloud.tasks()[task].ended_at.is_some() {
+        return Err(ControlError::Conflict(format!("task {id} has already ended")));
+    }
+    cloud.interrupt(task, status);
+    Ok(done())
+}
+
+async fn patch_vm(sim: Sim, name: Path<String>, within: Query<Within>, body: Bytes) -> Done {
+    sim.state().cloud.patch_vm(&name, &within, &parse(&body)?)?;
+    Ok(done())
+}
+
+async fn delete_vm(sim: Sim, name: Path<String>, within: Query<Within>) -> Done {
+    sim.state().cloud.delete_vm(&name, &within)?;
+    Ok(done())
+}
+
+async fn delete_group(sim: Sim, name: Path<String>, within: Query<Within>) -> Done {
+    sim.state().cloud.delete_group(&name, &within)?;
+    Ok(done())
+}
+
+async fn set_faults(sim: Sim, body: Bytes) -> Done {
+    sim.state().faults.set_rates(parse::<BTreeMap<Fault, Rate>>(&body)?);
+    Ok(done())
+}
+
+async fn script_fault(sim: Sim, body: Bytes) -> Done {
+    sim.state().faults.script(parse(&body)?);
+    Ok(done())
+}
+
+/// Unlike axum's extractor this asks for no content type, so a bare `curl -d` works.
+fn parse<T: DeserializeOwned>(body: &[u8]) -> ControlResult<T> {
+    serde_json::from_slice(body).map_err(|error| ControlError::Invalid(error.to_string()))
+}
+
+fn done() -> Json<Value> {
+    Json(json!({}))
+}
+
+impl IntoResponse for ControlError {
+    fn into_response(self) -> Response {
+        let (status, message) = match self {
+            Self::Invalid(message) => (StatusCode::BAD_REQUEST, message),
+            Self::NotFound(message) => (StatusCode::NOT_FOUND, message),
+            Self::Conflict(message) => (StatusCode::CONFLICT, message),
+        };
+        (status, Json(json!({ "error": message }))).into_response()
+    }
+}

@@ -1,0 +1,78 @@
+//! Puts a cloud behind one lock, and gives each request its latency and its transport faults.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use axum::body::Bytes;
+use axum::http::{Request, Response};
+use tokio::sync::Semaphore;
+
+use crate::clock::{Clock, Seconds};
+use crate::cloud::{Cloud, Counters, Exchange};
+use crate::faults::{Fault, Faults};
+
+pub(crate) struct Simulator {
+    pub clock: Clock,
+    request_slots: Semaphore,
+    request_duration: Seconds,
+    state: Mutex<State>,
+}
+
+pub(crate) struct State {
+    pub cloud: Box<dyn Cloud>,
+    pub faults: Faults,
+    pub counters: Counters,
+    pub now: Seconds,
+    /// From the arrival of the first request to the last answer.
+    pub traffic: Option<Range<Seconds>>,
+}
+
+impl Simulator {
+    pub(crate) fn new(cloud: Box<dyn Cloud>, faults: Faults, clock: Clock) -> Self {
+        let timing = cloud.request_timing();
+        Self {
+            clock,
+            request_slots: Semaphore::new(timing.slots),
+            request_duration: timing.duration,
+            state: Mutex::new(State { cloud, faults, counters: Counters::default(), now: 0.0, traffic: None }),
+        }
+    }
+
+    /// The state as it is now, with every task ended that is due.
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = self.clock.now();
+        state.now = now;
+        state.cloud.advance(now);
+        state
+    }
+
+    /// Serves one request. `None` means that the reply is lost.
+    pub(crate) async fn serve(&self, request: Request<Bytes>) -> Option<Response<String>> {
+        let arrived = self.clock.now();
+        let _slot = self.request_slots.acquire().await.ok()?;
+        self.clock.sleep(self.request_duration).await;
+        let (response, extra_time) = self.answer(&request, arrived);
+        self.clock.sleep(extra_time).await;
+        response
+    }
+
+    fn answer(&self, request: &Request<Bytes>, arrived: Seconds) -> (Option<Response<String>>, Seconds) {
+        let State { cloud, faults, counters, now, traffic } = &mut *self.state();
+        counters.requests += 1;
+        let tasks_before = cloud.tasks().all().len();
+
+        let mut exchange = Exchange { request, counters, faults, extra_time: 0.0 };
+        let response = cloud.serve(&mut exchange);
+        let lost = exchange.suffers(Fault::LostReply);
+
+        let mut extra_time = exchange.extra_time;
+        if self.clock.tasks_end_at_once() && cloud.tasks().all().len() > tasks_before {
+            // Holding the answer back for these microseconds keeps the first poll from outrunning the task.
+            extra_time += cloud.tasks().newest_ends_by() - *now;
+        }
+        let traffic = traffic.get_or_insert(arrived..arrived);
+        traffic.end = traffic.end.max(*now + extra_time);
+        ((!lost).then_some(response), extra_time)
+    }
+}

@@ -1,0 +1,89 @@
+//! The value of one attribute of a record.
+
+use std::cmp::Ordering;
+
+use jiff::Timestamp;
+
+use super::filter::Term;
+use crate::clock::Seconds;
+use crate::vcd::refs::Ref;
+use crate::vcd::render::View;
+
+pub(super) enum Value {
+    /// The record does not show the attribute.
+    Absent,
+    Text(String),
+    Number(u64),
+    Entity(Ref),
+    Time(Seconds),
+}
+
+impl Value {
+    pub(super) fn satisfies(&self, term: &Term, view: View) -> bool {
+        term.operator.accepts(match self {
+            Self::Absent => None,
+            Self::Text(text) => Some(term.compare_text(text)),
+            Self::Number(number) => term.value.parse().ok().map(|wanted| number.cmp(&wanted)),
+            Self::Entity(entity) => (term.id == Some(entity.id)).then_some(Ordering::Equal),
+            Self::Time(moment) => {
+                let shown = view.vcd.clock.wall_time(*moment).as_millisecond();
+                term.value.parse().ok().map(|wanted: Timestamp| shown.cmp(&wanted.as_millisecond()))
+            }
+        })
+    }
+
+    /// Orders the values of one attribute, text without regard to case.
+    pub(super) fn sort_key(self) -> (u128, String) {
+        match self {
+            Self::Absent => (0, String::new()),
+            Self::Text(text) => (0, text.to_lowercase()),
+            Self::Number(number) => (number.into(), String::new()),
+            Self::Entity(entity) => (entity.id.as_u128(), String::new()),
+            // Moments are never negative, and the bits of such floats sort as the floats do.
+            Self::Time(moment) => (moment.to_bits().into(), String::new()),
+        }
+    }
+
+    pub(super) fn show(self, view: View, as_urn: bool) -> Option<String> {
+        match self {
+            Self::Absent => None,
+            Self::Text(text) => Some(text),
+            Self::Number(number) => Some(number.to_string()),
+            Self::Entity(entity) => Some(if as_urn { entity.urn() } else { view.href(entity) }),
+            Self::Time(moment) => Some(view.time(moment)),
+        }
+    }
+
+    pub(super) fn count<T>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::Number(items.into_iter().count() as u64)
+    }
+}
+
+macro_rules! shown_as_text {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Value {
+            fn from(value: $source) -> Self {
+                Self::Text(value.to_string())
+            }
+        }
+    )*};
+}
+shown_as_text!(&str, &String, String, bool, std::net::Ipv4Addr);
+
+impl From<u32> for Value {
+    fn from(number: u32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<Ref> for Value {
+    fn from(entity: Ref) -> Self {
+        Self::Entity(entity)
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Absent, Into::into)
+    }
+}

@@ -1,0 +1,234 @@
+//! Records of what clients make: VMs, vApps, their networks, and tasks.
+
+use uuid::Uuid;
+
+use super::filter::Term;
+use super::value::Value;
+use super::{Page, Query, Table};
+use crate::tasks::TaskNumber;
+use crate::vcd::error::Result;
+use crate::vcd::jobs::Lock;
+use crate::vcd::model::{Hardware, Nic, STORAGE_PROFILE, Template, USER, Vapp, VappNetwork, Vdc, Vm};
+use crate::vcd::refs::{Kind, Ref};
+use crate::vcd::render::View;
+
+/// A VM of a vApp or of a template: the `vm` query lists both.
+#[derive(Clone, Copy)]
+struct VmRow<'a> {
+    vm: &'a Vm,
+    container: Ref,
+    container_name: &'a str,
+    vdc: &'a Vdc,
+    template: Option<&'a Template>,
+}
+
+impl<'a> VmRow<'a> {
+    fn in_vapp((vapp, vm): (&'a Vapp, &'a Vm)) -> Self {
+        Self { vm, container: Kind::Vapp.of(vapp.id), container_name: &vapp.name, vdc: &vapp.vdc, template: None }
+    }
+
+    fn all_in(vapp: &'a Vapp) -> impl Iterator<Item = Self> {
+        vapp.vms.iter().map(move |vm| Self::in_vapp((vapp, vm)))
+    }
+
+    fn primary_nic(self) -> Option<&'a Nic> {
+        self.vm.nics.iter().find(|nic| nic.index == self.vm.primary_nic)
+    }
+}
+
+fn vm_rows<'a>(view: View<'a>, query: &Query) -> Vec<VmRow<'a>> {
+    let (site, inventory) = (&view.vcd.site, &view.vcd.inventory);
+    let by_id = |term: &Term| term.id.and_then(|id| inventory.vm(id).ok()).map(VmRow::in_vapp);
+    let mut rows = (query.indexed("id", by_id))
+        .or_else(|| query.indexed("href", by_id))
+        .or_else(|| query.indexed("container", |term| vapp_with_id(view, term).into_iter().flat_map(VmRow::all_in)))
+        .or_else(|| query.indexed("containerName", |term| inventory.vapps_named(&term.value).flat_map(VmRow::all_in)))
+        .or_else(|| query.indexed("name", |term| inventory.vms_named(&term.value).map(VmRow::in_vapp)))
+        .unwrap_or_else(|| {
+            let only_templates = query
+                .filter
+                .pinned("isVAppTemplate")
+                .is_some_and(|terms| terms.iter().all(|term| term.value == "true"));
+            inventory.vapps().take_while(|_| !only_templates).flat_map(VmRow::all_in).collect()
+        });
+    rows.extend(site.template_vms().map(|(template, vm)| VmRow {
+        vm,
+        container: Kind::Template.of(template.id),
+        container_name: &template.name,
+        vdc: site.template_vdc(),
+        template: Some(template),
+    }));
+    rows
+}
+
+pub(super) fn vms(view: View, query: &Query) -> Result<Page> {
+    let vcd = view.vcd;
+    let policy = format!("urn:vcloud:vdcComputePolicy:{}", vcd.site.org.sizing_policy);
+    query.page_of(
+        view,
+        Table::<VmRow> {
+            element: "VMRecord",
+            rows: vm_rows(view, query),
+            entity: |row| row.template.map_or(Kind::Vm, |_| Kind::TemplateVm).of(row.vm.id),
+            columns: &[
+                ("name", &|row| (&row.vm.name).into()),
+                ("container", &|row| row.container.into()),
+                ("containerName", &|row| row.container_name.into()),
+                ("vdc", &|row| Kind::Vdc.of(row.vdc.id).into()),
+                ("vdcName", &|row| (&row.vdc.name).into()),
+                ("isVAppTemplate", &|row| row.template.is_some().into()),
+                ("catalogName", &|row| row.template.map(|template| &template.catalog.name).into()),
+                ("status", &|row| row.vm.status.word().into()),
+                ("isDeployed", &|row| row.vm.deployed.into()),
+                ("isBusy", &|row| vcd.jobs.check_free(row.container.id, Lock::Vm(row.vm.id)).is_err().into()),
+                ("numberOfCpus", &|row| row.vm.hardware.cpus.into()),
+                ("memoryMB", &|row| row.vm.hardware.memory_mb.into()),
+                ("totalStorageAllocatedMb", &|row| row.vm.hardware.disk_mb.into()),
+                ("guestOs", &|row| row.vm.hardware.os_name().into()),
+                ("hardwareVersion", &|_| 19.into()),
+                ("networkName", &|row| row.primary_nic().map(|nic| &nic.network).into()),
+                ("ipAddress", &|row| row.primary_nic().and_then(|nic| nic.ip(vcd.now)).into()),
+                ("storageProfileName", &|_| STORAGE_PROFILE.into()),
+                ("vmSizingPolicyId", &|_| (&policy).into()),
+                ("vmPlacementPolicyId", &|_| Value::Absent),
+                ("gcStatus", &|row| if row.vm.customizations > 0 { "GC_COMPLETE" } else { "GC_PENDING" }.into()),
+                ("dateCreated", &|row| Value::Time(row.vm.created)),
+                ("ownerName", &|_| USER.into()),
+                ("isAutoNature", &|_| false.into()),
+                ("isDeleted", &|_| false.into()),
+                ("isExpired", &|_| false.into()),
+                ("isInMaintenanceMode", &|_| false.into()),
+                ("isPublished", &|_| false.into()),
+                ("task", &|row| last_task(view, row.vm.id).map(|task| task_ref(view, task)).into()),
+                ("taskStatus", &|row| last_task(view, row.vm.id).map(|task| vcd.jobs.queue[task].status.word()).into()),
+                ("taskStatusName", &|row| {
+                    last_task(view, row.vm.id).map(|task| vcd.jobs.queue[task].spec.operation).into()
+                }),
+            ],
+        },
+    )
+}
+
+pub(super) fn vapps(view: View, query: &Query) -> Result<Page> {
+    let vcd = view.vcd;
+    let rows = (query.indexed("id", |term| vapp_with_id(view, term)))
+        .or_else(|| query.indexed("href", |term| vapp_with_id(view, term)))
+        .or_else(|| query.indexed("name", |term| vcd.inventory.vapps_named(&term.value)))
+        .unwrap_or_else(|| vcd.inventory.vapps().collect());
+    query.page_of(
+        view,
+        Table::<&Vapp> {
+            element: "VAppRecord",
+            rows,
+            entity: |vapp| Kind::Vapp.of(vapp.id),
+            columns: &[
+                ("name", &|vapp| (&vapp.name).into()),
+                ("description", &|vapp| (&vapp.description).into()),
+                ("vdc", &|vapp| Kind::Vdc.of(vapp.vdc.id).into()),
+                ("vdcName", &|vapp| (&vapp.vdc.name).into()),
+                ("status", &|vapp| vapp.status(view.api).word().into()),
+                ("isDeployed", &|vapp| vapp.deployed().into()),
+                ("isBusy", &|vapp| is_busy(view, vapp)),
+                ("creationDate", &|vapp| Value::Time(vapp.created)),
+                ("ownerName", &|_| USER.into()),
+                ("numberOfVMs", &|vapp| Value::count(&vapp.vms)),
+                ("numberOfCpus", &|vapp| total(&vapp.vms, |hardware| hardware.cpus)),
+                ("memoryAllocationMB", &|vapp| total(&vapp.vms, |hardware| hardware.memory_mb)),
+                ("isEnabled", &|_| true.into()),
+                ("isAutoNature", &|_| false.into()),
+                ("isExpired", &|_| false.into()),
+                ("isInMaintenanceMode", &|_| false.into()),
+                ("isPublic", &|_| false.into()),
+                ("task", &|vapp| last_task(view, vapp.id).map(|task| task_ref(view, task)).into()),
+                ("taskStatus", &|vapp| last_task(view, vapp.id).map(|task| vcd.jobs.queue[task].status.word()).into()),
+                ("taskStatusName", &|vapp| {
+                    last_task(view, vapp.id).map(|task| vcd.jobs.queue[task].spec.operation).into()
+                }),
+            ],
+        },
+    )
+}
+
+pub(super) fn networks(view: View, query: &Query) -> Result<Page> {
+    let inventory = &view.vcd.inventory;
+    let vapps = (query.indexed("vApp", |term| vapp_with_id(view, term)))
+        .or_else(|| query.indexed("vAppName", |term| inventory.vapps_named(&term.value)))
+        .unwrap_or_else(|| inventory.vapps().collect());
+    query.page_of(
+        view,
+        Table::<(&Vapp, &VappNetwork)> {
+            element: "VAppNetworkRecord",
+            rows: vapps.into_iter().flat_map(|vapp| vapp.networks.iter().map(move |network| (vapp, network))).collect(),
+            entity: |(_, network)| Kind::Network.of(network.id),
+            columns: &[
+                ("name", &|(_, network)| (&network.name).into()),
+                ("vApp", &|(vapp, _)| Kind::Vapp.of(vapp.id).into()),
+                ("vAppName", &|(vapp, _)| (&vapp.name).into()),
+                ("gateway", &|(_, network)| network.parent.subnet.gateway.into()),
+                ("netmask", &|(_, network)| network.parent.subnet.net.netmask().into()),
+                ("dns1", &|(_, network)| network.parent.subnet.gateway.into()),
+                ("linkNetworkName", &|(_, network)| (&network.parent.name).into()),
+                ("retainNicResources", &|(_, network)| network.retain_addresses.into()),
+                ("ipScopeInherited", &|_| true.into()),
+                ("isLinked", &|_| true.into()),
+                ("isBusy", &|(vapp, _)| is_busy(view, vapp)),
+            ],
+        },
+    )
+}
+
+pub(super) fn tasks(view: View, query: &Query) -> Result<Page> {
+    let (jobs, org) = (&view.vcd.jobs, &view.vcd.site.org);
+    let queue = &jobs.queue;
+    let by_id = |term: &Term| term.id.and_then(|id| queue.find(id));
+    let is_active = |term: &&Term| matches!(term.value.as_str(), "queued" | "prerunning" | "running");
+    let rows = (query.indexed("id", by_id))
+        .or_else(|| query.indexed("href", by_id))
+        .or_else(|| query.indexed("object", |term| jobs.owned_by(term.id.unwrap_or_default()).iter().copied()))
+        .or_else(|| query.filter.pinned("status")?.iter().all(is_active).then(|| queue.active().collect()))
+        .unwrap_or_else(|| (0..queue.all().len()).collect());
+    let numbered = |task: TaskNumber| (task, task_ref(view, task));
+    query.page_of(
+        view,
+        Table::<(TaskNumber, Ref)> {
+            element: "TaskRecord",
+            rows: rows.into_iter().map(numbered).collect(),
+            entity: |(_, entity)| entity,
+            columns: &[
+                ("name", &|(task, _)| queue[task].spec.operation.into()),
+                ("operationFull", &|(task, _)| jobs.get(task).description().into()),
+                ("status", &|(task, _)| queue[task].status.word().into()),
+                ("progress", &|(task, _)| view.progress(task).into()),
+                ("startDate", &|(task, _)| Value::Time(queue[task].queued_at)),
+                ("endDate", &|(task, _)| queue[task].ended_at.map(Value::Time).into()),
+                ("object", &|(task, _)| jobs.get(task).owner().into()),
+                ("objectName", &|(task, _)| (&jobs.get(task).owner_name).into()),
+                ("objectType", &|(task, _)| jobs.get(task).owner().kind.word().into()),
+                ("org", &|_| Kind::Org.of(org.id).into()),
+                ("orgName", &|_| (&org.name).into()),
+                ("ownerName", &|_| USER.into()),
+                ("serviceNamespace", &|_| "com.vmware.vcloud".into()),
+            ],
+        },
+    )
+}
+
+pub(super) fn total(vms: &[Vm], amount: fn(&Hardware) -> u32) -> Value {
+    Value::Number(vms.iter().map(|vm| u64::from(amount(&vm.hardware))).sum())
+}
+
+fn vapp_with_id<'a>(view: View<'a>, term: &Term) -> Option<&'a Vapp> {
+    view.vcd.inventory.vapp(term.id?).ok()
+}
+
+fn is_busy(view: View, vapp: &Vapp) -> Value {
+    view.vcd.jobs.check_free(vapp.id, Lock::Vapp).is_err().into()
+}
+
+fn last_task(view: View, entity: Uuid) -> Option<TaskNumber> {
+    view.vcd.jobs.owned_by(entity).last().copied()
+}
+
+fn task_ref(view: View, task: TaskNumber) -> Ref {
+    Kind::Task.of(view.vcd.jobs.queue[task].spec.id)
+}
