@@ -1,3 +1,53 @@
 //! Set-up, tests, the demo and benchmarks.
 
-fn main() {}
+mod bench;
+mod clock;
+mod demo;
+mod project;
+mod rig;
+mod setup;
+mod table;
+mod test;
+mod verdict;
+mod verify;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::project::Project;
+
+/// Each task installs what it needs under the target directory, or says what to install.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check formatting and lints, and run every test
+    Test(test::Args),
+    /// Bring up eight VMs on the simulator
+    Demo(demo::Args),
+    /// Time vmuster and the official provider at real speed (about 15 minutes)
+    Bench(bench::Args),
+    /// Check the simulator and the provider against outside clients
+    Verify(verify::Args),
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(task: Task) -> Result<()> {
+    let project = Project::locate()?;
+    match task {
+        Task::Test(args) => test::run(&project, &args),
+        Task::Demo(args) => demo::run(&project, &args),
+        Task::Bench(args) => bench::run(&project, &args),
+        Task::Verify(args) => verify::run(&project, &args),
+    }
+}

@@ -1,0 +1,87 @@
+//! Installing what the tasks need.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use fs_err as fs;
+use vmuster_testkit::Tool;
+
+use crate::project::{Project, cargo, run, step};
+
+const PACKAGE_MANAGERS: [&str; 3] = ["micromamba", "mamba", "conda"];
+
+/// Finds each tool, after installing under the target directory those that the machine lacks.
+pub(crate) fn tools<const N: usize>(project: &Project, tools: [Tool; N]) -> Result<[PathBuf; N]> {
+    let is_missing = |tool: &Tool| tool.find(&project.target).is_none();
+    let missing: Vec<Tool> = tools.into_iter().filter(is_missing).collect();
+    for &tool in &missing {
+        let Some(manager) = PACKAGE_MANAGERS.into_iter().find_map(Tool::on_path) else {
+            bail!("{}", what_to_install(&missing));
+        };
+        install(project, Command::new(manager), tool).with_context(|| what_to_install(&[tool]))?;
+    }
+    Ok(tools.map(|tool| tool.find(&project.target).expect("it was just installed")))
+}
+
+fn install(project: &Project, mut manager: Command, tool: Tool) -> Result<()> {
+    let prefix = tool.prefix(&project.target);
+    step(&format!("Installing {} in {}", tool.package, prefix.display()));
+    // An interrupted install leaves a prefix that the manager would refuse.
+    if prefix.exists() {
+        fs::remove_dir_all(&prefix)?;
+    }
+    confine(&mut manager, &project.scratch("tools/.home")?);
+    let options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
+    run(manager.arg("create").args(options).arg("--prefix").arg(&prefix).arg(tool.package))?;
+    let found = tool.find(&project.target).map(drop);
+    found.with_context(|| format!("the package {} does not hold it", tool.package))
+}
+
+/// Gives the manager a home directory of its own to write in. It still reads the user's settings.
+fn confine(manager: &mut Command, home: &Path) {
+    for (variable, file) in [("CONDARC", ".condarc"), ("MAMBARC", ".mambarc")] {
+        let usual = env::home_dir().map(|home| home.join(file)).filter(|path| path.is_file());
+        let settings = env::var_os(variable).map(PathBuf::from).or(usual);
+        manager.envs(settings.map(|path| (variable, path)));
+    }
+    manager
+        .env("HOME", home)
+        .env("XDG_CACHE_HOME", home.join("cache"))
+        .env("MAMBA_ROOT_PREFIX", home.join("mamba"))
+        .env("CONDA_PKGS_DIRS", home.join("packages"));
+}
+
+fn what_to_install(missing: &[Tool]) -> String {
+    let programs: Vec<_> = missing.iter().map(|tool| format!("`{}` (from {})", tool.program, tool.package)).collect();
+    format!(
+        "put {} on PATH, or else one of {} that can install from conda-forge",
+        programs.join(", "),
+        PACKAGE_MANAGERS.join(", ")
+    )
+}
+
+/// Makes sure that `cargo SUBCOMMAND` works, by adding its rustup component if need be.
+pub(crate) fn rust_component(component: &str, subcommand: &str) -> Result<()> {
+    if cargo(&[subcommand, "--version"]).output()?.status.success() {
+        return Ok(());
+    }
+    step(&format!("Installing {component}"));
+    run(Command::new("rustup").args(["component", "add", component]))
+        .with_context(|| format!("install {component} for your Rust toolchain"))
+}
+
+/// A Python that has `requirement`, in a virtual environment under the target directory.
+pub(crate) fn python_with(project: &Project, name: &str, requirement: &str) -> Result<PathBuf> {
+    let environment = project.scratch("tools")?.join(name);
+    let python = environment.join("bin/python");
+    if !python.exists() {
+        step(&format!("Installing {name} in {}", environment.display()));
+        run(Command::new("python3").args(["-m", "venv"]).arg(&environment))
+            .context("install Python 3 with its venv module")?;
+    }
+    let pip = ["-m", "pip", "install", "--quiet", "--no-cache-dir"];
+    run(Command::new(&python).args(pip).args(["--disable-pip-version-check", requirement]))?;
+    Ok(python)
+}

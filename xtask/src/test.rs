@@ -1,0 +1,123 @@
+//! `cargo xtask test`: the quick checks first, then every test.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fs_err as fs;
+use vmuster_testkit::Tool;
+
+use crate::project::{self, Project, cargo, step};
+use crate::setup;
+
+const XMLLINT: Tool = Tool::new("xmllint", "libxml2");
+const SHELLCHECK: Tool = Tool::new("shellcheck", "shellcheck");
+const RUFF: Tool = Tool::new("ruff", "ruff");
+const MYPY: Tool = Tool::new("mypy", "mypy");
+
+/// Tests that need it are marked `#[ignore]`, so that they read as skipped where it is not set.
+const CONFORMANCE_DIR: &str = "VMUSTER_CONFORMANCE_DIR";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Run only the tests whose names contain this, and no lints
+    filter: Option<String>,
+}
+
+pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
+    if args.filter.is_none() {
+        lint(project)?;
+    }
+    test(project, args.filter.as_deref())
+}
+
+fn lint(project: &Project) -> Result<()> {
+    let [tofu, shellcheck, ruff, mypy] = setup::tools(project, [Tool::OPENTOFU, SHELLCHECK, RUFF, MYPY])?;
+    setup::rust_component("rustfmt", "fmt")?;
+    setup::rust_component("clippy", "clippy")?;
+
+    let mut scripts = Scripts::default();
+    scripts.collect(&project.root, &project.target)?;
+
+    step("Checking formatting");
+    project::run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    let hcl = ["fmt", "-check", "-diff", "-recursive", "examples"];
+    project::run(project.command(tofu).args(hcl))?;
+
+    step("Checking scripts");
+    project::run(project.command(shellcheck).args(&scripts.shell))?;
+    for check in [["format", "--check"], ["check", "--quiet"]] {
+        let mut ruff = project.command(&ruff);
+        project::run(ruff.args(check).arg("--no-cache").args(&scripts.python))?;
+    }
+    project::run(
+        project
+            .command(mypy)
+            .args(["--strict", "--ignore-missing-imports", "--cache-dir"])
+            .arg(project.scratch("mypy")?)
+            .args(&scripts.python),
+    )?;
+
+    step("Running clippy");
+    let mut clippy = cargo(&["clippy", "--workspace", "--all-targets", "--locked"]);
+    project::run(clippy.args(["--", "--deny=warnings"]))
+}
+
+fn test(project: &Project, filter: Option<&str>) -> Result<()> {
+    let [tofu, terraform, xmllint] = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM, XMLLINT])?;
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let path = env::split_paths(&inherited).chain(xmllint.parent().map(Path::to_owned));
+    let path = env::join_paths(path)?;
+
+    // Tests run in their own crate's directory, where a relative path would mean something else.
+    let conformance = env::var_os(CONFORMANCE_DIR).map(fs::canonicalize);
+    let conformance = conformance.transpose()?;
+
+    let cargo_test = |targets| {
+        let mut command = cargo(&["test", "--workspace", "--locked", "--no-fail-fast", targets]);
+        command
+            .env("PATH", &path)
+            .env(Tool::OPENTOFU.variable(), &tofu)
+            .env(Tool::TERRAFORM.variable(), &terraform)
+            .args(filter);
+        command
+    };
+
+    step("Running tests");
+    let mut tests = cargo_test("--tests");
+    if let Some(directory) = conformance {
+        tests.env(CONFORMANCE_DIR, directory);
+        tests.args(["--", "--include-ignored"]);
+    } else {
+        eprintln!("{CONFORMANCE_DIR} is not set, so the conformance tests are skipped");
+    }
+    project::run(&mut tests)?;
+    // Apart, because `--include-ignored` would also compile the examples marked `ignore`.
+    project::run(&mut cargo_test("--doc"))
+}
+
+#[derive(Default)]
+struct Scripts {
+    shell: Vec<PathBuf>,
+    python: Vec<PathBuf>,
+}
+
+impl Scripts {
+    fn collect(&mut self, directory: &Path, target: &Path) -> Result<()> {
+        for entry in fs::read_dir(directory)? {
+            let entry = entry?;
+            let (path, name) = (entry.path(), entry.file_name());
+            if entry.file_type()?.is_dir() {
+                let is_hidden = name.as_encoded_bytes().starts_with(b".") && name != ".ci";
+                if !is_hidden && name != "target" && path != target {
+                    self.collect(&path, target)?;
+                }
+            } else if path.extension() == Some("py".as_ref()) {
+                self.python.push(path);
+            } else if path.extension() == Some("sh".as_ref()) || path.ends_with(".ci/run") {
+                self.shell.push(path);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! Measurements held against their targets.
+
+use anyhow::{Result, ensure};
+
+use crate::table::Table;
+
+pub(crate) struct Verdict {
+    pub(crate) subject: String,
+    pub(crate) target: String,
+    pub(crate) measured: String,
+    /// None when this run cannot tell.
+    pub(crate) is_met: Option<bool>,
+}
+
+pub(crate) struct Verdicts(pub(crate) Vec<Verdict>);
+
+impl Verdicts {
+    /// Prints them as a table, and fails if any target was missed.
+    pub(crate) fn pronounce(&self) -> Result<()> {
+        let mut table = Table::new(["What", "Target", "Measured", "Met"]);
+        for verdict in &self.0 {
+            let met = match verdict.is_met {
+                Some(true) => "yes",
+                Some(false) => "**no**",
+                None => "not judged",
+            };
+            table.push([&verdict.subject, &verdict.target, &verdict.measured, &met]);
+        }
+        print!("\n{table}");
+        let missed = self.0.iter().filter(|v| v.is_met == Some(false)).count();
+        ensure!(missed == 0, "missed {missed} of {} targets", self.0.len());
+        Ok(())
+    }
+}
