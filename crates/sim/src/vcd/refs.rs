@@ -136,6 +136,7 @@ impl Media {
     pub(crate) const ORG_NETWORK: Self = Self("vcloud.orgVdcNetwork");
     pub(crate) const PRODUCTS: Self = Self("vcloud.productSections");
     pub(crate) const QUERY_LIST: Self = Self("vcloud.query.queryList");
+    pub(crate) const RECORDS: Self = Self("vcloud.query.records");
     pub(crate) const SESSION: Self = Self("vcloud.session");
     pub(crate) const VAPP_NETWORK: Self = Self("vcloud.vAppNetwork");
 }

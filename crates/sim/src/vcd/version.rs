@@ -12,6 +12,8 @@ impl Api {
     pub(crate) const VDC_COMPUTE_POLICY: Self = Self(32, 0);
     pub(crate) const COMPUTE_POLICY: Self = Self(33, 0);
     pub(crate) const CLOUDAPI_LOGIN: Self = Self(33, 0);
+    /// From here on an organisation links to queries for its VDCs and catalogs, not to each one.
+    pub(crate) const ORG_QUERY_LINKS: Self = Self(33, 0);
     /// From here on `filterEncoded` is ignored, and a filter is decoded exactly once.
     pub(crate) const FILTER_DECODED_ONCE: Self = Self(35, 0);
     pub(crate) const SECURITY_TAGS: Self = Self(36, 0);

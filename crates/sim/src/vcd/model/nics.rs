@@ -127,7 +127,7 @@ impl Addressing {
 
     /// Drops the addresses behind the fence of a network that is gone for good.
     pub(super) fn forget(&mut self, network: &VappNetwork) {
-        self.spaces.remove(&network.id);
+        self.spaces.remove(&network.fenced_space());
     }
 
     pub(super) fn release(&mut self, nics: &[Nic]) {

@@ -57,7 +57,11 @@ pub(crate) struct VappNetwork {
 impl VappNetwork {
     /// Behind a fence, a vApp has its own copy of the parent's addresses.
     pub(super) fn space(&self) -> Uuid {
-        if self.fenced { self.id } else { self.parent.space }
+        if self.fenced { self.fenced_space() } else { self.parent.space }
+    }
+
+    pub(super) fn fenced_space(&self) -> Uuid {
+        Uuid::new_v5(&self.id, self.parent.id.as_bytes())
     }
 }
 

@@ -24,7 +24,8 @@ const MAX_PAGE_SIZE: usize = 128;
 
 /// One type of record, made from rows of type `R`.
 struct Table<'a, R> {
-    element: &'static str,
+    /// How its elements are named: `VM` for `VMRecord`.
+    noun: &'static str,
     /// The rows that may match: all of them, or fewer where an index helps.
     rows: Vec<R>,
     entity: fn(R) -> Ref,
@@ -53,15 +54,18 @@ enum Format {
     Records,
     /// With URNs in place of hrefs.
     IdRecords,
+    /// Only each entity's name and href.
+    References,
 }
 
 impl Format {
-    const ALL: [Self; 2] = [Self::Records, Self::IdRecords];
+    const ALL: [Self; 3] = [Self::Records, Self::IdRecords, Self::References];
 
     fn names(self) -> (&'static str, Media) {
         match self {
-            Self::Records => ("records", Media("vcloud.query.records")),
+            Self::Records => ("records", Media::RECORDS),
             Self::IdRecords => ("idrecords", Media("vcloud.query.idrecords")),
+            Self::References => ("references", Media("vcloud.query.references")),
         }
     }
 }
@@ -75,7 +79,7 @@ pub(super) struct Query {
 }
 
 pub(super) struct Page {
-    element: &'static str,
+    noun: &'static str,
     total: usize,
     /// The attributes of each record.
     pub records: Vec<Vec<(&'static str, String)>>,
@@ -109,7 +113,7 @@ impl Query {
 
         let wanted = get("format").unwrap_or("records");
         let format = Format::ALL.into_iter().find(|format| format.names().0 == wanted);
-        let format = format.ok_or_else(|| ApiError::not_simulated(format_args!("the query format \"{wanted}\"")))?;
+        let format = format.ok_or_else(|| ApiError::bad_request(format!("There is no query format \"{wanted}\".")))?;
         let values_encoded = get("filterEncoded") == Some("true") && api < Api::FILTER_DECODED_ONCE;
         let filter = get("filter").map_or(Ok(Filter::All(Vec::new())), |text| {
             Filter::parse(text, values_encoded).map_err(|problem| {
@@ -148,7 +152,7 @@ impl Query {
 
     /// Filters, sorts and pages a table. A value is worked out only where it is needed.
     fn page_of<R: Copy>(&self, view: View, table: Table<R>) -> Result<Page> {
-        let Table { element, mut rows, entity, columns } = table;
+        let Table { noun, mut rows, entity, columns } = table;
         let itself = |row| Value::Entity(entity(row));
         let own_columns: [Column<R>; 2] = [("id", &itself), ("href", &itself)];
         let column = |name: &str| {
@@ -156,7 +160,7 @@ impl Query {
                 return Err(ApiError::not_simulated(format_args!("\"{name}\" in a query")));
             }
             let found = own_columns.iter().chain(columns).find(|column| column.0 == name);
-            found.ok_or_else(|| ApiError::bad_request(format!("Invalid field name \"{name}\" for {element}.")))
+            found.ok_or_else(|| ApiError::bad_request(format!("Invalid field name \"{name}\" for a {noun} query.")))
         };
 
         for term in self.filter.terms() {
@@ -173,7 +177,8 @@ impl Query {
             }
         }
 
-        let mut shown = match self.parameter("fields") {
+        let only_name = (self.format == Format::References).then_some("name");
+        let mut shown = match only_name.or(self.parameter("fields")) {
             Some(names) => names.split(',').map(column).collect::<Result<_>>()?,
             None => Vec::from_iter(columns),
         };
@@ -186,7 +191,7 @@ impl Query {
         };
         let skipped = (self.page - 1).saturating_mul(self.page_size);
         Ok(Page {
-            element,
+            noun,
             total: rows.len(),
             records: rows.iter().skip(skipped).take(self.page_size).map(record).collect(),
         })
@@ -214,7 +219,11 @@ impl Query {
             ))
         };
         let last = page.total.div_ceil(self.page_size);
-        xml.tag("QueryResultRecords")
+        let (root, element) = match self.format {
+            Format::References => (format!("{}References", page.noun), format!("{}Reference", page.noun)),
+            Format::Records | Format::IdRecords => ("QueryResultRecords".to_owned(), format!("{}Record", page.noun)),
+        };
+        xml.tag(&root)
             .attr_if("name", self.parameter("type"))
             .attr("page", self.page)
             .attr("pageSize", self.page_size)
@@ -228,7 +237,7 @@ impl Query {
                     link(xml, rel, href(number)).attr("type", self.media()).empty();
                 }
                 for record in &page.records {
-                    record.iter().fold(xml.tag(page.element), |tag, (name, value)| tag.attr(name, value)).empty();
+                    record.iter().fold(xml.tag(&element), |tag, (name, value)| tag.attr(name, value)).empty();
                 }
             });
     }

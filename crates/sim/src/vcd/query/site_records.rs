@@ -14,7 +14,7 @@ pub(super) fn vdcs(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<&Vdc> {
-            element: "OrgVdcRecord",
+            noun: "OrgVdc",
             rows: site.vdcs.iter().collect(),
             entity: |vdc| Kind::Vdc.of(vdc.id),
             columns: &[
@@ -37,7 +37,7 @@ pub(super) fn networks(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<&OrgNetwork> {
-            element: "OrgVdcNetworkRecord",
+            noun: "OrgVdcNetwork",
             rows: view.vcd.site.networks.iter().collect(),
             entity: |network| Kind::Network.of(network.id),
             columns: &[
@@ -61,7 +61,7 @@ pub(super) fn catalogs(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<&Catalog> {
-            element: "CatalogRecord",
+            noun: "Catalog",
             rows: site.catalogs.iter().collect(),
             entity: |catalog| Kind::Catalog.of(catalog.id),
             columns: &[
@@ -87,7 +87,7 @@ pub(super) fn catalog_items(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<&Template> {
-            element: "CatalogItemRecord",
+            noun: "CatalogItem",
             rows: view.vcd.site.templates.iter().collect(),
             entity: |template| Kind::CatalogItem.of(template.item),
             columns: &[
@@ -114,7 +114,7 @@ pub(super) fn templates(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<&Template> {
-            element: "VAppTemplateRecord",
+            noun: "VAppTemplate",
             rows: site.templates.iter().collect(),
             entity: |template| Kind::Template.of(template.id),
             columns: &[
@@ -148,5 +148,5 @@ pub(super) fn templates(view: View, query: &Query) -> Result<Page> {
 /// A world holds no media, but reading a catalog asks for them.
 #[expect(clippy::unnecessary_wraps, reason = "every query type has this signature")]
 pub(super) fn media(_: View, _: &Query) -> Result<Page> {
-    Ok(Page { element: "MediaRecord", total: 0, records: Vec::new() })
+    Ok(Page { noun: "Media", total: 0, records: Vec::new() })
 }

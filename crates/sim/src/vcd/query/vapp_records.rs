@@ -67,7 +67,7 @@ pub(super) fn vms(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<VmRow> {
-            element: "VMRecord",
+            noun: "VM",
             rows: vm_rows(view, query),
             entity: |row| row.template.map_or(Kind::Vm, |_| Kind::TemplateVm).of(row.vm.id),
             columns: &[
@@ -118,7 +118,7 @@ pub(super) fn vapps(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<&Vapp> {
-            element: "VAppRecord",
+            noun: "VApp",
             rows,
             entity: |vapp| Kind::Vapp.of(vapp.id),
             columns: &[
@@ -157,7 +157,7 @@ pub(super) fn networks(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<(&Vapp, &VappNetwork)> {
-            element: "VAppNetworkRecord",
+            noun: "VAppNetwork",
             rows: vapps.into_iter().flat_map(|vapp| vapp.networks.iter().map(move |network| (vapp, network))).collect(),
             entity: |(_, network)| Kind::Network.of(network.id),
             columns: &[
@@ -191,7 +191,7 @@ pub(super) fn tasks(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
         Table::<(TaskNumber, Ref)> {
-            element: "TaskRecord",
+            noun: "Task",
             rows: rows.into_iter().map(numbered).collect(),
             entity: |(_, entity)| entity,
             columns: &[

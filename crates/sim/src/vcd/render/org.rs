@@ -53,11 +53,18 @@ impl View<'_> {
     pub(crate) fn org(self, xml: &mut Xml) {
         let site = &self.vcd.site;
         self.entity(xml, "Org", Kind::Org.of(site.org.id), &site.org.name).children(|xml| {
-            for vdc in &site.vdcs {
-                self.link_to(xml, "down", Kind::Vdc.of(vdc.id), Some(&vdc.name));
-            }
-            for catalog in &site.catalogs {
-                self.link_to(xml, "down", Kind::Catalog.of(catalog.id), Some(&catalog.name));
+            if self.api >= Api::ORG_QUERY_LINKS {
+                for kind in ["orgVdc", "catalog"] {
+                    let href = self.url(&format!("/api/query?type={kind}&format=records"));
+                    link(xml, "down", href).attr("type", Media::RECORDS).empty();
+                }
+            } else {
+                for vdc in &site.vdcs {
+                    self.link_to(xml, "down", Kind::Vdc.of(vdc.id), Some(&vdc.name));
+                }
+                for catalog in &site.catalogs {
+                    self.link_to(xml, "down", Kind::Catalog.of(catalog.id), Some(&catalog.name));
+                }
             }
             xml.leaf("Description", "");
             xml.leaf("FullName", &site.org.name);

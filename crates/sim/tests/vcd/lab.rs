@@ -1,0 +1,222 @@
+//! A simulator with a logged-in client.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use clap::Parser;
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::HeaderMap;
+use reqwest::{Certificate, Method};
+use serde_json::Value;
+use tokio::runtime::Runtime;
+use vmuster_sim::{Clock, Options, Simulation};
+
+use crate::bodies::{self, Body};
+
+pub(crate) struct Lab {
+    pub simulation: Simulation,
+    pub env: BTreeMap<&'static str, String>,
+    pub http: Client,
+    pub token: String,
+    pub api: &'static str,
+    /// The hrefs of the first VDC, its first network, and the first template's VM.
+    pub vdc: String,
+    pub network: String,
+    pub linux: String,
+    clock: Clock,
+    _runtime: Runtime,
+}
+
+pub(crate) struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+}
+
+pub(crate) fn start(world: &[u8], arguments: &[&str], clock: &Clock) -> anyhow::Result<(Simulation, Runtime)> {
+    let file = tempfile::NamedTempFile::with_suffix(".toml")?;
+    fs_err::write(file.path(), world)?;
+    let options = Options::parse_from([&["sim", "vcd", "--world", file.path().to_str().unwrap()], arguments].concat());
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    Ok((runtime.block_on(Simulation::start(&options, clock.clone()))?, runtime))
+}
+
+impl Lab {
+    pub(crate) fn new() -> Self {
+        Self::in_world("")
+    }
+
+    pub(crate) fn in_world(world: &str) -> Self {
+        Self::start(world, &[], Clock::manual())
+    }
+
+    pub(crate) fn start(world: &str, arguments: &[&str], clock: Clock) -> Self {
+        let (simulation, runtime) = start(world.as_bytes(), arguments, &clock).unwrap();
+        let env = simulation.variables();
+        let authority = Certificate::from_pem(&fs_err::read(&env["SSL_CERT_FILE"]).unwrap()).unwrap();
+        let http = Client::builder().no_proxy().tls_certs_only([authority]).build().unwrap();
+        let [token, vdc, network, linux] = Default::default();
+        let mut lab = Self { simulation, env, http, token, api: "35.0", vdc, network, linux, clock, _runtime: runtime };
+        lab.log_in();
+        [lab.vdc, lab.network, lab.linux] =
+            ["orgVdc", "orgVdcNetwork", "vm"].map(|kind| lab.query(kind, "").records("href").remove(0));
+        lab
+    }
+
+    pub(crate) fn at(self, api: &'static str) -> Self {
+        Self { api, ..self }
+    }
+
+    pub(crate) fn log_in(&mut self) {
+        let reply = self.try_login("/cloudapi/1.0.0/sessions", &self.env["VCD_PASSWORD"]);
+        reply.header("x-vmware-vcloud-access-token").clone_into(&mut self.token);
+    }
+
+    pub(crate) fn try_login(&self, path: &str, password: &str) -> Reply {
+        let user = format!("{}@{}", self.env["VCD_USER"], self.env["VCD_ORG"]);
+        send(self.anonymous(Method::POST, path).basic_auth(user, Some(password)))
+    }
+
+    /// `target` is an href, or a path from the root.
+    pub(crate) fn url(&self, target: &str) -> reqwest::Url {
+        reqwest::Url::parse(&self.env["VCD_URL"]).unwrap().join(target).unwrap()
+    }
+
+    pub(crate) fn anonymous(&self, method: Method, target: &str) -> RequestBuilder {
+        self.http.request(method, self.url(target)).header("accept", format!("application/*;version={}", self.api))
+    }
+
+    pub(crate) fn request(&self, method: Method, target: &str) -> RequestBuilder {
+        self.anonymous(method, target).bearer_auth(&self.token)
+    }
+
+    pub(crate) fn get(&self, target: &str) -> Reply {
+        send(self.request(Method::GET, target))
+    }
+
+    pub(crate) fn delete(&self, target: &str) -> Reply {
+        send(self.request(Method::DELETE, target))
+    }
+
+    /// `action` is `powerOn`, `suspend` and so on.
+    pub(crate) fn power(&self, entity: &str, action: &str) -> Reply {
+        send(self.request(Method::POST, &format!("{entity}/power/action/{action}")))
+    }
+
+    pub(crate) fn prepare(&self, entity: &str, body: &Body) -> RequestBuilder {
+        self.request(body.method.clone(), &format!("{entity}/{}", body.part))
+            .header("content-type", format!("application/vnd.vmware.vcloud.{}+xml", body.media))
+            .body(body.xml.clone())
+    }
+
+    pub(crate) fn send(&self, entity: &str, body: &Body) -> Reply {
+        send(self.prepare(entity, body))
+    }
+
+    pub(crate) fn query(&self, kind: &str, filter: &str) -> Reply {
+        let filter: String = url::form_urlencoded::byte_serialize(filter.as_bytes()).collect();
+        self.get(&format!("/api/query?type={kind}&filter={filter}"))
+    }
+
+    pub(crate) fn advance(&self, seconds: u64) {
+        self.clock.advance(Duration::from_secs(seconds));
+    }
+
+    /// Lets the task that `reply` started end, and returns it.
+    #[track_caller]
+    pub(crate) fn finish(&self, reply: &Reply) -> Reply {
+        assert!(matches!(reply.status, 201 | 202), "{}", reply.text);
+        loop {
+            let task = self.get(&reply.attribute("Task", "href"));
+            if !matches!(task.attribute("Task", "status").as_str(), "queued" | "running") {
+                return task;
+            }
+            self.advance(20);
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn succeed(&self, reply: &Reply) {
+        let task = self.finish(reply);
+        assert_eq!(task.attribute("Task", "status"), "success", "{}", task.text);
+    }
+
+    /// Composes a vApp on the first network with stopped VMs, and returns its href and theirs.
+    pub(crate) fn vapp<const N: usize>(&self, name: &str, vms: [&str; N]) -> (String, [String; N]) {
+        let items = vms.map(|vm| bodies::item(&self.linux, vm, &bodies::nics(&[("net", "POOL")]))).concat();
+        let networks = bodies::networks(&self.network, "bridged");
+        let content = format!("<InstantiationParams>{networks}</InstantiationParams>{items}");
+        let reply = self.send(&self.vdc, &bodies::compose(name, &content));
+        self.succeed(&reply);
+        let href = reply.header("location").to_owned();
+        let vms = self.get(&href).attributes("Vm", "href").try_into().unwrap();
+        (href, vms)
+    }
+
+    pub(crate) fn control(&self, method: Method, path: &str, body: &Value) -> Reply {
+        send(self.http.request(method, format!("{}{path}", self.env["VMUSTER_SIM"])).json(body))
+    }
+
+    pub(crate) fn look(&self, path: &str) -> Value {
+        self.control(Method::GET, path, &Value::Null).json()
+    }
+
+    /// One key of each object in a list of the controls.
+    pub(crate) fn column(&self, path: &str, key: &str) -> Value {
+        self.look(path).as_array().unwrap().iter().map(|object| object[key].clone()).collect()
+    }
+
+    pub(crate) fn fault_next(&self, kind: &str, path: &str) {
+        let body = serde_json::json!({ "kind": kind, "path": path, "count": 1 });
+        assert_eq!(self.control(Method::POST, "/faults/next", &body).status, 200);
+    }
+}
+
+pub(crate) fn send(request: RequestBuilder) -> Reply {
+    let response = request.send().unwrap();
+    Reply { status: response.status().as_u16(), headers: response.headers().clone(), text: response.text().unwrap() }
+}
+
+impl Reply {
+    pub(crate) fn header(&self, name: &str) -> &str {
+        self.headers[name].to_str().unwrap()
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap()
+    }
+
+    fn collect(&self, pick: impl Fn(roxmltree::Node) -> Option<String>) -> Vec<String> {
+        roxmltree::Document::parse(&self.text).unwrap().descendants().filter_map(pick).collect()
+    }
+
+    pub(crate) fn attributes(&self, element: &str, name: &str) -> Vec<String> {
+        self.collect(|node| node.attribute(name).filter(|_| node.tag_name().name() == element).map(str::to_owned))
+    }
+
+    #[track_caller]
+    pub(crate) fn attribute(&self, element: &str, name: &str) -> String {
+        let first = self.attributes(element, name).into_iter().next();
+        first.unwrap_or_else(|| panic!("no {element}@{name} in {}", self.text))
+    }
+
+    pub(crate) fn texts(&self, element: &str) -> Vec<String> {
+        self.collect(|node| (node.tag_name().name() == element).then(|| node.text().unwrap_or_default().to_owned()))
+    }
+
+    /// One attribute of each record of a query.
+    pub(crate) fn records(&self, name: &str) -> Vec<String> {
+        assert_eq!(self.status, 200, "{}", self.text);
+        self.collect(|node| {
+            node.attribute(name).filter(|_| node.tag_name().name().ends_with("Record")).map(str::to_owned)
+        })
+    }
+
+    /// The error in a refusal or in a failed task, with the HTTP status that carried it.
+    #[track_caller]
+    pub(crate) fn assert_error(&self, status: u16, code: &str, words: &str) {
+        let message = self.attribute("Error", "message");
+        assert_eq!((self.status, self.attribute("Error", "minorErrorCode").as_str()), (status, code), "{message}");
+        assert!(message.contains(words), "{message}");
+    }
+}
