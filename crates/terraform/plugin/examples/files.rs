@@ -16,9 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use vmuster_plugin::{
-    Attr, Create, Diagnostic, Diagnostics, Failed, Provider, Registry, Resource, Update, block,
-};
+use vmuster_plugin::{Attr, Create, Diagnostic, Diagnostics, Failed, Provider, Registry, Resource, Update, block};
 
 block! {
     struct Config {
@@ -111,7 +109,7 @@ impl Resource for NoteResource {
     type Model = Note;
     const TYPE_NAME: &'static str = "files_note";
 
-    fn plan(prior: Option<&Note>, _: &Note, planned: &mut Note, _: &mut Diagnostics) {
+    fn plan(_: &Self::Provider, prior: Option<&Note>, _: &Note, planned: &mut Note, _: &mut Diagnostics) {
         if prior.is_some_and(|prior| prior.line != planned.line) {
             planned.bytes = Attr::Unknown;
         }
@@ -138,12 +136,8 @@ impl Resource for NoteResource {
     }
 
     async fn import(_: &Files, id: &str) -> Result<Note, Diagnostics> {
-        is_file_name(id)
-            .map_err(|problem| Diagnostic::error("Invalid id", format!("It {problem}.")))?;
-        Ok(Note {
-            name: id.into(),
-            ..Note::default()
-        })
+        is_file_name(id).map_err(|problem| Diagnostic::error("Invalid id", format!("It {problem}.")))?;
+        Ok(Note { name: id.into(), ..Note::default() })
     }
 }
 

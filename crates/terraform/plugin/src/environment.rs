@@ -13,9 +13,7 @@ pub(crate) struct Environment(BTreeMap<OsString, OsString>);
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(variables: I) -> Self {
-        let variables = variables
-            .into_iter()
-            .map(|(name, value)| (name.into(), value.into()));
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
         Self(variables.filter(|(_, value)| !value.is_empty()).collect())
     }
 }
@@ -40,11 +38,9 @@ impl Environment {
             return diagnostics;
         };
         for field in &declaration.fields {
-            let (Some(variable), Some(text), Some(unset @ Value::Null)) = (
-                field.env,
-                self.value_for(field),
-                attributes.get_mut(field.name),
-            ) else {
+            let (Some(variable), Some(text), Some(unset @ Value::Null)) =
+                (field.env, self.value_for(field), attributes.get_mut(field.name))
+            else {
                 continue;
             };
             match text.to_str().and_then(|text| parse(&field.ty, text)) {

@@ -13,6 +13,7 @@
 //! | `validate`, `plan` | The declared [`rules`], with the semantics of the old SDK |
 //! | `model` | Typed models, read from and written over dynamic values |
 
+mod data_dir;
 mod diagnostics;
 mod environment;
 mod model;
@@ -26,6 +27,7 @@ mod transport;
 mod validate;
 mod value;
 
+pub use data_dir::workspace_dir;
 pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity};
 pub use model::{Attr, Block, Data, rules};
 pub use provider::{Create, Event, Failed, Provider, Resource, Update};

@@ -56,6 +56,7 @@ pub trait Resource: 'static {
     /// Adjusts the plan that the declared rules made, by marking values unknown or keeping prior
     /// ones. Whether the resource is replaced is decided afterwards.
     fn plan(
+        _provider: &Self::Provider,
         _prior: Option<&Self::Model>,
         _config: &Self::Model,
         _planned: &mut Self::Model,
@@ -86,20 +87,12 @@ pub trait Resource: 'static {
         change: Update<Self::Model>,
     ) -> impl Future<Output = Result<Self::Model, Failed<Self::Model>>> + Send;
 
-    fn delete(
-        provider: &Self::Provider,
-        state: Self::Model,
-    ) -> impl Future<Output = Result<(), Diagnostics>> + Send;
+    fn delete(provider: &Self::Provider, state: Self::Model) -> impl Future<Output = Result<(), Diagnostics>> + Send;
 
     /// Turns an import id into enough of a state for [`read`](Self::read), which fills in the rest.
-    fn import(
-        _provider: &Self::Provider,
-        _id: &str,
-    ) -> impl Future<Output = Result<Self::Model, Diagnostics>> + Send {
+    fn import(_provider: &Self::Provider, _id: &str) -> impl Future<Output = Result<Self::Model, Diagnostics>> + Send {
         let detail = format!("Resources of type {} cannot be imported.", Self::TYPE_NAME);
-        std::future::ready(Err(
-            Diagnostic::error("Import is not supported", detail).into()
-        ))
+        std::future::ready(Err(Diagnostic::error("Import is not supported", detail).into()))
     }
 }
 
@@ -134,19 +127,13 @@ pub struct Failed<M> {
 impl<M> Failed<M> {
     /// A failure that left `state` behind.
     pub fn with_state(state: M, diagnostics: impl Into<Diagnostics>) -> Self {
-        Self {
-            state: Some(state),
-            diagnostics: diagnostics.into(),
-        }
+        Self { state: Some(state), diagnostics: diagnostics.into() }
     }
 }
 
 impl<M> From<Diagnostics> for Failed<M> {
     fn from(diagnostics: Diagnostics) -> Self {
-        Self {
-            state: None,
-            diagnostics,
-        }
+        Self { state: None, diagnostics }
     }
 }
 

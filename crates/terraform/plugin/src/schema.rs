@@ -46,11 +46,7 @@ pub(crate) struct NestedSchema {
 
 impl Schema {
     pub(crate) fn declared(version: i64, declaration: &Declaration, env: &Environment) -> Self {
-        Self {
-            version,
-            block: BlockSchema::declared(declaration, env),
-            ty: declaration.ty(),
-        }
+        Self { version, block: BlockSchema::declared(declaration, env), ty: declaration.ty() }
     }
 
     /// The form in `tofu providers schema -json`.
@@ -61,16 +57,11 @@ impl Schema {
 
 impl BlockSchema {
     fn declared(declaration: &Declaration, env: &Environment) -> Self {
-        let mut schema = Self {
-            description: declaration.description.clone(),
-            ..Self::default()
-        };
+        let mut schema = Self { description: declaration.description.clone(), ..Self::default() };
         for field in &declaration.fields {
             let name = field.name.to_owned();
             let Some(nested) = &field.nested else {
-                schema
-                    .attributes
-                    .insert(name, AttributeSchema::declared(field, env));
+                schema.attributes.insert(name, AttributeSchema::declared(field, env));
                 continue;
             };
             let mut block = Self::declared(nested.declaration, env);
@@ -108,10 +99,7 @@ impl BlockSchema {
     }
 
     fn to_json(&self) -> serde_json::Value {
-        let attributes = self
-            .attributes
-            .iter()
-            .map(|(name, it)| (name, it.to_json()));
+        let attributes = self.attributes.iter().map(|(name, it)| (name, it.to_json()));
         let blocks = self.blocks.iter().map(|(name, it)| (name, it.to_json()));
         without_empty(json!({
             "attributes": attributes.collect::<BTreeMap<_, _>>(),

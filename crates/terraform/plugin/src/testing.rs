@@ -60,11 +60,7 @@ fn was_imported(prior: &str, _configured: &str) -> bool {
 }
 
 fn is_long(password: &str) -> Result<(), String> {
-    if password.len() < 8 {
-        Err("is too short".to_owned())
-    } else {
-        Ok(())
-    }
+    if password.len() < 8 { Err("is too short".to_owned()) } else { Ok(()) }
 }
 
 /// Stands for an unknown in the JSON that [`value`] takes.
@@ -77,52 +73,31 @@ pub(crate) fn value(ty: &Type, raw: &Json) -> Value {
         (Type::List(element) | Type::Set(element), Json::Array(items)) => {
             Value::List(items.iter().map(|item| value(element, item)).collect())
         }
-        (Type::Map(element), Json::Object(entries)) => Value::Map(
-            entries
-                .iter()
-                .map(|(key, raw)| (key.clone(), value(element, raw)))
-                .collect(),
-        ),
-        (Type::Object(types), Json::Object(_)) => Value::Map(
-            types
-                .iter()
-                .map(|(name, ty)| (name.clone(), value(ty, &raw[name])))
-                .collect(),
-        ),
+        (Type::Map(element), Json::Object(entries)) => {
+            Value::Map(entries.iter().map(|(key, raw)| (key.clone(), value(element, raw))).collect())
+        }
+        (Type::Object(types), Json::Object(_)) => {
+            Value::Map(types.iter().map(|(name, ty)| (name.clone(), value(ty, &raw[name]))).collect())
+        }
         _ => json::decode(ty, raw.clone()).unwrap(),
     }
 }
 
 /// A [`Vm`] as the engine sends it: `{"name": "a"}` with these attributes added.
 pub(crate) fn vm(mut attributes: Json) -> Value {
-    attributes
-        .as_object_mut()
-        .unwrap()
-        .entry("name")
-        .or_insert("a".into());
+    attributes.as_object_mut().unwrap().entry("name").or_insert("a".into());
     let mut vm = value(&Vm::ty(), &attributes);
-    let schema = Schema::declared(
-        0,
-        Vm::declaration(),
-        &crate::environment::Environment::default(),
-    );
+    let schema = Schema::declared(0, Vm::declaration(), &crate::environment::Environment::default());
     schema.block.fill_absent_blocks(&mut vm);
     vm
 }
 
 /// Each diagnostic as `path: summary`.
 pub(crate) fn summaries(diagnostics: &Diagnostics) -> Vec<String> {
-    diagnostics
-        .iter()
-        .map(|it| format!("{}: {}", it.path, it.summary))
-        .collect()
+    diagnostics.iter().map(|it| format!("{}: {}", it.path, it.summary)).collect()
 }
 
 /// Makes a property test try the same cases on every run.
 pub(crate) fn seeded() -> Config {
-    Config {
-        rng_seed: RngSeed::Fixed(5),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
 }

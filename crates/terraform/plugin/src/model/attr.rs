@@ -51,9 +51,7 @@ impl<T> Attr<T> {
 impl Attr<String> {
     /// The text, if it is known and not empty. Configurations write `""` to mean "not set".
     pub fn non_empty(&self) -> Option<&str> {
-        self.get()
-            .map(String::as_str)
-            .filter(|text| !text.is_empty())
+        self.get().map(String::as_str).filter(|text| !text.is_empty())
     }
 }
 

@@ -56,10 +56,7 @@ impl Data for String {
     }
 
     fn decode(value: &Value) -> Result<Self, Mismatch> {
-        value
-            .as_str()
-            .map(str::to_owned)
-            .ok_or_else(|| Type::String.mismatch())
+        value.as_str().map(str::to_owned).ok_or_else(|| Type::String.mismatch())
     }
 
     fn encode(&self) -> Value {
@@ -152,9 +149,7 @@ impl<T: Data> Data for BTreeMap<String, T> {
     }
 
     fn encode(&self) -> Value {
-        let entries = self
-            .iter()
-            .map(|(key, value)| (key.clone(), value.encode()));
+        let entries = self.iter().map(|(key, value)| (key.clone(), value.encode()));
         Value::Map(entries.collect())
     }
 }

@@ -58,20 +58,10 @@ pub(crate) struct Nested {
 
 impl Declaration {
     pub fn new(docs: &[&str], fields: Vec<Field>) -> Self {
-        let declaration = Self {
-            description: description(docs),
-            fields,
-        };
-        for name in declaration
-            .fields
-            .iter()
-            .flat_map(|field| field.conflicts_with)
-        {
+        let declaration = Self { description: description(docs), fields };
+        for name in declaration.fields.iter().flat_map(|field| field.conflicts_with) {
             let is_declared = declaration.field(name).is_some();
-            assert!(
-                is_declared,
-                "conflicts_with names `{name}`, which is not in the block"
-            );
+            assert!(is_declared, "conflicts_with names `{name}`, which is not in the block");
         }
         declaration
     }
@@ -81,10 +71,7 @@ impl Declaration {
     }
 
     /// The fields that `object` has, with their values. An advertised schema may lack some.
-    pub(crate) fn fields_in<'a>(
-        &'a self,
-        object: &'a Value,
-    ) -> impl Iterator<Item = (&'a Field, &'a Value)> {
+    pub(crate) fn fields_in<'a>(&'a self, object: &'a Value) -> impl Iterator<Item = (&'a Field, &'a Value)> {
         (self.fields.iter()).filter_map(|field| Some((field, object.get(field.name)?)))
     }
 
@@ -108,11 +95,7 @@ impl Declaration {
 
 impl Field {
     pub fn new<T>(name: &'static str, docs: &[&str], rule: Rule<T>) -> Self {
-        Self {
-            name,
-            description: description(docs),
-            ..rule.field
-        }
+        Self { name, description: description(docs), ..rule.field }
     }
 
     /// Whether the provider fills the field in when the configuration does not.
@@ -146,8 +129,6 @@ pub fn attribute_name(identifier: &'static str) -> &'static str {
 /// Joins the lines of a doc comment into paragraphs.
 fn description(docs: &[&str]) -> String {
     let lines: Vec<_> = docs.iter().map(|line| line.trim()).collect();
-    let paragraphs = lines
-        .split(|line| line.is_empty())
-        .map(|lines| lines.join(" "));
+    let paragraphs = lines.split(|line| line.is_empty()).map(|lines| lines.join(" "));
     paragraphs.collect::<Vec<_>>().join("\n\n")
 }

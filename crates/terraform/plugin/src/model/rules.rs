@@ -46,11 +46,7 @@ pub fn id() -> Rule<String> {
 /// Nested blocks whose order matters. Each is planned against the prior block at its index.
 pub fn list_block<B: Block>() -> Rule<Vec<B>> {
     optional().with(|field| {
-        field.nested = Some(Nested {
-            declaration: B::declaration(),
-            min_items: 0,
-            max_items: None,
-        });
+        field.nested = Some(Nested { declaration: B::declaration(), min_items: 0, max_items: None });
     })
 }
 
@@ -82,10 +78,7 @@ impl<T: Data> Rule<T> {
             unsupported: false,
             endpoint: false,
         };
-        Self {
-            field,
-            of: PhantomData,
-        }
+        Self { field, of: PhantomData }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Field)) -> Self {
@@ -131,20 +124,15 @@ impl<T: Data> Rule<T> {
 
     /// Checks a configured value once it is known. The message follows the attribute's name, as in
     /// "must be an IP address", and must not quote a value that could be a secret.
-    pub fn check<U: ?Sized>(
-        self,
-        check: impl Fn(&U) -> Result<(), String> + Send + Sync + 'static,
-    ) -> Self
+    pub fn check<U: ?Sized>(self, check: impl Fn(&U) -> Result<(), String> + Send + Sync + 'static) -> Self
     where
         T: Borrow<U>,
     {
         self.with(|field| {
-            field
-                .checks
-                .push(Box::new(move |value| match Attr::<T>::decode(value) {
-                    Ok(Attr::Known(value)) => check(value.borrow()),
-                    _ => Ok(()),
-                }));
+            field.checks.push(Box::new(move |value| match Attr::<T>::decode(value) {
+                Ok(Attr::Known(value)) => check(value.borrow()),
+                _ => Ok(()),
+            }));
         })
     }
 
@@ -185,10 +173,7 @@ impl Rule<String> {
 
 impl Rule<i64> {
     pub fn multiple_of(self, step: i64) -> Self {
-        self.must(
-            move |n| n % step == 0,
-            format!("must be a multiple of {step}"),
-        )
+        self.must(move |n| n % step == 0, format!("must be a multiple of {step}"))
     }
 
     pub fn at_least(self, min: i64) -> Self {
@@ -197,20 +182,11 @@ impl Rule<i64> {
 
     /// Both ends are allowed.
     pub fn between(self, min: i64, max: i64) -> Self {
-        self.must(
-            move |n| (min..=max).contains(&n),
-            format!("must be from {min} to {max}"),
-        )
+        self.must(move |n| (min..=max).contains(&n), format!("must be from {min} to {max}"))
     }
 
     fn must(self, holds: impl Fn(i64) -> bool + Send + Sync + 'static, message: String) -> Self {
-        self.check(move |n: &i64| {
-            if holds(*n) {
-                Ok(())
-            } else {
-                Err(message.clone())
-            }
-        })
+        self.check(move |n: &i64| if holds(*n) { Ok(()) } else { Err(message.clone()) })
     }
 }
 

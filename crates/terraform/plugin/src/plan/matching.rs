@@ -14,12 +14,7 @@ pub(super) fn largest(candidates: &[Vec<usize>], priors: usize) -> Vec<Option<us
 }
 
 /// Finds `block` a prior, moving its owner on to another if need be.
-fn claim(
-    block: usize,
-    candidates: &[Vec<usize>],
-    owners: &mut [Option<usize>],
-    tried: &mut [bool],
-) -> bool {
+fn claim(block: usize, candidates: &[Vec<usize>], owners: &mut [Option<usize>], tried: &mut [bool]) -> bool {
     for &prior in &candidates[block] {
         if !std::mem::replace(&mut tried[prior], true)
             && owners[prior].is_none_or(|owner| claim(owner, candidates, owners, tried))

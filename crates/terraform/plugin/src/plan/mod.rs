@@ -87,9 +87,7 @@ fn plan_set(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> V
         (0..priors.len()).filter(is_unchanged).collect()
     };
     let candidates: Vec<_> = configs.iter().map(unchanged_priors).collect();
-    (configs
-        .iter()
-        .zip(matching::largest(&candidates, priors.len())))
-    .map(|(config, prior)| plan(declaration, config, prior.map(|index| &priors[index])))
-    .collect()
+    (configs.iter().zip(matching::largest(&candidates, priors.len())))
+        .map(|(config, prior)| plan(declaration, config, prior.map(|index| &priors[index])))
+        .collect()
 }

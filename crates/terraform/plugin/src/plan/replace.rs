@@ -12,11 +12,7 @@ pub(crate) fn replacement_paths(
     planned: &Value,
 ) -> Vec<Path> {
     let mut paths = Vec::new();
-    let change = Change {
-        config,
-        prior,
-        planned,
-    };
+    let change = Change { config, prior, planned };
     change.collect(declaration, &Path::default(), false, &mut paths);
     paths
 }
@@ -31,26 +27,12 @@ struct Change<'a> {
 
 impl<'a> Change<'a> {
     fn narrow(self, part: impl Fn(&'a Value) -> &'a Value) -> Self {
-        Self {
-            config: part(self.config),
-            prior: part(self.prior),
-            planned: part(self.planned),
-        }
+        Self { config: part(self.config), prior: part(self.prior), planned: part(self.planned) }
     }
 
     /// `inherited` says that an enclosing block replaces the resource on any change.
-    fn collect(
-        self,
-        declaration: &Declaration,
-        path: &Path,
-        inherited: bool,
-        paths: &mut Vec<Path>,
-    ) {
-        for field in declaration
-            .fields
-            .iter()
-            .filter(|field| can_replace(field, inherited))
-        {
+    fn collect(self, declaration: &Declaration, path: &Path, inherited: bool, paths: &mut Vec<Path>) {
+        for field in declaration.fields.iter().filter(|field| can_replace(field, inherited)) {
             let change = self.narrow(|block| block.attribute(field.name));
             let path = path.child(field.name);
             let replaces = inherited || field.replace;
@@ -62,20 +44,16 @@ impl<'a> Change<'a> {
                 && (before == after || !replaces)
             {
                 for index in 0..before.max(after) {
-                    let block =
-                        change.narrow(|list| list.items().get(index).unwrap_or(&Value::Null));
+                    let block = change.narrow(|list| list.items().get(index).unwrap_or(&Value::Null));
                     block.collect(nested.declaration, &path.index(index), replaces, paths);
                 }
                 continue;
             }
             // An import, or state older than the attribute, does not say what the value is.
-            let only_gains_default = field.default.is_some()
-                && !self.prior.is_null()
-                && change.prior.is_null()
-                && change.config.is_null();
+            let only_gains_default =
+                field.default.is_some() && !self.prior.is_null() && change.prior.is_null() && change.config.is_null();
             if !only_gains_default
-                && fixed_part(field, change.prior, inherited)
-                    != fixed_part(field, change.planned, inherited)
+                && fixed_part(field, change.prior, inherited) != fixed_part(field, change.planned, inherited)
             {
                 paths.push(path);
             }
@@ -84,10 +62,7 @@ impl<'a> Change<'a> {
 }
 
 fn can_replace(field: &Field, inherited: bool) -> bool {
-    let mut fields_inside = field
-        .nested
-        .iter()
-        .flat_map(|nested| &nested.declaration.fields);
+    let mut fields_inside = field.nested.iter().flat_map(|nested| &nested.declaration.fields);
     field.replace
         || inherited && field.presence != Presence::Computed
         || fields_inside.any(|field| can_replace(field, false))
@@ -112,9 +87,5 @@ fn fixed_part(field: &Field, value: &Value, inherited: bool) -> Value {
     if field.is_set() {
         blocks.sort();
     }
-    if blocks.is_empty() {
-        Value::Null
-    } else {
-        Value::List(blocks)
-    }
+    if blocks.is_empty() { Value::Null } else { Value::List(blocks) }
 }

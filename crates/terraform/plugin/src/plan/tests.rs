@@ -12,9 +12,7 @@ use crate::value::Type;
 /// A state that has the defaults, and these attributes.
 fn state(attributes: Json) -> Value {
     let mut state = json!({"id": "1", "power_on": true, "thin": true, "eula": true});
-    let Json::Object(attributes) = attributes else {
-        unreachable!()
-    };
+    let Json::Object(attributes) = attributes else { unreachable!() };
     state.as_object_mut().unwrap().extend(attributes);
     vm(state)
 }
@@ -37,8 +35,7 @@ fn replaced(prior: Json, config: Json) -> Vec<String> {
 
 #[test]
 fn a_create_has_defaults_and_unknowns() {
-    let config =
-        vm(json!({"host_name": "", "network": [{"type": "org"}], "disk": [{"name": "d"}]}));
+    let config = vm(json!({"host_name": "", "network": [{"type": "org"}], "disk": [{"name": "d"}]}));
     let expected = state(json!({
         "id": UNKNOWN, "href": UNKNOWN, "host_name": UNKNOWN, "memory": UNKNOWN, "tags": UNKNOWN,
         "network": [{"type": "org", "ip": UNKNOWN, "connected": true}],
@@ -64,10 +61,7 @@ fn null_and_zero_are_no_difference() {
 
 #[test]
 fn spelling_does_not_depend_on_other_changes() {
-    let (planned, _) = update(
-        &state(json!({"org": ""})),
-        &vm(json!({"description": UNKNOWN})),
-    );
+    let (planned, _) = update(&state(json!({"org": ""})), &vm(json!({"description": UNKNOWN})));
     assert_eq!(planned, state(json!({"org": "", "description": UNKNOWN})));
 }
 
@@ -82,10 +76,7 @@ fn values_that_a_rule_calls_the_same_are_no_change() {
     assert_no_change(json!({"template": "imported"}), json!({"template": "t"}));
     assert_no_change(json!({"template": "imported"}), json!({}));
     let network = json!([{"type": "ORG", "connected": true}]);
-    assert_no_change(
-        json!({"network": network}),
-        json!({"network": [{"type": "org"}]}),
-    );
+    assert_no_change(json!({"network": network}), json!({"network": [{"type": "org"}]}));
 }
 
 #[test]
@@ -107,19 +98,13 @@ fn list_blocks_are_planned_by_index() {
 #[test]
 fn a_vague_set_block_leaves_a_specific_one_its_prior() {
     let prior = state(json!({"disk": [{"name": "d", "size": 5}, {"name": "d", "size": 7}]}));
-    let (planned, _) = update(
-        &prior,
-        &vm(json!({"disk": [{"name": "d"}, {"name": "d", "size": 5}]})),
-    );
+    let (planned, _) = update(&prior, &vm(json!({"disk": [{"name": "d"}, {"name": "d", "size": 5}]})));
     assert!(Vm::ty().equivalent(&planned, &prior));
 }
 
 #[test]
 fn only_real_changes_replace() {
-    assert_eq!(
-        replaced(json!({}), json!({"name": "b", "description": "d"})),
-        ["name"]
-    );
+    assert_eq!(replaced(json!({}), json!({"name": "b", "description": "d"})), ["name"]);
     assert_eq!(replaced(json!({}), json!({"org": UNKNOWN})), ["org"]);
     assert_eq!(replaced(json!({"org": "o"}), json!({})), ["org"]);
     assert_eq!(replaced(json!({"thin": false}), json!({})), ["thin"]);
@@ -141,10 +126,7 @@ fn changes_inside_blocks_replace_by_their_own_rules() {
     let disk = |name, bus| json!({"disk": [{"name": name, "bus": bus, "size": 1}]});
     assert_eq!(replaced(disk("d", "ide"), disk("e", "ide")), [""; 0]);
     assert_eq!(replaced(disk("d", "ide"), disk("d", "sata")), ["disk"]);
-    assert_eq!(
-        replaced(disk("d", "ide"), json!({"disk": UNKNOWN})),
-        ["disk"]
-    );
+    assert_eq!(replaced(disk("d", "ide"), json!({"disk": UNKNOWN})), ["disk"]);
 
     let seed = |name| json!({"seed": [{"name": name}]});
     assert_eq!(replaced(seed("d"), seed("e")), ["seed[0].name"]);
@@ -155,34 +137,23 @@ fn any_config() -> impl Strategy<Value = Value> {
     let text = || select(vec![json!(null), json!(""), json!("x"), json!("imported")]);
     let flag = || select(vec![json!(null), json!(true), json!(false)]);
     let number = || select(vec![json!(null), json!(0), json!(4), json!(8)]);
-    let nic = (select(vec!["org", "ORG", "none"]), text(), flag(), number()).prop_map(
-        |(ty, ip, on, slot)| json!({"type": ty, "ip": ip, "connected": on, "slot": slot}),
-    );
+    let nic = (select(vec!["org", "ORG", "none"]), text(), flag(), number())
+        .prop_map(|(ty, ip, on, slot)| json!({"type": ty, "ip": ip, "connected": on, "slot": slot}));
     let disks = || {
         let disk = (select(vec!["d", "e"]), number(), text());
-        vec(
-            disk.prop_map(|(name, size, bus)| json!({"name": name, "size": size, "bus": bus})),
-            0..4,
-        )
+        vec(disk.prop_map(|(name, size, bus)| json!({"name": name, "size": size, "bus": bus})), 0..4)
     };
     let boot = vec(number().prop_map(|delay| json!({"delay": delay})), 0..2);
-    let properties = select(vec![
-        json!(null),
-        json!({}),
-        json!({"a": ""}),
-        json!({"a": null}),
-    ]);
+    let properties = select(vec![json!(null), json!({}), json!({"a": ""}), json!({"a": null})]);
     let plain = (text(), text(), text(), number(), flag(), flag(), properties);
-    (plain, vec(nic, 0..3), boot, disks(), disks()).prop_map(
-        |(plain, network, boot, disk, seed)| {
-            let (org, host_name, template, memory, power_on, thin, properties) = plain;
-            vm(json!({
-                "org": org, "host_name": host_name, "template": template, "memory": memory,
-                "power_on": power_on, "thin": thin, "properties": properties,
-                "network": network, "boot": boot, "disk": disk, "seed": seed,
-            }))
-        },
-    )
+    (plain, vec(nic, 0..3), boot, disks(), disks()).prop_map(|(plain, network, boot, disk, seed)| {
+        let (org, host_name, template, memory, power_on, thin, properties) = plain;
+        vm(json!({
+            "org": org, "host_name": host_name, "template": template, "memory": memory,
+            "power_on": power_on, "thin": thin, "properties": properties,
+            "network": network, "boot": boot, "disk": disk, "seed": seed,
+        }))
+    })
 }
 
 /// Decides every unknown and reorders every set, as an apply and the engine would.
@@ -194,18 +165,12 @@ fn applied(ty: &Type, planned: &Value) -> Value {
         (Type::List(element), Value::List(items)) => {
             Value::List(items.iter().map(|item| applied(element, item)).collect())
         }
-        (Type::Set(element), Value::List(items)) => Value::List(
-            items
-                .iter()
-                .rev()
-                .map(|item| applied(element, item))
-                .collect(),
-        ),
-        (Type::Object(types), _) => Value::Map(
-            (types.iter())
-                .map(|(name, ty)| (name.clone(), applied(ty, planned.attribute(name))))
-                .collect(),
-        ),
+        (Type::Set(element), Value::List(items)) => {
+            Value::List(items.iter().rev().map(|item| applied(element, item)).collect())
+        }
+        (Type::Object(types), _) => {
+            Value::Map((types.iter()).map(|(name, ty)| (name.clone(), applied(ty, planned.attribute(name)))).collect())
+        }
         _ => planned.clone(),
     }
 }

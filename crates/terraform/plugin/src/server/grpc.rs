@@ -20,8 +20,8 @@ type Answer<T> = Result<Response<T>, Status>;
 #[async_trait]
 impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
     async fn get_schema(&self, _: Request<proto::Empty>) -> Answer<proto::SchemaResponse> {
-        let resources = (self.registry.resources.iter())
-            .map(|(name, resource)| ((*name).to_owned(), (&resource.schema).into()));
+        let resources =
+            (self.registry.resources.iter()).map(|(name, resource)| ((*name).to_owned(), (&resource.schema).into()));
         Ok(Response::new(proto::SchemaResponse {
             provider: Some((&self.schema).into()),
             resources: resources.collect(),
@@ -33,30 +33,19 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
         }))
     }
 
-    async fn prepare_provider_config(
-        &self,
-        request: Request<proto::PrepareRequest>,
-    ) -> Answer<proto::PrepareResponse> {
+    async fn prepare_provider_config(&self, request: Request<proto::PrepareRequest>) -> Answer<proto::PrepareResponse> {
         let (server, request) = (self.clone(), request.into_inner());
         let config = request.config.clone();
-        let checked = isolated(async move {
-            Ok(server.prepare(&mut decode(&server.schema, request.config.as_ref())?))
-        });
+        let checked =
+            isolated(async move { Ok(server.prepare(&mut decode(&server.schema, request.config.as_ref())?)) });
         let (Ok(diagnostics) | Err(diagnostics)) = checked.await;
-        Ok(Response::new(proto::PrepareResponse {
-            config,
-            diagnostics: diagnostics.into(),
-        }))
+        Ok(Response::new(proto::PrepareResponse { config, diagnostics: diagnostics.into() }))
     }
 
-    async fn configure(
-        &self,
-        request: Request<proto::ConfigureRequest>,
-    ) -> Answer<proto::DiagnosticsResponse> {
+    async fn configure(&self, request: Request<proto::ConfigureRequest>) -> Answer<proto::DiagnosticsResponse> {
         let (server, request) = (self.clone(), request.into_inner());
-        let configured = isolated(async move {
-            server.start_session(decode(&server.schema, request.config.as_ref())?)
-        });
+        let configured =
+            isolated(async move { server.start_session(decode(&server.schema, request.config.as_ref())?) });
         let diagnostics = configured.await.err().unwrap_or_default().into();
         Ok(Response::new(proto::DiagnosticsResponse { diagnostics }))
     }
@@ -72,45 +61,25 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             Ok(resource.validate(&config, &Value::Null))
         });
         let (Ok(diagnostics) | Err(diagnostics)) = checked.await;
-        Ok(Response::new(proto::DiagnosticsResponse {
-            diagnostics: diagnostics.into(),
-        }))
+        Ok(Response::new(proto::DiagnosticsResponse { diagnostics: diagnostics.into() }))
     }
 
-    async fn upgrade_resource_state(
-        &self,
-        request: Request<proto::UpgradeRequest>,
-    ) -> Answer<proto::UpgradeResponse> {
+    async fn upgrade_resource_state(&self, request: Request<proto::UpgradeRequest>) -> Answer<proto::UpgradeResponse> {
         let (server, request) = self.receive(request);
         let upgraded = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
-            let state =
-                resource.upgrade(request.version, &request.state.unwrap_or_default().json)?;
-            Ok(proto::UpgradeResponse {
-                state: Some((&state).into()),
-                diagnostics: Vec::new(),
-            })
+            let state = resource.upgrade(request.version, &request.state.unwrap_or_default().json)?;
+            Ok(proto::UpgradeResponse { state: Some((&state).into()), diagnostics: Vec::new() })
         });
-        Ok(respond(upgraded.await, |diagnostics| {
-            proto::UpgradeResponse {
-                state: None,
-                diagnostics,
-            }
-        }))
+        Ok(respond(upgraded.await, |diagnostics| proto::UpgradeResponse { state: None, diagnostics }))
     }
 
-    async fn read_resource(
-        &self,
-        request: Request<proto::ReadRequest>,
-    ) -> Answer<proto::ReadResponse> {
+    async fn read_resource(&self, request: Request<proto::ReadRequest>) -> Answer<proto::ReadResponse> {
         let (server, request) = self.receive(request);
         let (state, private) = (request.state.clone(), request.private.clone());
         let read = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
-            let prior = Instance {
-                state: decode(&resource.schema, request.state.as_ref())?,
-                private: request.private,
-            };
+            let prior = Instance { state: decode(&resource.schema, request.state.as_ref())?, private: request.private };
             let current = resource.read(server.session()?, &prior).await?;
             Ok(proto::ReadResponse {
                 state: Some((&current.state).into()),
@@ -118,30 +87,17 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
                 diagnostics: Vec::new(),
             })
         });
-        Ok(respond(read.await, |diagnostics| proto::ReadResponse {
-            state,
-            diagnostics,
-            private,
-        }))
+        Ok(respond(read.await, |diagnostics| proto::ReadResponse { state, diagnostics, private }))
     }
 
-    async fn plan_resource_change(
-        &self,
-        request: Request<proto::PlanRequest>,
-    ) -> Answer<proto::PlanResponse> {
+    async fn plan_resource_change(&self, request: Request<proto::PlanRequest>) -> Answer<proto::PlanResponse> {
         let (server, request) = self.receive(request);
         let planned = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
-            let prior = Instance {
-                state: decode(&resource.schema, request.prior.as_ref())?,
-                private: request.private,
-            };
+            let prior = Instance { state: decode(&resource.schema, request.prior.as_ref())?, private: request.private };
             let config = decode(&resource.schema, request.config.as_ref())?;
             let plan = resource.plan(server.session()?, &prior, &config).await?;
-            if !config.is_null()
-                && plan.planned.state != prior.state
-                && plan.requires_replace.is_empty()
-            {
+            if !config.is_null() && plan.planned.state != prior.state && plan.requires_replace.is_empty() {
                 server.observe(Event::ChangePlanned);
             }
             Ok(proto::PlanResponse {
@@ -152,32 +108,21 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
                 legacy_type_system: true,
             })
         });
-        Ok(respond(planned.await, |diagnostics| proto::PlanResponse {
-            diagnostics,
-            ..Default::default()
-        }))
+        Ok(respond(planned.await, |diagnostics| proto::PlanResponse { diagnostics, ..Default::default() }))
     }
 
-    async fn apply_resource_change(
-        &self,
-        request: Request<proto::ApplyRequest>,
-    ) -> Answer<proto::ApplyResponse> {
+    async fn apply_resource_change(&self, request: Request<proto::ApplyRequest>) -> Answer<proto::ApplyResponse> {
         let (server, request) = self.receive(request);
         let (state, private) = (request.prior.clone(), request.private.clone());
         let applied = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
-            let prior = Instance {
-                state: decode(&resource.schema, request.prior.as_ref())?,
-                private: request.private,
-            };
+            let prior = Instance { state: decode(&resource.schema, request.prior.as_ref())?, private: request.private };
             let config = decode(&resource.schema, request.config.as_ref())?;
             let planned = decode(&resource.schema, request.planned.as_ref())?;
             if !planned.is_null() {
                 server.observe(Event::PlannedChangeArrived);
             }
-            let (new, diagnostics) = resource
-                .apply(server.session()?, &prior, &config, &planned)
-                .await?;
+            let (new, diagnostics) = resource.apply(server.session()?, &prior, &config, &planned).await?;
             Ok(proto::ApplyResponse {
                 state: Some((&new.state).into()),
                 private: new.private,
@@ -193,10 +138,7 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
         }))
     }
 
-    async fn import_resource_state(
-        &self,
-        request: Request<proto::ImportRequest>,
-    ) -> Answer<proto::ImportResponse> {
+    async fn import_resource_state(&self, request: Request<proto::ImportRequest>) -> Answer<proto::ImportResponse> {
         let (server, request) = self.receive(request);
         let imported = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
@@ -206,17 +148,9 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
                 state: Some((&instance.state).into()),
                 private: instance.private,
             }];
-            Ok(proto::ImportResponse {
-                resources,
-                diagnostics: Vec::new(),
-            })
+            Ok(proto::ImportResponse { resources, diagnostics: Vec::new() })
         });
-        Ok(respond(imported.await, |diagnostics| {
-            proto::ImportResponse {
-                resources: Vec::new(),
-                diagnostics,
-            }
-        }))
+        Ok(respond(imported.await, |diagnostics| proto::ImportResponse { resources: Vec::new(), diagnostics }))
     }
 
     /// Cancels nothing: the engine waits for the changes in flight, and records them.
@@ -234,9 +168,6 @@ impl<P: Provider> Server<P> {
     }
 }
 
-fn respond<T>(
-    outcome: Result<T, Diagnostics>,
-    failure: impl FnOnce(Vec<proto::Diagnostic>) -> T,
-) -> Response<T> {
+fn respond<T>(outcome: Result<T, Diagnostics>, failure: impl FnOnce(Vec<proto::Diagnostic>) -> T) -> Response<T> {
     Response::new(outcome.unwrap_or_else(|diagnostics| failure(diagnostics.into())))
 }

@@ -14,9 +14,7 @@ pub(super) async fn isolated<T: Send + 'static>(
         let detail = format!(
             "This is a bug in the provider: {}. TF_LOG=debug shows where it happened.\n\n\
              If a change was being applied, it may have been made in part without being recorded.",
-            payload
-                .as_deref()
-                .map_or("the call was cancelled", |payload| public_message(payload)),
+            payload.as_deref().map_or("the call was cancelled", |payload| public_message(payload)),
         );
         Err(Diagnostic::error("The provider failed unexpectedly", detail).into())
     })
@@ -25,10 +23,7 @@ pub(super) async fn isolated<T: Send + 'static>(
 /// Replaces the standard report of a panic with one that cannot hold a secret.
 pub(crate) fn report_panics_without_values() {
     std::panic::set_hook(Box::new(|panic| {
-        let location = panic
-            .location()
-            .map(ToString::to_string)
-            .unwrap_or_default();
+        let location = panic.location().map(ToString::to_string).unwrap_or_default();
         eprintln!("[ERROR] {location}: {}", public_message(panic.payload()));
     }));
 }

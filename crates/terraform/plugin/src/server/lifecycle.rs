@@ -70,15 +70,8 @@ impl<P> ResourceType<P> {
         Ok(state)
     }
 
-    pub(super) async fn read(
-        &self,
-        session: &Session<P>,
-        prior: &Instance,
-    ) -> Result<Instance, Diagnostics> {
-        let needs_proof =
-            session
-                .mode
-                .needs_proof(self.declaration, &prior.state, &prior.private)?;
+    pub(super) async fn read(&self, session: &Session<P>, prior: &Instance) -> Result<Instance, Diagnostics> {
+        let needs_proof = session.mode.needs_proof(self.declaration, &prior.state, &prior.private)?;
         let state = match self.handler.read(&session.provider, &prior.state).await? {
             Some(found) => self.settle(Some(&prior.state), &found),
             None if needs_proof => return Err(rehearsal::not_in_simulator()),
@@ -103,34 +96,23 @@ impl<P> ResourceType<P> {
         };
         let (state, warnings) = match config {
             Value::Null => (Value::Null, Diagnostics::new()),
-            _ => self.plan_state(&prior.state, config)?,
+            _ => self.plan_state(&session.provider, &prior.state, config)?,
         };
         let requires_replace = if prior.state.is_null() || state.is_null() {
             Vec::new()
         } else {
             replacement_paths(self.declaration, config, &prior.state, &state)
         };
-        Ok(Plan {
-            planned: Instance { state, private },
-            requires_replace,
-            warnings,
-        })
+        Ok(Plan { planned: Instance { state, private }, requires_replace, warnings })
     }
 
-    fn plan_state(
-        &self,
-        prior: &Value,
-        config: &Value,
-    ) -> Result<(Value, Diagnostics), Diagnostics> {
+    fn plan_state(&self, provider: &P, prior: &Value, config: &Value) -> Result<(Value, Diagnostics), Diagnostics> {
         // The warnings have been shown already, when the engine asked for validation.
-        let errors = self
-            .validate(config, prior)
-            .into_iter()
-            .filter(Diagnostic::is_error);
+        let errors = self.validate(config, prior).into_iter().filter(Diagnostic::is_error);
         errors.collect::<Diagnostics>().into_result()?;
 
         let declared = plan(self.declaration, config, prior.non_null());
-        let (adjusted, diagnostics) = self.handler.plan(prior, config, &declared)?;
+        let (adjusted, diagnostics) = self.handler.plan(provider, prior, config, &declared)?;
         if diagnostics.has_errors() {
             return Err(diagnostics);
         }
@@ -157,11 +139,7 @@ impl<P> ResourceType<P> {
             self.handler.delete(provider, &prior.state).await?;
             (Value::Null, Diagnostics::new())
         } else {
-            match self
-                .handler
-                .write(provider, &prior.state, config, planned)
-                .await
-            {
+            match self.handler.write(provider, &prior.state, config, planned).await {
                 Ok(state) => (state, Diagnostics::new()),
                 Err(failed) => match failed.state {
                     Some(state) => (state, failed.diagnostics),
@@ -173,29 +151,20 @@ impl<P> ResourceType<P> {
         Ok((session.instance(state, &prior.private), diagnostics))
     }
 
-    pub(super) async fn import(
-        &self,
-        session: &Session<P>,
-        id: &str,
-    ) -> Result<Instance, Diagnostics> {
+    pub(super) async fn import(&self, session: &Session<P>, id: &str) -> Result<Instance, Diagnostics> {
         let stub = self.handler.import(&session.provider, id).await?;
         // The engine reads next, but a refresh keeps null where it finds a zero value.
         let found = self
             .handler
             .read(&session.provider, &stub)
             .await?
-            .ok_or_else(|| {
-                Diagnostic::error("Nothing to import", format!("No object has the id {id:?}."))
-            })?;
+            .ok_or_else(|| Diagnostic::error("Nothing to import", format!("No object has the id {id:?}.")))?;
         Ok(session.instance(self.settle(None, &found), &[]))
     }
 
     /// Fails if this is a rehearsal and `instance` is real.
     async fn guard(&self, session: &Session<P>, instance: &Instance) -> Result<(), Diagnostics> {
-        if session
-            .mode
-            .needs_proof(self.declaration, &instance.state, &instance.private)?
-        {
+        if session.mode.needs_proof(self.declaration, &instance.state, &instance.private)? {
             self.read(session, instance).await?;
         }
         Ok(())
@@ -212,9 +181,6 @@ impl<P> ResourceType<P> {
 
 impl<P> Session<P> {
     fn instance(&self, state: Value, private: &[u8]) -> Instance {
-        Instance {
-            private: self.mode.stamp(&state, private),
-            state,
-        }
+        Instance { private: self.mode.stamp(&state, private), state }
     }
 }

@@ -68,10 +68,8 @@ impl<P: Provider> Server<P> {
     fn start_session(&self, mut config: Value) -> Result<(), Diagnostics> {
         self.prepare(&mut config).into_result()?;
         let with_defaults = plan(P::Config::declaration(), &config, None);
-        let session = Session {
-            provider: P::configure(P::Config::decode(&with_defaults)?)?,
-            mode: Mode::of(&self.env),
-        };
+        let session =
+            Session { provider: P::configure(P::Config::decode(&with_defaults)?)?, mode: Mode::of(&self.env) };
         (self.session.set(session)).map_err(|_| out_of_order("configured the provider twice"))
     }
 

@@ -20,9 +20,7 @@ pub struct Registry<P> {
 
 impl<P: Provider> Registry<P> {
     pub(super) fn of_provider() -> Self {
-        let mut registry = Self {
-            resources: BTreeMap::new(),
-        };
+        let mut registry = Self { resources: BTreeMap::new() };
         P::resources(&mut registry);
         registry
     }
@@ -42,12 +40,7 @@ impl<P: Provider> Registry<P> {
 
     pub(super) fn find(&self, type_name: &str) -> Result<&ResourceType<P>, Diagnostics> {
         self.resources.get(type_name).ok_or_else(|| {
-            let served = self
-                .resources
-                .keys()
-                .copied()
-                .collect::<Vec<_>>()
-                .join(", ");
+            let served = self.resources.keys().copied().collect::<Vec<_>>().join(", ");
             let detail = format!("This provider does not serve {type_name}. It serves: {served}.");
             Diagnostic::error("Unknown resource type", detail).into()
         })
@@ -61,23 +54,15 @@ pub(super) trait Handler<P>: Send + Sync {
     fn validate(&self, config: &Value) -> Result<Diagnostics, Diagnostics>;
     fn plan(
         &self,
-        prior: &Value,
-        config: &Value,
-        planned: &Value,
-    ) -> Result<(Value, Diagnostics), Diagnostics>;
-    fn upgrade(
-        &self,
-        version: i64,
-        state: serde_json::Value,
-    ) -> Result<serde_json::Value, Diagnostics>;
-    /// Creates the resource if `prior` is null, and otherwise updates it.
-    async fn write(
-        &self,
         provider: &P,
         prior: &Value,
         config: &Value,
         planned: &Value,
-    ) -> Result<Value, Failed<Value>>;
+    ) -> Result<(Value, Diagnostics), Diagnostics>;
+    fn upgrade(&self, version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics>;
+    /// Creates the resource if `prior` is null, and otherwise updates it.
+    async fn write(&self, provider: &P, prior: &Value, config: &Value, planned: &Value)
+    -> Result<Value, Failed<Value>>;
     async fn read(&self, provider: &P, state: &Value) -> Result<Option<Value>, Diagnostics>;
     async fn delete(&self, provider: &P, state: &Value) -> Result<(), Diagnostics>;
     async fn import(&self, provider: &P, id: &str) -> Result<Value, Diagnostics>;
@@ -99,6 +84,7 @@ impl<R: Resource> Handler<R::Provider> for Typed<R> {
 
     fn plan(
         &self,
+        provider: &R::Provider,
         prior: &Value,
         config: &Value,
         planned: &Value,
@@ -106,20 +92,11 @@ impl<R: Resource> Handler<R::Provider> for Typed<R> {
         let prior = prior.non_null().map(model).transpose()?;
         let mut planned = model(planned)?;
         let mut diagnostics = Diagnostics::new();
-        R::plan(
-            prior.as_ref(),
-            &model(config)?,
-            &mut planned,
-            &mut diagnostics,
-        );
+        R::plan(provider, prior.as_ref(), &model(config)?, &mut planned, &mut diagnostics);
         Ok((planned.encode(), diagnostics))
     }
 
-    fn upgrade(
-        &self,
-        version: i64,
-        state: serde_json::Value,
-    ) -> Result<serde_json::Value, Diagnostics> {
+    fn upgrade(&self, version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {
         R::upgrade(version, state)
     }
 
@@ -134,34 +111,16 @@ impl<R: Resource> Handler<R::Provider> for Typed<R> {
         let prior = prior.non_null().map(model).transpose()?;
         let outcome = match prior {
             None => R::create(provider, Create { config, planned }).await,
-            Some(prior) => {
-                R::update(
-                    provider,
-                    Update {
-                        prior,
-                        config,
-                        planned,
-                    },
-                )
-                .await
-            }
+            Some(prior) => R::update(provider, Update { prior, config, planned }).await,
         };
-        outcome
-            .map(|state| state.encode())
-            .map_err(|failed| Failed {
-                state: failed.state.map(|state| state.encode()),
-                diagnostics: failed.diagnostics,
-            })
+        outcome.map(|state| state.encode()).map_err(|failed| Failed {
+            state: failed.state.map(|state| state.encode()),
+            diagnostics: failed.diagnostics,
+        })
     }
 
-    async fn read(
-        &self,
-        provider: &R::Provider,
-        state: &Value,
-    ) -> Result<Option<Value>, Diagnostics> {
-        Ok(R::read(provider, model(state)?)
-            .await?
-            .map(|state| state.encode()))
+    async fn read(&self, provider: &R::Provider, state: &Value) -> Result<Option<Value>, Diagnostics> {
+        Ok(R::read(provider, model(state)?).await?.map(|state| state.encode()))
     }
 
     async fn delete(&self, provider: &R::Provider, state: &Value) -> Result<(), Diagnostics> {

@@ -24,11 +24,7 @@ pub(super) enum Mode {
 
 impl Mode {
     pub(super) fn of(env: &Environment) -> Self {
-        if env.get("VMUSTER_SIM").is_some() {
-            Self::Rehearsal
-        } else {
-            Self::Real
-        }
+        if env.get("VMUSTER_SIM").is_some() { Self::Rehearsal } else { Self::Real }
     }
 
     /// Whether `state` may be touched only if the simulator turns out to have it. Fails if it is
@@ -43,19 +39,11 @@ impl Mode {
             return Ok(false);
         }
         for (field, value) in declaration.fields_in(state) {
-            if field.endpoint
-                && value
-                    .as_str()
-                    .is_some_and(|url| !url.is_empty() && !is_loopback(url))
-            {
-                return Err(refusal(&format!(
-                    "its `{}` is not on this machine",
-                    field.name
-                )));
+            if field.endpoint && value.as_str().is_some_and(|url| !url.is_empty() && !is_loopback(url)) {
+                return Err(refusal(&format!("its `{}` is not on this machine", field.name)));
             }
         }
-        let is_marked =
-            id(state).is_some_and(|id| parse(private).get(MARK).is_some_and(|mark| mark == id));
+        let is_marked = id(state).is_some_and(|id| parse(private).get(MARK).is_some_and(|mark| mark == id));
         Ok(!is_marked)
     }
 

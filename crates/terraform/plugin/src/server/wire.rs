@@ -6,25 +6,17 @@ use crate::schema::{BlockSchema, Schema};
 use crate::value::{Value, json, msgpack};
 
 /// Decodes a value of the schema's type. One that the engine left out is null.
-pub(super) fn decode(
-    schema: &Schema,
-    value: Option<&proto::DynamicValue>,
-) -> Result<Value, Diagnostics> {
+pub(super) fn decode(schema: &Schema, value: Option<&proto::DynamicValue>) -> Result<Value, Diagnostics> {
     Ok(match value {
         Some(value) if !value.msgpack.is_empty() => msgpack::decode(&schema.ty, &value.msgpack)?,
-        Some(value) if !value.json.is_empty() => {
-            json::decode(&schema.ty, json::parse(&value.json)?)?
-        }
+        Some(value) if !value.json.is_empty() => json::decode(&schema.ty, json::parse(&value.json)?)?,
         _ => Value::Null,
     })
 }
 
 impl From<&Value> for proto::DynamicValue {
     fn from(value: &Value) -> Self {
-        Self {
-            msgpack: msgpack::encode(value),
-            json: Vec::new(),
-        }
+        Self { msgpack: msgpack::encode(value), json: Vec::new() }
     }
 }
 
@@ -54,51 +46,35 @@ impl From<Path> for proto::Path {
                 Step::Index(index) => Selector::Index(index.try_into().unwrap_or(i64::MAX)),
             }),
         });
-        Self {
-            steps: steps.collect(),
-        }
+        Self { steps: steps.collect() }
     }
 }
 
 impl From<&Schema> for proto::Schema {
     fn from(schema: &Schema) -> Self {
-        Self {
-            version: schema.version,
-            block: Some((&schema.block).into()),
-        }
+        Self { version: schema.version, block: Some((&schema.block).into()) }
     }
 }
 
 impl From<&BlockSchema> for proto::Block {
     fn from(block: &BlockSchema) -> Self {
-        let attributes = block
-            .attributes
-            .iter()
-            .map(|(name, attribute)| proto::Attribute {
-                name: name.clone(),
-                type_json: attribute.ty.to_json().to_string().into_bytes(),
-                description: attribute.description.clone(),
-                required: attribute.required,
-                optional: attribute.optional,
-                computed: attribute.computed,
-                sensitive: attribute.sensitive,
-                deprecated: attribute.deprecated,
-            });
-        let blocks = block
-            .blocks
-            .iter()
-            .map(|(name, nested)| proto::NestedBlock {
-                name: name.clone(),
-                block: Some((&nested.block).into()),
-                nesting: if nested.is_set {
-                    proto::Nesting::Set
-                } else {
-                    proto::Nesting::List
-                }
-                .into(),
-                min_items: nested.min_items.into(),
-                max_items: nested.max_items.unwrap_or(0).into(),
-            });
+        let attributes = block.attributes.iter().map(|(name, attribute)| proto::Attribute {
+            name: name.clone(),
+            type_json: attribute.ty.to_json().to_string().into_bytes(),
+            description: attribute.description.clone(),
+            required: attribute.required,
+            optional: attribute.optional,
+            computed: attribute.computed,
+            sensitive: attribute.sensitive,
+            deprecated: attribute.deprecated,
+        });
+        let blocks = block.blocks.iter().map(|(name, nested)| proto::NestedBlock {
+            name: name.clone(),
+            block: Some((&nested.block).into()),
+            nesting: if nested.is_set { proto::Nesting::Set } else { proto::Nesting::List }.into(),
+            min_items: nested.min_items.into(),
+            max_items: nested.max_items.unwrap_or(0).into(),
+        });
         Self {
             attributes: attributes.collect(),
             blocks: blocks.collect(),

@@ -27,10 +27,8 @@ use crate::provider::Provider;
 use crate::server::{Server, report_panics_without_values};
 
 /// The engine sets this variable to this value to say that it is the one starting us.
-const COOKIE: (&str, &str) = (
-    "TF_PLUGIN_MAGIC_COOKIE",
-    "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
-);
+const COOKIE: (&str, &str) =
+    ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
 
 /// A provider mostly waits, and the engine starts several.
 const WORKER_THREADS: usize = 2;
@@ -77,10 +75,7 @@ fn run<P: Provider>(env: Environment) -> Result<(), Error> {
     if env.get(COOKIE.0).is_none_or(|value| value != COOKIE.1) {
         return Err(Error::RunByHand);
     }
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(WORKER_THREADS)
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
     let outcome = runtime.block_on(listen::<P>(env));
     // Nobody is left to hear the answer to whatever is still running.
     runtime.shutdown_background();
@@ -90,47 +85,29 @@ fn run<P: Provider>(env: Environment) -> Result<(), Error> {
 async fn listen<P: Provider>(env: Environment) -> Result<(), Error> {
     let engine = Engine::current();
     platform::ignore_interrupts()?;
-    let tls = (env.get("PLUGIN_CLIENT_CERT"))
-        .map(|pem| MutualTls::for_client(pem.as_encoded_bytes()))
-        .transpose()?;
-    let parent = env
-        .get("PLUGIN_UNIX_SOCKET_DIR")
-        .map_or_else(std::env::temp_dir, PathBuf::from);
+    let tls = (env.get("PLUGIN_CLIENT_CERT")).map(|pem| MutualTls::for_client(pem.as_encoded_bytes())).transpose()?;
+    let parent = env.get("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
     let listener = Listener::bind(&parent).map_err(Error::Listen)?;
 
-    let provider = ProviderServer::new(Arc::new(Server::<P>::new(env)))
-        .max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let provider = ProviderServer::new(Arc::new(Server::<P>::new(env))).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let shutdown = CancellationToken::new();
     let router = tonic::transport::Server::builder()
         .add_service(provider)
         .add_service(GrpcControllerServer::new(Controller(shutdown.clone())));
     report_panics_without_values();
 
-    let certificate = tls
-        .as_ref()
-        .map(|tls| STANDARD_NO_PAD.encode(&tls.certificate));
+    let certificate = tls.as_ref().map(|tls| STANDARD_NO_PAD.encode(&tls.certificate));
     // The launcher's version, the protocol's version, where to connect, how, and whom to trust.
-    writeln!(
-        io::stdout(),
-        "1|5|{}|grpc|{}",
-        listener.address(),
-        certificate.unwrap_or_default()
-    )?;
+    writeln!(io::stdout(), "1|5|{}|grpc|{}", listener.address(), certificate.unwrap_or_default())?;
 
     let serving = async {
         let connections = stream::repeat(&listener).then(Listener::accept);
         match &tls {
             Some(tls) => {
                 let connections = authenticated(connections, tls);
-                router
-                    .serve_with_incoming_shutdown(connections, shutdown.cancelled())
-                    .await
+                router.serve_with_incoming_shutdown(connections, shutdown.cancelled()).await
             }
-            None => {
-                router
-                    .serve_with_incoming_shutdown(connections, shutdown.cancelled())
-                    .await
-            }
+            None => router.serve_with_incoming_shutdown(connections, shutdown.cancelled()).await,
         }
     };
     let grace_ended = async {

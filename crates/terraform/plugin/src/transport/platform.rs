@@ -35,11 +35,7 @@ impl Listener {
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(if fits { &parent } else { Path::new("/tmp") })?;
         let path = directory.path().join("socket");
-        Ok(Self {
-            socket: UnixListener::bind(&path)?,
-            path,
-            _directory: directory,
-        })
+        Ok(Self { socket: UnixListener::bind(&path)?, path, _directory: directory })
     }
 
     /// The network and the address, as the handshake gives them.
@@ -82,9 +78,7 @@ fn stdout_is_abandoned() -> bool {
     let stdout = io::stdout();
     let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
     poll(&mut watched, Some(&Timespec::default())).is_ok()
-        && watched[0]
-            .revents()
-            .intersects(PollFlags::ERR | PollFlags::HUP)
+        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
 }
 
 #[cfg(test)]
@@ -95,10 +89,7 @@ mod tests {
     async fn the_socket_is_private_and_goes_with_the_listener() {
         let listener = Listener::bind(&std::env::temp_dir()).unwrap();
         let directory = listener.path.parent().unwrap().to_owned();
-        assert_eq!(
-            directory.metadata().unwrap().permissions().mode() & 0o777,
-            0o700
-        );
+        assert_eq!(directory.metadata().unwrap().permissions().mode() & 0o777, 0o700);
         drop(listener);
         assert!(!directory.exists());
     }
@@ -107,9 +98,7 @@ mod tests {
     async fn a_parent_of_any_length_gives_a_socket_that_connects() {
         let root = tempfile::tempdir_in("/tmp").unwrap();
         for length in [MAX_PARENT_LENGTH, MAX_PARENT_LENGTH + 1, 200] {
-            let parent = root
-                .path()
-                .join("d".repeat(length - root.path().as_os_str().len() - 1));
+            let parent = root.path().join("d".repeat(length - root.path().as_os_str().len() - 1));
             fs_err::create_dir(&parent).unwrap();
             let listener = Listener::bind(&parent).unwrap();
             assert!(listener.path.as_os_str().len() < 104);

@@ -42,11 +42,7 @@ async fn is_served(engine: &Certificate, client: Option<(&Certificate, &KeyPair)
         .for_each(async |connection| connection.unwrap().write_u8(1).await.unwrap());
     let client = async {
         let connector = TlsConnector::from(Arc::new(config));
-        connector
-            .connect("localhost".try_into().unwrap(), near)
-            .await?
-            .read_u8()
-            .await
+        connector.connect("localhost".try_into().unwrap(), near).await?.read_u8().await
     };
     tokio::select! {
         answer = client => answer.is_ok(),
@@ -66,8 +62,5 @@ async fn only_the_holder_of_the_engines_key_is_served() {
 
 #[test]
 fn a_broken_client_certificate_is_an_error() {
-    assert!(matches!(
-        MutualTls::for_client(b"nonsense"),
-        Err(Error::ClientCertificate(_))
-    ));
+    assert!(matches!(MutualTls::for_client(b"nonsense"), Err(Error::ClientCertificate(_))));
 }

@@ -8,9 +8,7 @@ use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::{
-    CertificateError, DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme,
-};
+use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme};
 use tokio_rustls::TlsAcceptor;
 
 use super::Error;
@@ -39,10 +37,7 @@ impl MutualTls {
             .with_client_cert_verifier(Arc::new(client))
             .with_single_cert(vec![certificate.clone()], key)?;
         config.alpn_protocols = vec![b"h2".to_vec()];
-        Ok(Self {
-            acceptor: Arc::new(config).into(),
-            certificate,
-        })
+        Ok(Self { acceptor: Arc::new(config).into(), certificate })
     }
 }
 

@@ -16,13 +16,7 @@ use crate::value::Value;
 /// values from the state into the configuration that it plans, and the user wrote none of those.
 pub(crate) fn validate(declaration: &Declaration, config: &Value, prior: &Value) -> Diagnostics {
     let mut diagnostics = Diagnostics::new();
-    let scope = Scope {
-        declaration,
-        config,
-        prior,
-        path: Path::default(),
-        in_set: false,
-    };
+    let scope = Scope { declaration, config, prior, path: Path::default(), in_set: false };
     scope.validate(&mut diagnostics);
     diagnostics
 }
@@ -71,11 +65,7 @@ impl Scope<'_> {
                 declaration: nested.declaration,
                 config,
                 prior: priors.get(index).unwrap_or(&Value::Null),
-                path: if in_set {
-                    path.clone()
-                } else {
-                    path.index(index)
-                },
+                path: if in_set { path.clone() } else { path.index(index) },
                 in_set,
             };
             scope.validate(diagnostics);
@@ -103,11 +93,7 @@ impl Scope<'_> {
         };
         (field.unsupported && !asks_for_nothing()).then(|| {
             let problem = "is not supported by this provider yet. Remove it from the configuration";
-            self.error(
-                &format!("Unsupported argument `{}`", field.name),
-                field,
-                problem,
-            )
+            self.error(&format!("Unsupported argument `{}`", field.name), field, problem)
         })
     }
 
@@ -118,8 +104,7 @@ impl Scope<'_> {
                 && value != self.prior.attribute(field.name)
         };
         // A conflict that both sides declare is reported once.
-        let reports_it =
-            |other: &Field| other.name < field.name && other.conflicts_with.contains(&field.name);
+        let reports_it = |other: &Field| other.name < field.name && other.conflicts_with.contains(&field.name);
         (field.conflicts_with.iter())
             .filter_map(|name| self.declaration.field(name))
             .filter(|other| is_written(field) && is_written(other) && !reports_it(other))
@@ -136,26 +121,15 @@ impl Scope<'_> {
             && let Err(mismatch) = (field.fits)(value)
         {
             let error = mismatch.below(&self.path.child(field.name));
-            return vec![if self.in_set {
-                error.at(self.path.clone())
-            } else {
-                error
-            }];
+            return vec![if self.in_set { error.at(self.path.clone()) } else { error }];
         }
-        let mut problems: Vec<_> = field
-            .checks
-            .iter()
-            .filter_map(|check| check(value).err())
-            .collect();
+        let mut problems: Vec<_> = field.checks.iter().filter_map(|check| check(value).err()).collect();
         if value.items().iter().any(Value::is_null) {
             problems.push("must not contain null".to_owned());
         }
         if let Some(text) = value.as_str()
             && !field.one_of.is_empty()
-            && !field
-                .one_of
-                .iter()
-                .any(|allowed| field.same_text(allowed, text))
+            && !field.one_of.iter().any(|allowed| field.same_text(allowed, text))
         {
             problems.push(format!("must be one of: {}", field.one_of.join(", ")));
         }
@@ -170,10 +144,6 @@ impl Scope<'_> {
     }
 
     fn path_to(&self, field: &Field) -> Path {
-        if self.in_set {
-            self.path.clone()
-        } else {
-            self.path.child(field.name)
-        }
+        if self.in_set { self.path.clone() } else { self.path.child(field.name) }
     }
 }

@@ -38,10 +38,7 @@ fn every_error_is_reported_at_its_attribute() {
 #[test]
 fn a_number_that_is_no_i64_is_an_error() {
     for memory in [json!(4.5), json!(u64::MAX), json!(1e40)] {
-        assert_eq!(
-            problems(json!({"memory": memory})),
-            ["memory: Invalid value"]
-        );
+        assert_eq!(problems(json!({"memory": memory})), ["memory: Invalid value"]);
     }
 }
 
@@ -59,10 +56,7 @@ fn an_unsupported_attribute_may_only_ask_for_nothing() {
     assert_eq!(problems(json!({"eula": true, "tags": []})), [""; 0]);
     assert_eq!(
         problems(json!({"eula": false, "tags": [UNKNOWN]})),
-        [
-            "eula: Unsupported argument `eula`",
-            "tags: Unsupported argument `tags`"
-        ]
+        ["eula: Unsupported argument `eula`", "tags: Unsupported argument `tags`"]
     );
 }
 
@@ -70,10 +64,7 @@ fn an_unsupported_attribute_may_only_ask_for_nothing() {
 fn a_conflict_is_reported_once_and_deprecation_only_warns() {
     assert_eq!(
         problems(json!({"template": "t", "image": "i"})),
-        [
-            "template: `template` is deprecated",
-            "image: Conflicting arguments"
-        ]
+        ["template: `template` is deprecated", "image: Conflicting arguments"]
     );
     let config = vm(json!({"template": "t"}));
     assert!(!validate(Vm::declaration(), &config, &Value::Null).has_errors());

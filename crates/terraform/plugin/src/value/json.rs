@@ -19,17 +19,11 @@ pub(crate) fn decode(ty: &Type, raw: Raw) -> Result<Value, Mismatch> {
         (Type::Number, Raw::Number(raw)) => Number::parse(&raw.to_string()).map(Value::Number),
         (Type::Number, Raw::String(text)) => Number::parse(&text).map(Value::Number),
         (Type::String, Raw::String(text)) => Some(Value::String(text)),
-        (Type::String, raw @ (Raw::Bool(_) | Raw::Number(_))) => {
-            Some(Value::String(raw.to_string()))
-        }
+        (Type::String, raw @ (Raw::Bool(_) | Raw::Number(_))) => Some(Value::String(raw.to_string())),
         (Type::List(element) | Type::Set(element), Raw::Array(items)) => {
-            Some(Value::List(try_elements(items, |item| {
-                decode(element, item)
-            })?))
+            Some(Value::List(try_elements(items, |item| decode(element, item))?))
         }
-        (_, Raw::Object(entries)) => {
-            Some(decode_entries(ty, entries.into_iter().collect(), decode)?)
-        }
+        (_, Raw::Object(entries)) => Some(decode_entries(ty, entries.into_iter().collect(), decode)?),
         _ => None,
     };
     value.ok_or_else(|| ty.mismatch())

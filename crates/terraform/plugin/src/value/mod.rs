@@ -130,10 +130,7 @@ pub struct Mismatch {
 
 impl Mismatch {
     pub(crate) fn expected(expected: &'static str) -> Self {
-        Self {
-            expected,
-            path: Path::default(),
-        }
+        Self { expected, path: Path::default() }
     }
 
     /// Records one enclosing step, as the error travels outwards.

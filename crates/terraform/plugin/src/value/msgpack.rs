@@ -10,9 +10,7 @@ const MAX_DEPTH: usize = 128;
 pub(crate) fn decode(ty: &Type, mut bytes: &[u8]) -> Result<Value, Mismatch> {
     match rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH) {
         Ok(raw) if bytes.is_empty() => from_raw(ty, raw),
-        Err(rmpv::decode::Error::DepthLimitExceeded) => {
-            Err(Mismatch::expected("a value that is less deeply nested"))
-        }
+        Err(rmpv::decode::Error::DepthLimitExceeded) => Err(Mismatch::expected("a value that is less deeply nested")),
         _ => Err(Mismatch::expected("well-formed MessagePack")),
     }
 }
@@ -32,9 +30,7 @@ fn from_raw(ty: &Type, raw: Raw) -> Result<Value, Mismatch> {
         (Type::String, Raw::String(text)) => text.into_str().map(Value::String),
         (Type::Number, raw) => number(&raw).map(Value::Number),
         (Type::List(element) | Type::Set(element), Raw::Array(items)) => {
-            Some(Value::List(try_elements(items, |item| {
-                from_raw(element, item)
-            })?))
+            Some(Value::List(try_elements(items, |item| from_raw(element, item))?))
         }
         (_, Raw::Map(entries)) => (entries.into_iter())
             .map(|(key, raw)| Some((String::try_from(key).ok()?, raw)))
@@ -63,10 +59,8 @@ fn to_raw(value: &Value) -> Raw {
         Value::Number(Number::Float(bits)) => Raw::from(f64::from_bits(*bits)),
         Value::Number(Number::Decimal(text)) | Value::String(text) => Raw::from(text.as_str()),
         Value::List(items) => items.iter().map(to_raw).collect(),
-        Value::Map(entries) => Raw::Map(
-            (entries.iter())
-                .map(|(key, value)| (Raw::from(key.as_str()), to_raw(value)))
-                .collect(),
-        ),
+        Value::Map(entries) => {
+            Raw::Map((entries.iter()).map(|(key, value)| (Raw::from(key.as_str()), to_raw(value))).collect())
+        }
     }
 }

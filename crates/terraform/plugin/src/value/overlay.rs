@@ -33,11 +33,7 @@ impl Type {
                     _ => (0..items.len()).map(|index| bases.get(index)).collect(),
                 };
                 let pairs = bases.into_iter().zip(items);
-                Value::List(
-                    pairs
-                        .map(|(base, new)| element.overlay(base, new))
-                        .collect(),
-                )
+                Value::List(pairs.map(|(base, new)| element.overlay(base, new)).collect())
             }
             _ => new.clone(),
         }
@@ -46,11 +42,7 @@ impl Type {
 
 /// For each new element of a set, the old one that it most resembles. Sets have no order, so
 /// resemblance is the only identity that their elements have.
-fn closest<'a>(
-    attributes: &BTreeMap<String, Type>,
-    old: &'a [Value],
-    new: &[Value],
-) -> Vec<Option<&'a Value>> {
+fn closest<'a>(attributes: &BTreeMap<String, Type>, old: &'a [Value], new: &[Value]) -> Vec<Option<&'a Value>> {
     let shared = |old: &Value, new: &Value| {
         let agrees = |(name, ty): &(&String, &Type)| {
             let value = new.attribute(name);

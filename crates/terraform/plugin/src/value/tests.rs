@@ -24,9 +24,7 @@ fn any_type() -> impl Strategy<Value = Type> {
 fn any_value(ty: &Type) -> BoxedStrategy<Value> {
     let known = match ty {
         Type::Bool => any::<bool>().prop_map(Value::Bool).boxed(),
-        Type::String => vec(any::<char>(), 0..3)
-            .prop_map(|text| Value::String(String::from_iter(text)))
-            .boxed(),
+        Type::String => vec(any::<char>(), 0..3).prop_map(|text| Value::String(String::from_iter(text))).boxed(),
         Type::Number => prop_oneof![
             any::<i64>().prop_map(Number::Integer),
             any::<f64>().prop_map(Number::from_float),
@@ -35,9 +33,7 @@ fn any_value(ty: &Type) -> BoxedStrategy<Value> {
         .prop_map(Value::Number)
         .boxed(),
         Type::List(ty) | Type::Set(ty) => vec(any_value(ty), 0..3).prop_map(Value::List).boxed(),
-        Type::Map(ty) => btree_map("[a-c]?", any_value(ty), 0..3)
-            .prop_map(Value::Map)
-            .boxed(),
+        Type::Map(ty) => btree_map("[a-c]?", any_value(ty), 0..3).prop_map(Value::Map).boxed(),
         Type::Object(types) => (types.iter())
             .map(|(name, ty)| (Just(name.clone()), any_value(ty)))
             .collect::<Vec<_>>()
@@ -108,10 +104,7 @@ fn a_mismatch_names_the_attribute_and_not_the_value() {
     let raw = json!({"network": [{}, {"connected": "hunter2"}]});
     let error = Diagnostics::from(json::decode(&Vm::ty(), raw).unwrap_err());
     assert_eq!(summaries(&error), ["network[1].connected: Invalid value"]);
-    assert_eq!(
-        error[0].detail,
-        "`network[1].connected` must be true or false."
-    );
+    assert_eq!(error[0].detail, "`network[1].connected` must be true or false.");
 }
 
 #[test]
@@ -131,33 +124,14 @@ fn null_is_absent_in_a_map_and_keeps_its_place_in_a_list() {
     let object = vm(json!({"dns": [null, "a"], "properties": {"a": null, "b": ""}}));
     let model = Vm::decode(&object).unwrap();
     assert_eq!(model.dns.items(), ["", "a"]);
-    assert_eq!(
-        model.properties,
-        BTreeMap::from([("b".to_owned(), String::new())]).into()
-    );
+    assert_eq!(model.properties, BTreeMap::from([("b".to_owned(), String::new())]).into());
 }
 
 #[test]
 fn an_empty_entry_or_element_is_a_difference() {
     let differ = |ty: Type, a, b| !ty.equivalent(&value(&ty, &a), &value(&ty, &b));
-    assert!(differ(
-        Type::Map(Type::String.into()),
-        json!({"a": ""}),
-        json!({})
-    ));
-    assert!(differ(
-        Type::List(Type::String.into()),
-        json!([""]),
-        json!([])
-    ));
-    assert!(differ(
-        Type::List(Type::String.into()),
-        json!(["a", "b"]),
-        json!(["b", "a"])
-    ));
-    assert!(!differ(
-        Type::Set(Type::String.into()),
-        json!(["a", "b"]),
-        json!(["b", "a"])
-    ));
+    assert!(differ(Type::Map(Type::String.into()), json!({"a": ""}), json!({})));
+    assert!(differ(Type::List(Type::String.into()), json!([""]), json!([])));
+    assert!(differ(Type::List(Type::String.into()), json!(["a", "b"]), json!(["b", "a"])));
+    assert!(!differ(Type::Set(Type::String.into()), json!(["a", "b"]), json!(["b", "a"])));
 }

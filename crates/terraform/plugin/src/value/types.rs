@@ -84,11 +84,7 @@ impl Type {
                     .filter(|(_, value)| !value.is_null())
                     .map(|(name, value)| (name.clone(), value))
                     .collect();
-                if set.is_empty() {
-                    Value::Null
-                } else {
-                    Value::Map(set)
-                }
+                if set.is_empty() { Value::Null } else { Value::Map(set) }
             }
             _ => value.clone(),
         }

@@ -45,10 +45,7 @@ async fn attributes_that_the_schema_lacks_read_as_null_and_are_not_written() {
 
     // Decoding an answer would hide any extra attribute, so look at the value that is encoded.
     let resource = &engine.0.registry.resources[TYPE_NAME];
-    let read = resource
-        .read(engine.0.session().unwrap(), &created)
-        .await
-        .unwrap();
+    let read = resource.read(engine.0.session().unwrap(), &created).await.unwrap();
     let expected = json!({"id": "a", "name": "a", "memory": 0, "network": [{"type": "org"}]});
     assert_eq!(read.state, engine.object(&expected));
 }
@@ -80,10 +77,5 @@ async fn attributes_that_we_do_not_declare_survive() {
         vm.disk.items_mut().reverse();
     }
     let read = ok(engine.read(&updated).await);
-    assert!(
-        engine
-            .schema()
-            .ty
-            .equivalent(&read.state, &engine.object(&state(8, 2)))
-    );
+    assert!(engine.schema().ty.equivalent(&read.state, &engine.object(&state(8, 2))));
 }

@@ -22,9 +22,7 @@ async fn a_resource_is_created_read_changed_and_deleted() {
     let reordered = json!({"name": "a", "disk": [{"name": "d"}, {"name": "e"}]});
     assert_eq!(ok(engine.plan(&created, &reordered).await), created);
 
-    let resized = ok(engine
-        .plan(&created, &json!({"name": "a", "memory": 8}))
-        .await);
+    let resized = ok(engine.plan(&created, &json!({"name": "a", "memory": 8})).await);
     assert!(resized.state.attribute("host_name").is_unknown());
 
     assert_eq!(ok(engine.change(&created, &Json::Null).await), NOTHING);
@@ -36,21 +34,13 @@ async fn a_failure_records_what_is_true() {
     let engine = Engine::new(&[]);
     let failed = vec!["Cloud failed".to_owned()];
     let fail = json!({"name": "a", "description": "fail"});
-    assert_eq!(
-        engine.change(&NOTHING, &fail).await,
-        (NOTHING.clone(), failed.clone())
-    );
+    assert_eq!(engine.change(&NOTHING, &fail).await, (NOTHING.clone(), failed.clone()));
 
-    let (partial, errors) = engine
-        .change(&NOTHING, &json!({"name": "a", "description": "fail late"}))
-        .await;
+    let (partial, errors) = engine.change(&NOTHING, &json!({"name": "a", "description": "fail late"})).await;
     assert_eq!(errors, failed);
     assert_eq!(partial.state.attribute("id").as_str(), Some("a"));
     assert!(partial.state.attribute("memory").is_null());
-    assert_eq!(
-        engine.change(&partial, &fail).await,
-        (partial, failed.clone())
-    );
+    assert_eq!(engine.change(&partial, &fail).await, (partial, failed.clone()));
 
     let broken = engine.stored(&json!({"id": "a", "description": "fail"}), "null");
     assert_eq!(engine.read(&broken).await, (broken.clone(), failed.clone()));
@@ -61,9 +51,7 @@ async fn a_failure_records_what_is_true() {
 async fn a_panic_is_an_error_that_keeps_the_state() {
     let engine = Engine::new(&[]);
     let prior = engine.create(&json!({"name": "a"})).await;
-    let (after, errors) = engine
-        .change(&prior, &json!({"name": "a", "description": "panic"}))
-        .await;
+    let (after, errors) = engine.change(&prior, &json!({"name": "a", "description": "panic"})).await;
     assert_eq!(errors, ["The provider failed unexpectedly"]);
     assert_eq!(after, prior);
 }
@@ -87,10 +75,7 @@ async fn a_change_outlives_a_stop_and_its_own_call() {
     engine.cloud().resume.notify_one();
     engine.cloud().finished.notified().await;
     assert!(engine.cloud().vms.lock().unwrap().contains_key("a"));
-    assert_eq!(
-        engine.cloud().events.lock().unwrap().last(),
-        Some(&Event::Stop)
-    );
+    assert_eq!(engine.cloud().events.lock().unwrap().last(), Some(&Event::Stop));
 }
 
 #[tokio::test]
@@ -102,18 +87,12 @@ async fn only_changes_that_will_arrive_are_announced() {
     assert_eq!(events(), [Call, ChangePlanned, Call, PlannedChangeArrived]);
 
     for (config, expected) in [
-        (
-            json!({"name": "a", "memory": 8}),
-            &[Call, ChangePlanned][..],
-        ),
+        (json!({"name": "a", "memory": 8}), &[Call, ChangePlanned][..]),
         (json!({"name": "a"}), &[Call]),
         (json!({"name": "b"}), &[Call]),
         (json!({"name": "a", "memory": 7}), &[Call]),
         // The resource's own plan undoes a change that would have replaced it.
-        (
-            json!({"name": "a", "org": "any", "image": "i"}),
-            &[Call, ChangePlanned],
-        ),
+        (json!({"name": "a", "org": "any", "image": "i"}), &[Call, ChangePlanned]),
     ] {
         engine.plan(&prior, &config).await;
         assert_eq!(events(), expected, "{config}");
@@ -125,31 +104,19 @@ async fn only_changes_that_will_arrive_are_announced() {
 #[tokio::test]
 async fn a_plan_refuses_what_was_unknown_before_and_repeats_no_warning() {
     let engine = Engine::new(&[]);
-    ok(engine
-        .plan(
-            &NOTHING,
-            &json!({"name": "a", "template": "t", "eula": UNKNOWN}),
-        )
-        .await);
-    let (_, errors) = engine
-        .plan(&NOTHING, &json!({"name": "a", "eula": false}))
-        .await;
+    ok(engine.plan(&NOTHING, &json!({"name": "a", "template": "t", "eula": UNKNOWN})).await);
+    let (_, errors) = engine.plan(&NOTHING, &json!({"name": "a", "eula": false})).await;
     assert_eq!(errors, ["Unsupported argument `eula`"]);
 }
 
 #[tokio::test]
 async fn an_import_stores_zero_values() {
     let engine = Engine::new(&[]);
-    engine
-        .create(&json!({"name": "a", "power_on": false}))
-        .await;
+    engine.create(&json!({"name": "a", "power_on": false})).await;
     let imported = ok(engine.import(TYPE_NAME, "a").await);
     assert_eq!(imported.state.attribute("power_on"), &Value::Bool(false));
     assert_eq!(engine.import(TYPE_NAME, "b").await.1, ["Nothing to import"]);
-    assert_eq!(
-        engine.import("test_other", "a").await.1,
-        ["Unknown resource type"]
-    );
+    assert_eq!(engine.import("test_other", "a").await.1, ["Unknown resource type"]);
 }
 
 #[tokio::test]
@@ -159,44 +126,23 @@ async fn state_is_upgraded_by_its_version() {
     let upgraded = |memory| engine.object(&json!({"id": "a", "memory": memory}));
     assert_eq!(ok(engine.upgrade(0, &stored).await).state, upgraded(4));
     assert_eq!(ok(engine.upgrade(1, &stored).await).state, upgraded(8));
-    assert_eq!(
-        engine.upgrade(2, &stored).await.1,
-        ["State from a newer provider"]
-    );
+    assert_eq!(engine.upgrade(2, &stored).await.1, ["State from a newer provider"]);
 }
 
 #[test]
 fn a_setting_comes_from_the_block_then_its_variable_then_its_default() {
-    let variables = [
-        ("TEST_URL", "v"),
-        ("TEST_RETRIES", ""),
-        ("TEST_INSECURE", "1"),
-    ];
-    let expected = Settings {
-        url: "u".into(),
-        retries: 3.into(),
-        insecure: true.into(),
-    };
+    let variables = [("TEST_URL", "v"), ("TEST_RETRIES", ""), ("TEST_INSECURE", "1")];
+    let expected = Settings { url: "u".into(), retries: 3.into(), insecure: true.into() };
     assert_eq!(Engine::new(&variables).cloud().settings, expected);
 }
 
 #[test]
 fn variables_are_validated_like_the_block() {
-    let server = Server::<Cloud>::new(
-        [("TEST_RETRIES", "-1"), ("TEST_INSECURE", "yes")]
-            .into_iter()
-            .collect(),
-    );
-    let errors = server
-        .start_session(value(&server.schema.ty, &json!({})))
-        .unwrap_err();
+    let server = Server::<Cloud>::new([("TEST_RETRIES", "-1"), ("TEST_INSECURE", "yes")].into_iter().collect());
+    let errors = server.start_session(value(&server.schema.ty, &json!({}))).unwrap_err();
     assert_eq!(
         summaries(&errors),
-        [
-            "insecure: Invalid value in TEST_INSECURE",
-            "url: Missing required argument",
-            "retries: Invalid value",
-        ]
+        ["insecure: Invalid value in TEST_INSECURE", "url: Missing required argument", "retries: Invalid value",]
     );
 }
 
@@ -217,14 +163,8 @@ fn the_schema_has_the_form_that_the_engine_prints() {
         block["attributes"]["name"],
         json!({"type": "string", "required": true, "description": "Its name.", "description_kind": "plain"})
     );
-    assert_eq!(
-        block["attributes"]["tags"]["type"],
-        json!(["set", "string"])
-    );
+    assert_eq!(block["attributes"]["tags"]["type"], json!(["set", "string"]));
     assert_eq!(block["block_types"]["boot"]["max_items"], 1);
     assert_eq!(block["block_types"]["disk"]["nesting_mode"], "set");
-    assert_eq!(
-        block["block_types"]["network"]["block"]["attributes"]["type"]["required"],
-        true
-    );
+    assert_eq!(block["block_types"]["network"]["block"]["attributes"]["type"]["required"], true);
 }

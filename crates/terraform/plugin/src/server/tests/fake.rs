@@ -6,10 +6,7 @@ use std::sync::Mutex;
 use tokio::sync::Notify;
 
 use crate::testing::Vm;
-use crate::{
-    Attr, Create, Diagnostic, Diagnostics, Event, Failed, Provider, Registry, Resource, Update,
-    block,
-};
+use crate::{Attr, Create, Diagnostic, Diagnostics, Event, Failed, Provider, Registry, Resource, Update, block};
 
 block! {
     pub(super) struct Settings {
@@ -38,10 +35,7 @@ impl Provider for Cloud {
     }
 
     fn configure(settings: Settings) -> Result<Self, Diagnostics> {
-        Ok(Self {
-            settings,
-            ..Self::default()
-        })
+        Ok(Self { settings, ..Self::default() })
     }
 
     fn observe(&self, event: Event) {
@@ -88,7 +82,7 @@ impl Resource for VmResource {
     const TYPE_NAME: &'static str = super::TYPE_NAME;
     const VERSION: i64 = 1;
 
-    fn plan(prior: Option<&Vm>, _: &Vm, planned: &mut Vm, _: &mut Diagnostics) {
+    fn plan(_: &Self::Provider, prior: Option<&Vm>, _: &Vm, planned: &mut Vm, _: &mut Diagnostics) {
         match prior {
             Some(prior) if prior.memory != planned.memory => planned.host_name = Attr::Unknown,
             Some(prior) if planned.org == "any".into() => planned.org = prior.org.clone(),
@@ -123,9 +117,6 @@ impl Resource for VmResource {
     }
 
     async fn import(_: &Cloud, id: &str) -> Result<Vm, Diagnostics> {
-        Ok(Vm {
-            id: id.into(),
-            ..Vm::default()
-        })
+        Ok(Vm { id: id.into(), ..Vm::default() })
     }
 }

@@ -32,9 +32,7 @@ impl Engine {
     }
 
     fn of(server: Server<Cloud>) -> Self {
-        server
-            .start_session(value(&server.schema.ty, &json!({"url": "u"})))
-            .unwrap();
+        server.start_session(value(&server.schema.ty, &json!({"url": "u"}))).unwrap();
         Self(Arc::new(server))
     }
 
@@ -53,39 +51,21 @@ impl Engine {
     }
 
     fn stored(&self, attributes: &Json, private: &str) -> Instance {
-        Instance {
-            state: self.object(attributes),
-            private: private.into(),
-        }
+        Instance { state: self.object(attributes), private: private.into() }
     }
 
-    fn answer(
-        &self,
-        state: Option<&DynamicValue>,
-        private: Vec<u8>,
-        diagnostics: Vec<proto::Diagnostic>,
-    ) -> Answer {
+    fn answer(&self, state: Option<&DynamicValue>, private: Vec<u8>, diagnostics: Vec<proto::Diagnostic>) -> Answer {
         let state = super::wire::decode(self.schema(), state).unwrap();
-        (
-            Instance { state, private },
-            diagnostics.into_iter().map(|it| it.summary).collect(),
-        )
+        (Instance { state, private }, diagnostics.into_iter().map(|it| it.summary).collect())
     }
 
     async fn upgrade(&self, version: i64, stored: &Json) -> Answer {
         let request = proto::UpgradeRequest {
             type_name: TYPE_NAME.into(),
             version,
-            state: Some(proto::RawState {
-                json: stored.to_string().into(),
-            }),
+            state: Some(proto::RawState { json: stored.to_string().into() }),
         };
-        let it = self
-            .0
-            .upgrade_resource_state(Request::new(request))
-            .await
-            .unwrap()
-            .into_inner();
+        let it = self.0.upgrade_resource_state(Request::new(request)).await.unwrap().into_inner();
         self.answer(it.state.as_ref(), Vec::new(), it.diagnostics)
     }
 
@@ -95,12 +75,7 @@ impl Engine {
             state: Some((&prior.state).into()),
             private: prior.private.clone(),
         };
-        let it = self
-            .0
-            .read_resource(Request::new(request))
-            .await
-            .unwrap()
-            .into_inner();
+        let it = self.0.read_resource(Request::new(request)).await.unwrap().into_inner();
         self.answer(it.state.as_ref(), it.private, it.diagnostics)
     }
 
@@ -111,12 +86,7 @@ impl Engine {
             config: Some((&self.object(config)).into()),
             private: prior.private.clone(),
         };
-        let it = self
-            .0
-            .plan_resource_change(Request::new(request))
-            .await
-            .unwrap()
-            .into_inner();
+        let it = self.0.plan_resource_change(Request::new(request)).await.unwrap().into_inner();
         self.answer(it.planned.as_ref(), it.private, it.diagnostics)
     }
 
@@ -128,26 +98,13 @@ impl Engine {
             planned: Some((&planned.state).into()),
             private: planned.private.clone(),
         };
-        let it = self
-            .0
-            .apply_resource_change(Request::new(request))
-            .await
-            .unwrap()
-            .into_inner();
+        let it = self.0.apply_resource_change(Request::new(request)).await.unwrap().into_inner();
         self.answer(it.state.as_ref(), it.private, it.diagnostics)
     }
 
     async fn import(&self, type_name: &str, id: &str) -> Answer {
-        let request = proto::ImportRequest {
-            type_name: type_name.into(),
-            id: id.into(),
-        };
-        let mut it = self
-            .0
-            .import_resource_state(Request::new(request))
-            .await
-            .unwrap()
-            .into_inner();
+        let request = proto::ImportRequest { type_name: type_name.into(), id: id.into() };
+        let mut it = self.0.import_resource_state(Request::new(request)).await.unwrap().into_inner();
         let imported = it.resources.pop().unwrap_or_default();
         self.answer(imported.state.as_ref(), imported.private, it.diagnostics)
     }
@@ -163,10 +120,7 @@ impl Engine {
     }
 }
 
-static NOTHING: Instance = Instance {
-    state: Value::Null,
-    private: Vec::new(),
-};
+static NOTHING: Instance = Instance { state: Value::Null, private: Vec::new() };
 
 #[track_caller]
 fn ok((instance, diagnostics): Answer) -> Instance {
