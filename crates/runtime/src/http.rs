@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 /// The longest that one exchange may take.
-pub const TIMEOUT: Duration = Duration::from_secs(180);
+pub const TIMEOUT: Duration = Duration::from_mins(3);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const REQUESTS_IN_FLIGHT: usize = 24;
 const MAX_BODY_MIB: usize = 128;

@@ -12,7 +12,7 @@ use crate::{Arrivals, lock};
 /// A lane for each key. Calls that come while a lane is busy join its next batch.
 #[derive(Debug)]
 pub struct Lanes<K, T> {
-    lanes: Mutex<HashMap<K, Arc<Lane<T>>>>,
+    by_key: Mutex<HashMap<K, Arc<Lane<T>>>>,
     arrivals: Arc<Arrivals>,
     admission: Arc<Semaphore>,
 }
@@ -34,7 +34,7 @@ pub struct Turn {
 impl<K: Eq + Hash + Clone, T: Send + 'static> Lanes<K, T> {
     /// At most `width` lanes work at once, however many callers there are.
     pub fn new(arrivals: Arc<Arrivals>, width: usize) -> Self {
-        Self { lanes: Mutex::default(), arrivals, admission: Arc::new(Semaphore::new(width)) }
+        Self { by_key: Mutex::default(), arrivals, admission: Arc::new(Semaphore::new(width)) }
     }
 
     /// Adds `call` to the lane's next batch, which starts after a lull of `quiet`.
@@ -73,7 +73,7 @@ impl<K: Eq + Hash + Clone, T: Send + 'static> Lanes<K, T> {
 
     fn lane(&self, key: &K) -> Arc<Lane<T>> {
         let new = || Arc::new(Lane { waiting: Mutex::default(), turn: Arc::default() });
-        lock(&self.lanes).entry(key.clone()).or_insert_with(new).clone()
+        lock(&self.by_key).entry(key.clone()).or_insert_with(new).clone()
     }
 }
 
@@ -122,7 +122,7 @@ mod tests {
         sleep(Duration::from_secs(1)).await;
         arrivals.interrupt();
         assert!(lanes.turn(&"d").await.is_none());
-        sleep(Duration::from_secs(60)).await;
+        sleep(Duration::from_mins(1)).await;
         assert_eq!(lock(&batches).len(), 2);
     }
 }

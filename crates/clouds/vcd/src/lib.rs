@@ -1,1 +1,32 @@
 //! A VMware Cloud Director client that reaches a desired state in the fewest tasks.
+//!
+//! Callers ask [`Client`] for one thing each. Calls that concern the same vApp are merged, and every change is worked
+//! out from a fresh read, so that repeating it after any failure is safe.
+
+mod api;
+mod client;
+#[cfg(test)]
+mod conformance;
+mod error;
+mod ids;
+mod model;
+mod ops;
+mod xml;
+
+pub use api::Credentials;
+pub use client::{Client, Settings, VappName};
+pub use error::{Error, Failure, Outcome, Refusal, Result, Subject};
+pub use ids::{NetworkId, TaskId, TemplateId, VappId, VdcId, VmId};
+pub use model::{
+    Allocation, BootOptions, Customization, Disk, ExtraConfig, Hardware, Lease, Metadata, MetadataEntry, NetworkKind,
+    Nic, Nics, Power, Status, Vapp, VappNetwork, Vm,
+};
+pub use ops::{NetworkView, NewVm, NicWish, OrgNetworkWish, Source, TemplateName, VappWish, VmView, VmWish, cores_for};
+pub use xml::is_xml_text;
+
+/// The same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

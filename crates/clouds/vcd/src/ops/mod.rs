@@ -1,0 +1,81 @@
+//! The operations of [`crate::Client`]. Each takes a desired value.
+
+mod batch;
+mod lookups;
+mod networks;
+mod reads;
+mod requests;
+mod vapps;
+mod vms;
+mod workbench;
+
+pub(crate) use batch::Call;
+pub(crate) use lookups::Lookups;
+pub use lookups::{Source, TemplateName};
+pub use networks::OrgNetworkWish;
+pub(crate) use reads::Reads;
+pub use reads::{NetworkView, VmView};
+pub use vapps::VappWish;
+pub use vms::{NewVm, NicWish, VmWish, cores_for};
+
+use vmuster_runtime::journal::{self, Claim};
+
+use crate::{Client, Error, Result, VappName};
+
+/// Something that a create makes: a vApp, or a named part of one.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    Vapp,
+    Vm(&'a str),
+    Network(&'a str),
+}
+
+impl Part<'_> {
+    fn journal_key(self, vapp: &VappName) -> String {
+        let VappName { vdc, name } = vapp;
+        match self {
+            Self::Vapp => format!("vApp {name:?} in {vdc:?}"),
+            Self::Vm(vm) => format!("VM {vm:?} of vApp {name:?} in {vdc:?}"),
+            Self::Network(network) => format!("network {network:?} of vApp {name:?} in {vdc:?}"),
+        }
+    }
+
+    fn name_taken(self, vapp: &VappName) -> Error {
+        let (kind, name, place) = match self {
+            Self::Vapp => ("a vApp", vapp.name.as_str(), format!("VDC {:?}", vapp.vdc)),
+            Self::Vm(name) => ("a VM", name, format!("vApp {:?}", vapp.name)),
+            Self::Network(name) => ("a network", name, format!("vApp {:?}", vapp.name)),
+        };
+        Error::NameTaken { kind, name: name.into(), place }
+    }
+}
+
+impl Client {
+    /// Records the intent to create `part`, or takes over the one that an ended run left.
+    async fn claim<T>(&self, vapp: &VappName, part: Part<'_>, evidence: T) -> Result<Claim<T>>
+    where
+        T: serde::Serialize + serde::de::DeserializeOwned + Send + 'static,
+    {
+        self.0.journal.claim(part.journal_key(vapp), evidence).await.map_err(|error| match error {
+            journal::Error::Held => {
+                let problem = format!("{} is a duplicate: {error}", part.journal_key(vapp));
+                Error::invalid(crate::Subject::Name, problem)
+            }
+            journal::Error::Io(_) => error.into(),
+        })
+    }
+
+    /// Tells the journal that the caller's own records hold `id`.
+    async fn settle(&self, vapp: &VappName, part: Part<'_>, id: impl ToString) {
+        self.0.journal.settle(part.journal_key(vapp), id.to_string()).await;
+    }
+}
+
+/// Stores the id of what a claim made. The thing exists either way, so a failure must not hide it from the caller.
+async fn record<T: serde::Serialize + Clone + Send + 'static>(claim: &mut Claim<T>, id: impl ToString) {
+    let id = Some(id.to_string());
+    if claim.id != id {
+        claim.id = id;
+        let _ = claim.save().await;
+    }
+}

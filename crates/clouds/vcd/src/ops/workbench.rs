@@ -1,0 +1,101 @@
+//! One vApp while we hold its lane: its latest read, and the loop that changes it safely.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+
+use crate::api::Change;
+use crate::model::Task;
+use crate::{Client, Error, Result, Subject, Vapp, VappId, VappName, Vm};
+
+pub(super) struct Workbench<'a> {
+    pub(super) client: &'a Client,
+    pub(super) name: &'a VappName,
+    /// As of the last read, which follows every change.
+    pub(super) vapp: Arc<Vapp>,
+}
+
+impl VappName {
+    pub(super) fn missing(&self) -> Error {
+        Error::invalid(Subject::Vapp, format!("there is no vApp {:?} in VDC {:?}", self.name, self.vdc))
+    }
+}
+
+impl<'a> Workbench<'a> {
+    /// `None` if the vApp is gone.
+    pub(super) async fn open(client: &'a Client, name: &'a VappName, id: VappId) -> Result<Option<Self>> {
+        Ok(client.fresh_vapp(name, id).await?.map(|vapp| Self { client, name, vapp: Arc::new(vapp) }))
+    }
+
+    /// `None` if no vApp has that name.
+    pub(super) async fn open_by_name(client: &'a Client, name: &'a VappName) -> Result<Option<Self>> {
+        // A remembered id can be out of date. Reading it corrects the memory, so the second try is current.
+        for _ in 0..2 {
+            let Some(id) = client.vapp_id(name).await? else { break };
+            if let Some(bench) = Self::open(client, name, id).await?.filter(|bench| bench.vapp.name == name.name) {
+                return Ok(Some(bench));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) async fn refresh(&mut self) -> Result<()> {
+        let vapp = self.client.fresh_vapp(self.name, self.vapp.id).await?;
+        self.vapp = Arc::new(vapp.ok_or_else(|| self.name.missing())?);
+        Ok(())
+    }
+
+    /// Waits until no task works on the vApp as a whole, or on a VM that `matters`.
+    pub(super) async fn settle(&mut self, matters: impl Fn(&Vm) -> bool) -> Result<()> {
+        let mut backoff = self.client.0.api.backoff();
+        let mut ended: Vec<Task> = Vec::new();
+        loop {
+            let on_vms = self.vapp.vms.iter().filter(|vm| matters(vm)).flat_map(|vm| &vm.active_tasks);
+            let mut tasks: Vec<Task> = self.vapp.active_tasks.iter().chain(on_vms).cloned().collect();
+            tasks.sort_by_key(|task| task.id);
+            tasks.dedup_by_key(|task| task.id);
+            let Some(first) = tasks.first() else { return Ok(()) };
+            // Still listed, though we saw it end or may not read it.
+            if tasks.iter().all(|task| ended.contains(task)) {
+                let problem = format!("vApp {:?} stays busy with the task {}", self.name.name, first.operation);
+                backoff.pause_or(Error::Stuck(problem)).await?;
+            }
+            let waits = join_all(tasks.iter().map(|task| self.client.0.api.wait_out(task.clone()))).await;
+            waits
+                .into_iter()
+                .try_for_each(|wait| wait.or_else(|error| if error.is_invisible() { Ok(()) } else { Err(error) }))?;
+            ended = tasks;
+            self.refresh().await?;
+        }
+    }
+
+    /// Sends the change that `needed` works out from a settled read, until it succeeds or none is needed.
+    ///
+    /// After a lost reply or a busy vApp it looks again, so nothing is done twice or written over someone's work.
+    pub(super) async fn change(&mut self, needed: impl Fn(&Vapp) -> Option<Change>) -> Result<()> {
+        let mut backoff = self.client.0.api.backoff();
+        let mut second_chance = true;
+        loop {
+            if needed(&self.vapp).is_some() || self.vapp.is_busy() {
+                self.settle(|_| true).await?;
+            }
+            let Some(change) = needed(&self.vapp) else { return Ok(()) };
+            let outcome = self.client.0.api.run(&change).await;
+            let again = match outcome {
+                Err(error) if error.is_transient() => backoff.pause_or(error).await.map(|()| true),
+                Err(error) if error.is_internal_task_failure() && std::mem::take(&mut second_chance) => Ok(true),
+                outcome => outcome.map(|()| false),
+            };
+            self.refresh().await?;
+            if !again? {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Drop for Workbench<'_> {
+    fn drop(&mut self) {
+        self.client.0.reads.vapps.forget(&self.vapp.id);
+    }
+}
