@@ -1,0 +1,85 @@
+//! Turns the client's errors into diagnostics that point at an argument and say what to do.
+
+use vmuster_plugin::{Diagnostic, Diagnostics, Failed, Path};
+use vmuster_vcd::{Error, Failure, Subject};
+
+/// What an error is about.
+pub(crate) struct Context {
+    /// Such as `Cannot create VM "web"`.
+    pub(crate) summary: String,
+    /// The argument that holds the resource's own name.
+    pub(crate) name_argument: &'static str,
+    /// The argument that names the vApp.
+    pub(crate) vapp_argument: &'static str,
+    /// The argument that names the template.
+    pub(crate) template_argument: &'static str,
+    /// The id that imports the resource.
+    pub(crate) import_id: Option<String>,
+}
+
+impl Context {
+    pub(crate) fn new(summary: String) -> Self {
+        Self {
+            summary,
+            name_argument: "name",
+            vapp_argument: "vapp_name",
+            template_argument: "template_name",
+            import_id: None,
+        }
+    }
+
+    pub(crate) fn explain(&self, error: &Error) -> Diagnostics {
+        let mut detail = error.to_string();
+        if let Some(first) = detail.get_mut(..1).filter(|_| !error.to_string().starts_with("vApp")) {
+            first.make_ascii_uppercase();
+        }
+        let detail = match self.advice(error) {
+            Some(advice) => format!("{detail}.\n\n{advice}"),
+            None => format!("{detail}."),
+        };
+        Diagnostic::error(&self.summary, detail).at(self.path(error)).into()
+    }
+
+    /// A failed create or update, with the state of whatever it left.
+    pub(crate) fn failed<T, M>(&self, failure: Failure<T>, state_of: impl FnOnce(&T) -> M) -> Failed<M> {
+        Failed { state: failure.left.map(|left| state_of(&left)), diagnostics: self.explain(&failure.error) }
+    }
+
+    fn advice(&self, error: &Error) -> Option<String> {
+        Some(match error {
+            Error::NameTaken { .. } => format!(
+                "Nothing shows that this configuration made it, so it was left alone. Choose another name, or import it with the id {:?}.",
+                self.import_id.as_ref()?
+            ),
+            Error::NoCredentials => "Set `user` and `password`, or `auth_type` with `token` or `api_token`.".into(),
+            Error::PowerOffForbidden(_) => "Nothing was changed. Unset `prevent_update_power_off` to allow it.".into(),
+            Error::Invalid { subject: Subject::Nic(_), .. } => {
+                "An organization network must first be added to the vApp with a `vcd_vapp_org_network`.".into()
+            }
+            Error::Refused(refusal) if refusal.status == 409 && self.name_argument == "org_network_name" => {
+                "Set `reboot_vapp_on_removal = true` and apply that first, to let the vApp be stopped for the removal."
+                    .into()
+            }
+            _ => return None,
+        })
+    }
+
+    fn path(&self, error: &Error) -> Path {
+        Path::attribute(match error {
+            Error::NameTaken { .. } => self.name_argument,
+            Error::PowerOffForbidden(_) => "prevent_update_power_off",
+            Error::Invalid { subject, .. } => match subject {
+                Subject::Name => self.name_argument,
+                Subject::Org => "org",
+                Subject::Vdc => "vdc",
+                Subject::Vapp => self.vapp_argument,
+                Subject::Catalog => "catalog_name",
+                Subject::Template => self.template_argument,
+                Subject::TemplateVm => "vm_name_in_template",
+                Subject::OrgNetwork => "org_network_name",
+                Subject::Nic(position) => return Path::attribute("network").index(*position).child("name"),
+            },
+            _ => return Path::default(),
+        })
+    }
+}

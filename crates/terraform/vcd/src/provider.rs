@@ -1,0 +1,177 @@
+//! The provider block, and the client that all resources share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Path, Provider, Registry, block};
+use vmuster_runtime::Arrivals;
+use vmuster_vcd::{Client, Credentials, Error, Settings, VappName};
+
+use crate::vapp::VappResource;
+use crate::vapp_org_network::VappOrgNetworkResource;
+use crate::vm::VappVmResource;
+
+const AUTH_TYPES: &[&str] =
+    &["integrated", "saml_adfs", "token", "api_token", "api_token_file", "service_account_token_file"];
+
+block! {
+    /// Connects to VMware Cloud Director 10.2 or later.
+    pub struct Config {
+        /// The API's address, such as `https://vcd.example.com/api`.
+        url: String = required().env("VCD_URL"),
+        /// The organization.
+        org: String = required().env("VCD_ORG"),
+        /// The organization to log in to. It must be the same as `org`.
+        sysorg: String = optional().env("VCD_SYS_ORG"),
+        /// The VDC of resources that name none.
+        vdc: String = optional().env("VCD_VDC"),
+        /// How to log in: `integrated` (user and password), `token` or `api_token`.
+        auth_type: String = optional().env("VCD_AUTH_TYPE").default("integrated").one_of(AUTH_TYPES),
+        /// The user's name, without the organization.
+        user: String = optional().env("VCD_USER"),
+        /// The user's password.
+        password: String = optional().env("VCD_PASSWORD").sensitive(),
+        /// The token of an open session. It cannot be renewed when it expires.
+        token: String = optional().env("VCD_TOKEN").sensitive(),
+        /// An API token, from Cloud Director 10.3.1 on.
+        api_token: String = optional().env("VCD_API_TOKEN").sensitive(),
+        /// Seconds of pauses after which a busy or failing server is given up on.
+        max_retry_timeout: i64 = optional().env("VCD_MAX_RETRY_TIMEOUT").default(60).at_least(0),
+        /// Skips the check of the server's certificate. Prefer `SSL_CERT_FILE`.
+        allow_unverified_ssl: bool = optional().env("VCD_ALLOW_UNVERIFIED_SSL").default(false),
+        /// What separates the parts of an import id. `VCD_IMPORT_SEPARATOR` wins over it.
+        import_separator: String = optional().default("."),
+        api_token_file: String = optional().env("VCD_API_TOKEN_FILE").unsupported(),
+        allow_api_token_file: bool = optional().default(false).unsupported(),
+        service_account_token_file: String = optional().env("VCD_SA_TOKEN_FILE").unsupported(),
+        allow_service_account_token_file: bool = optional().default(false).unsupported(),
+        saml_adfs_rpt_id: String = optional().env("VCD_SAML_ADFS_RPT_ID").unsupported(),
+        saml_adfs_cookie: String = optional().env("VCD_SAML_ADFS_COOKIE").unsupported(),
+        logging: bool = optional().env("VCD_API_LOGGING").default(false).unsupported(),
+        logging_file: String = optional().env("VCD_API_LOGGING_FILE").default("go-vcloud-director.log").unsupported(),
+        ignore_metadata_changes: Vec<IgnoredMetadata> = set_block().unsupported(),
+    }
+
+    pub struct IgnoredMetadata {
+        resource_type: String = optional(),
+        resource_name: String = optional(),
+        key_regex: String = optional(),
+        value_regex: String = optional(),
+        conflict_action: String = optional().default("error").one_of(&["error", "warn", "none"]),
+    }
+}
+
+/// The provider for VMware Cloud Director.
+pub struct Vcd {
+    /// `None` while the provider block depends on something that is not applied yet.
+    settings: Option<Settings>,
+    client: OnceCell<Client>,
+    arrivals: Arc<Arrivals>,
+    pub(crate) import_separator: String,
+}
+
+impl Provider for Vcd {
+    type Config = Config;
+
+    fn resources(registry: &mut Registry<Self>) {
+        registry.resource::<VappResource>();
+        registry.resource::<VappOrgNetworkResource>();
+        registry.resource::<VappVmResource>();
+    }
+
+    fn configure(config: Config) -> Result<Self, Diagnostics> {
+        let texts = [&config.url, &config.org, &config.sysorg, &config.vdc, &config.auth_type];
+        let secrets = [&config.user, &config.password, &config.token, &config.api_token];
+        let is_known =
+            !texts.into_iter().chain(secrets).any(Attr::is_unknown) && !config.allow_unverified_ssl.is_unknown();
+        let separator = std::env::var("VCD_IMPORT_SEPARATOR").ok().filter(|separator| !separator.is_empty());
+        Ok(Self {
+            settings: is_known.then(|| settings(&config)).transpose()?,
+            client: OnceCell::new(),
+            arrivals: Arc::default(),
+            import_separator: separator.unwrap_or_else(|| config.import_separator.non_empty().unwrap_or(".").into()),
+        })
+    }
+
+    fn observe(&self, event: Event) {
+        match event {
+            Event::Call => self.arrivals.touch(),
+            Event::ChangePlanned => self.arrivals.announce(),
+            Event::PlannedChangeArrived => self.arrivals.arrive(),
+            Event::Stop => self.arrivals.interrupt(),
+        }
+    }
+}
+
+impl Vcd {
+    pub(crate) async fn client(&self) -> Result<&Client, Error> {
+        let unknown = || Error::Settings("the provider block has values that are not known until apply".into());
+        let connect = async || Client::new(self.settings.clone().ok_or_else(unknown)?, self.arrivals.clone()).await;
+        self.client.get_or_try_init(connect).await
+    }
+
+    /// Keeps `org` and `vdc` as they were when only their spelling changes: the provider's value written out or left out.
+    pub(crate) fn keep_place(&self, prior: [&Attr<String>; 2], [org, vdc]: [&mut Attr<String>; 2]) {
+        let Some(settings) = &self.settings else { return };
+        for (prior, planned, default) in
+            [(prior[0], org, Some(settings.org.as_str())), (prior[1], vdc, settings.default_vdc.as_deref())]
+        {
+            let meaning = |value: &Attr<String>| value.non_empty().or(default).map(str::to_lowercase);
+            if !planned.is_unknown() && meaning(prior) == meaning(planned) {
+                planned.clone_from(prior);
+            }
+        }
+    }
+
+    /// The client, and the vApp that a resource's arguments name.
+    pub(crate) async fn locate(
+        &self,
+        org: &Attr<String>,
+        vdc: &Attr<String>,
+        vapp: &Attr<String>,
+    ) -> Result<(&Client, VappName), Error> {
+        let client = self.client().await?;
+        Ok((client, client.vapp_name(org.non_empty(), vdc.non_empty(), vapp.non_empty().unwrap_or_default())?))
+    }
+}
+
+fn settings(config: &Config) -> Result<Settings, Diagnostic> {
+    let org = config.org.cloned().unwrap_or_default();
+    let login_org = config.sysorg.non_empty().unwrap_or(&org);
+    if login_org.eq_ignore_ascii_case("system") || !login_org.eq_ignore_ascii_case(&org) {
+        let argument = if config.sysorg.non_empty().is_some() { "sysorg" } else { "org" };
+        return Err(refusal(
+            argument,
+            "names a System login, which is not supported by this provider yet. Log in as a user of the organization",
+        ));
+    }
+    Ok(Settings {
+        url: config.url.cloned().unwrap_or_default(),
+        org,
+        default_vdc: config.vdc.non_empty().map(Into::into),
+        credentials: credentials(config)?,
+        verify_tls: config.allow_unverified_ssl != Attr::Known(true),
+        retry_budget: Duration::from_secs(config.max_retry_timeout.get().map_or(60, |seconds| seconds.unsigned_abs())),
+        journal: vmuster_plugin::workspace_dir(),
+    })
+}
+
+fn credentials(config: &Config) -> Result<Option<Credentials>, Diagnostic> {
+    let (token, api_token) = (config.token.non_empty(), config.api_token.non_empty());
+    match (config.auth_type.non_empty().unwrap_or("integrated"), token, api_token) {
+        ("integrated", None, None) => {
+            let login = config.user.non_empty().zip(config.password.non_empty());
+            Ok(login.map(|(user, password)| Credentials::Password { user: user.into(), password: password.into() }))
+        }
+        ("token", token, None) => Ok(token.map(|token| Credentials::Token(token.trim().into()))),
+        ("api_token", None, token) => Ok(token.map(|token| Credentials::ApiToken(token.trim().into()))),
+        ("integrated" | "api_token", Some(_), _) => Err(refusal("token", "is set, but `auth_type` is not \"token\"")),
+        ("integrated" | "token", ..) => Err(refusal("api_token", "is set, but `auth_type` is not \"api_token\"")),
+        (other, ..) => Err(refusal("auth_type", &format!("is {other:?}, which is not supported by this provider yet"))),
+    }
+}
+
+fn refusal(argument: &str, problem: &str) -> Diagnostic {
+    Diagnostic::error("Invalid provider settings", format!("`{argument}` {problem}.")).at(Path::attribute(argument))
+}

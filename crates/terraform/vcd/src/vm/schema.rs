@@ -1,0 +1,238 @@
+//! The attributes of a VM.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use vmuster_plugin::block;
+use vmuster_vcd::TemplateId;
+
+use crate::common::{sendable, usable_name};
+use crate::metadata::{MetadataEntry, TextMap};
+
+/// What an import stores for the template, which Cloud Director does not remember.
+pub(super) const IMPORTED: &str = "DEFAULT_IMPORTED_VALUE";
+const MODES: &[&str] = &["POOL", "DHCP", "MANUAL", "NONE"];
+
+block! {
+    /// A VM in a vApp, copied from a template.
+    pub struct Model {
+        /// The VM's URN.
+        id: String = id(),
+        /// Unique in the vApp.
+        name: String = required().replace().check(usable_name),
+        /// The vApp.
+        vapp_name: String = required().replace().check(usable_name),
+        /// The organization, if not the provider's.
+        org: String = optional().replace(),
+        /// The VDC, if not the provider's.
+        vdc: String = optional().replace(),
+        /// The URN of the template to copy.
+        vapp_template_id: String = optional().replace().check(template_urn).same_when(either_is_imported)
+            .conflicts_with(&["template_name", "catalog_name"]),
+        /// The catalog that holds `template_name`. It only says where to find a new VM's template.
+        catalog_name: String = optional().deprecated("Use vapp_template_id.").same_when(either_is_imported),
+        /// The name of the template to copy.
+        template_name: String = optional().replace().deprecated("Use vapp_template_id.").same_when(either_is_imported),
+        /// Which of the template's VMs to copy, if not the first.
+        vm_name_in_template: String = optional().replace(),
+        /// Accepts the template's licence agreements.
+        accept_all_eulas: bool = optional().default(true),
+        /// Free text.
+        description: String = optional_computed().check(sendable),
+        /// The guest's host name.
+        computer_name: String = optional_computed().check(sendable),
+        /// The number of virtual CPUs.
+        cpus: i64 = optional_computed().at_least(1),
+        /// The cores in each socket.
+        cpu_cores: i64 = optional_computed().at_least(1),
+        /// Memory in MB.
+        memory: i64 = optional_computed().at_least(4).multiple_of(4),
+        /// Lets CPUs be added while the VM runs.
+        cpu_hot_add_enabled: bool = optional().default(false),
+        /// Lets memory be added while the VM runs.
+        memory_hot_add_enabled: bool = optional().default(false),
+        /// Lets the guest run a hypervisor.
+        expose_hardware_virtualization: bool = optional().default(false),
+        /// Whether the VM runs. One found otherwise is started or stopped by the next apply.
+        power_on: bool = optional().default(true),
+        /// Fails an update that would have to stop the running VM.
+        prevent_update_power_off: bool = optional().default(false),
+        /// The NICs, in slot order. The template's own are replaced, even by none.
+        network: Vec<Nic> = list_block(),
+        /// Guest customization. What is not set stays as the template has it.
+        customization: Vec<Customization> = list_block().max_items(1).computed(),
+
+        /// Cloud Director's status code.
+        status: i64 = computed(),
+        /// The name of that code.
+        status_text: String = computed(),
+        /// The vApp's URN.
+        vapp_id: String = computed(),
+        /// `vcd_vapp_vm`, or `vcd_vm` for a standalone VM.
+        vm_type: String = computed(),
+        /// Whether the VM came into the state by an import.
+        imported: bool = computed(),
+        /// The disks that belong to the VM.
+        internal_disk: Vec<InternalDisk> = computed(),
+        /// The VM's advanced settings.
+        extra_config: Vec<ExtraConfig> = computed(),
+        /// The metadata that Cloud Director wrote about the VM's origin.
+        inherited_metadata: TextMap = computed(),
+
+        href: String = optional_computed().endpoint().unsupported(),
+        copy_from_vm_id: String = optional().replace().unsupported(),
+        cpu_limit: i64 = optional_computed().unsupported(),
+        cpu_priority: String = optional_computed().unsupported(),
+        cpu_reservation: i64 = optional_computed().unsupported(),
+        cpu_shares: i64 = optional_computed().unsupported(),
+        memory_limit: i64 = optional_computed().unsupported(),
+        memory_priority: String = optional_computed().unsupported(),
+        memory_reservation: i64 = optional_computed().unsupported(),
+        memory_shares: i64 = optional_computed().unsupported(),
+        os_type: String = optional_computed().unsupported(),
+        firmware: String = optional_computed().unsupported(),
+        hardware_version: String = optional_computed().unsupported(),
+        boot_image: String = optional().deprecated("Use boot_image_id.").unsupported(),
+        boot_image_id: String = optional().unsupported(),
+        boot_options: Vec<BootOptions> = list_block().max_items(1).computed().unsupported(),
+        storage_profile: String = optional_computed().unsupported(),
+        sizing_policy_id: String = optional_computed().unsupported(),
+        placement_policy_id: String = optional_computed().unsupported(),
+        consolidate_disks_on_create: bool = optional().default(false).replace().unsupported(),
+        disk: Vec<AttachedDisk> = set_block().unsupported(),
+        override_template_disk: Vec<DiskOverride> = set_block().replace().unsupported(),
+        network_dhcp_wait_seconds: i64 = optional().unsupported(),
+        guest_properties: TextMap = optional().unsupported(),
+        set_extra_config: Vec<ExtraSetting> = set_block().unsupported(),
+        security_tags: BTreeSet<String> = optional_computed().unsupported(),
+        metadata: TextMap = optional_computed().deprecated("Use metadata_entry.").unsupported(),
+        metadata_entry: Vec<MetadataEntry> = set_block().computed().unsupported(),
+    }
+
+    /// One NIC.
+    pub struct Nic {
+        /// The kind of network: `org`, `vapp`, or `none` for an unattached NIC.
+        r#type: String = required().one_of(&["org", "vapp", "none"]),
+        /// The network, which must be in the vApp.
+        name: String = optional().check(sendable),
+        /// Where the address comes from: `POOL`, `DHCP`, `MANUAL` or `NONE`.
+        ip_allocation_mode: String = required().one_of(MODES),
+        /// The address.
+        ip: String = optional_computed().check(address).same_when(same_address),
+        /// Whether this NIC has the default route. Unless one is marked, the first does.
+        is_primary: bool = optional_computed(),
+        /// The MAC address.
+        mac: String = optional_computed().ignore_case().check(mac_address),
+        /// Such as `VMXNET3` or `E1000E`.
+        adapter_type: String = optional_computed().ignore_case().check(sendable),
+        /// Whether the cable is plugged in.
+        connected: bool = optional().default(true),
+        /// Where the IPv6 address of a dual-stack NIC comes from.
+        secondary_ip_allocation_mode: String = optional_computed().one_of(MODES),
+        /// That address.
+        secondary_ip: String = optional_computed().check(address).same_when(same_address),
+    }
+
+    /// What the guest is told at its first start.
+    pub struct Customization {
+        /// Restarts the VM and customizes it again, on every apply for as long as it is set.
+        force: bool = optional().default(false),
+        /// Whether the guest is customized at all.
+        enabled: bool = optional_computed(),
+        /// Gives a Windows guest a new SID.
+        change_sid: bool = optional_computed(),
+        /// Whether the administrator's password is set.
+        allow_local_admin_password: bool = optional_computed(),
+        /// Whether that password must be changed at the first login.
+        must_change_password_on_first_login: bool = optional_computed(),
+        /// Lets Cloud Director choose that password.
+        auto_generate_password: bool = optional_computed(),
+        /// The administrator's password.
+        admin_password: String = optional_computed().sensitive().check(sendable),
+        /// How often the administrator is logged in automatically.
+        number_of_auto_logons: i64 = optional_computed().at_least(0),
+        /// Joins a Windows domain.
+        join_domain: bool = optional_computed(),
+        /// Joins the organization's domain.
+        join_org_domain: bool = optional_computed(),
+        /// The domain to join.
+        join_domain_name: String = optional_computed().check(sendable),
+        /// The user who joins it.
+        join_domain_user: String = optional_computed().check(sendable),
+        /// That user's password.
+        join_domain_password: String = optional_computed().sensitive().check(sendable),
+        /// The organizational unit of the machine's account.
+        join_domain_account_ou: String = optional_computed().check(sendable),
+        /// A script that the guest runs.
+        initscript: String = optional_computed().check(sendable),
+    }
+
+    pub struct InternalDisk {
+        disk_id: String = computed(),
+        bus_type: String = computed(),
+        bus_number: i64 = computed(),
+        unit_number: i64 = computed(),
+        size_in_mb: i64 = computed(),
+        thin_provisioned: bool = computed(),
+        iops: i64 = computed(),
+        storage_profile: String = computed(),
+    }
+
+    pub struct ExtraConfig {
+        key: String = computed(),
+        value: String = computed(),
+        required: bool = computed(),
+    }
+
+    pub struct BootOptions {
+        boot_delay: i64 = optional_computed(),
+        boot_retry_delay: i64 = optional_computed(),
+        boot_retry_enabled: bool = optional_computed(),
+        efi_secure_boot: bool = optional_computed(),
+        enter_bios_setup_on_next_boot: bool = optional(),
+    }
+
+    pub struct AttachedDisk {
+        name: String = required(),
+        bus_number: String = required(),
+        unit_number: String = required(),
+        size_in_mb: i64 = computed(),
+    }
+
+    pub struct DiskOverride {
+        bus_type: String = required(),
+        bus_number: i64 = required(),
+        unit_number: i64 = required(),
+        size_in_mb: i64 = required(),
+        iops: i64 = optional(),
+        storage_profile: String = optional(),
+    }
+
+    pub struct ExtraSetting {
+        key: String = required(),
+        value: String = required(),
+    }
+}
+
+fn either_is_imported(prior: &str, configured: &str) -> bool {
+    prior == IMPORTED || configured == IMPORTED
+}
+
+fn template_urn(text: &str) -> Result<(), String> {
+    let is_valid = matches!(text, "" | IMPORTED) || TemplateId::parse(text).is_some();
+    is_valid.then_some(()).ok_or_else(|| "must look like urn:vcloud:vapptemplate:UUID".into())
+}
+
+fn address(text: &str) -> Result<(), String> {
+    (text.is_empty() || text.parse::<IpAddr>().is_ok()).then_some(()).ok_or_else(|| "must be one IP address".into())
+}
+
+fn same_address(prior: &str, configured: &str) -> bool {
+    prior.parse::<IpAddr>().is_ok_and(|prior| configured.parse() == Ok(prior))
+}
+
+fn mac_address(text: &str) -> Result<(), String> {
+    let is_byte = |part: &str| part.len() == 2 && part.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let is_valid = text.is_empty() || (text.split(':').count() == 6 && text.split(':').all(is_byte));
+    is_valid.then_some(()).ok_or_else(|| "must look like 00:50:56:01:02:03".into())
+}
