@@ -8,7 +8,8 @@ pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const FILE_PREFIX: &str = "terraform-provider-";
 
-pub(crate) const PROVIDERS: &[Provider] = &[Provider { name: "vcd", serve: || ExitCode::FAILURE }];
+pub(crate) const PROVIDERS: &[Provider] =
+    &[Provider { name: "vcd", serve: vmuster_plugin::serve::<vmuster_provider_vcd::Vcd> }];
 
 pub(crate) struct Provider {
     /// The last part of the address, and the usual local name.

@@ -1,0 +1,83 @@
+//! Something that merely has the same name is never adopted.
+
+use anyhow::Result;
+use serde_json::json;
+use vmuster_testkit::simulator::Power;
+use vmuster_testkit::vcd::vapp_with;
+
+use crate::support::{Scene, assert_mentions};
+
+#[test]
+fn a_strangers_vapp() -> Result<()> {
+    let mut scene = Scene::new()?;
+    scene.stranger(&vapp_with(&[]))?.apply()?;
+    let theirs = scene.cloud.groups()?;
+    scene.workspace.configure(&vapp_with(&["web"]))?;
+
+    // The first attempt must leave no record that would make the second think it ours.
+    for _attempt in 0..2 {
+        let error = scene.workspace.try_apply()?.only_error()?;
+        assert_eq!(error.address.as_deref(), Some("vcd_vapp.lab"));
+        assert_mentions(&error, &["already", "lab"]);
+        assert!(scene.workspace.state()?.addresses().is_empty());
+    }
+    assert_eq!(scene.cloud.groups()?, theirs);
+    Ok(())
+}
+
+#[test]
+fn a_strangers_vm() -> Result<()> {
+    let mut scene = Scene::applied(&vapp_with(&[]))?;
+    scene.add_strangers_vm("web", false)?;
+    let theirs = scene.cloud.vm("web")?;
+    scene.workspace.configure(&vapp_with(&["db", "web"]))?;
+
+    for _attempt in 0..2 {
+        let error = scene.workspace.try_apply()?.only_error()?;
+        assert_eq!(error.address.as_deref(), Some("vcd_vapp_vm.web"));
+        assert_mentions(&error, &["already", "web"]);
+        assert!(!scene.workspace.state()?.addresses().contains(&"vcd_vapp_vm.web"));
+    }
+    assert_eq!(scene.vms_that_are(Power::On)?, ["db"]);
+    assert_eq!(scene.cloud.vm("web")?, theirs);
+    Ok(())
+}
+
+#[test]
+fn a_strangers_vapp_even_when_the_refusal_is_lost() -> Result<()> {
+    let mut scene = Scene::new()?;
+    scene.stranger(&vapp_with(&[]))?.apply()?;
+    scene.cloud.fault_next("lost-reply", "composeVApp", 1)?;
+    scene.workspace.configure(&vapp_with(&[]))?;
+
+    assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already", "lab"]);
+    assert!(scene.workspace.state()?.addresses().is_empty());
+    Ok(())
+}
+
+#[test]
+fn two_vms_of_one_name_in_one_configuration() -> Result<()> {
+    let mut scene = Scene::new()?;
+    let config = vapp_with(&["db", "web", "twin"]).with("vcd_vapp_vm.twin", json!({"name": "web"}));
+    scene.workspace.configure(&config)?;
+
+    for _attempt in 0..2 {
+        assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already", "web"]);
+        assert_eq!(scene.workspace.state()?.of_type("vcd_vapp_vm").count(), 2);
+    }
+    assert_eq!(scene.vms_that_are(Power::On)?, ["db", "web"]);
+    scene.check_all_recorded()
+}
+
+#[test]
+fn two_vapps_of_one_name_in_one_configuration() -> Result<()> {
+    let mut scene = Scene::new()?;
+    let config = vapp_with(&[]).without("vcd_vapp_org_network.lab").with("vcd_vapp.twin", json!({"name": "lab"}));
+    scene.workspace.configure(&config)?;
+
+    for _attempt in 0..2 {
+        assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already", "lab"]);
+        assert_eq!(scene.workspace.state()?.addresses().len(), 1);
+    }
+    scene.check_all_recorded()
+}

@@ -1,0 +1,137 @@
+//! Many resources become few tasks, and no task touches a VM that did not ask for it.
+
+use anyhow::Result;
+use serde_json::json;
+use vmuster_testkit::Tool;
+use vmuster_testkit::simulator::Power;
+use vmuster_testkit::vcd::{COMPOSE, Lab, POWER_OFF, POWER_ON, RECOMPOSE, vapp_with};
+
+use crate::support::{Scene, instant};
+
+under_both_engines!(eight_vms_come_and_go_together);
+fn eight_vms_come_and_go_together(engine: Tool) -> Result<()> {
+    let lab = Lab::new(1, 8);
+    let mut scene = Scene::under(engine, &instant())?;
+
+    let tasks = scene.apply(&lab.config())?;
+    lab.check(&scene.cloud)?;
+    assert_eq!(tasks.count(COMPOSE), 1);
+    assert_eq!(tasks.sizes(RECOMPOSE), [8]);
+    assert_eq!(tasks.sizes(POWER_ON), [8]);
+    assert_eq!(tasks.0.len(), 4, "{:?}", tasks.operations());
+
+    let tasks = scene.destroy()?;
+    assert_eq!(tasks.sizes(POWER_OFF), [8]);
+    assert_eq!(tasks.sizes(RECOMPOSE), [8]);
+    Ok(())
+}
+
+#[test]
+fn each_vapp_gets_its_own_batch() -> Result<()> {
+    let lab = Lab::new(3, 3);
+    let mut scene = Scene::new()?;
+
+    let tasks = scene.apply(&lab.config())?;
+
+    lab.check(&scene.cloud)?;
+    assert_eq!(tasks.sizes(RECOMPOSE), [3, 3, 3]);
+    scene.check_settled()
+}
+
+#[test]
+fn more_vms_than_the_parallelism_never_meet_a_busy_vapp() -> Result<()> {
+    let lab = Lab::new(1, 14);
+    let mut scene = Scene::on(&instant().speed(200))?;
+
+    let tasks = scene.apply(&lab.config())?;
+
+    lab.check(&scene.cloud)?;
+    assert_eq!(tasks.sizes(RECOMPOSE), [10, 4]);
+    assert_eq!(scene.cloud.stats()?.refused_busy, 0);
+    scene.check_settled()
+}
+
+#[test]
+fn an_apply_logs_in_once_and_reuses_its_connections() -> Result<()> {
+    const OFFICIAL_REQUESTS: u32 = 630;
+    let stats = Scene::applied(&Lab::new(1, 8).config())?.cloud.stats()?;
+
+    assert_eq!(stats.logins, 1);
+    assert!(stats.requests <= OFFICIAL_REQUESTS / 2, "{stats:?}");
+    assert!(stats.connections <= stats.requests / 2, "{stats:?}");
+    Ok(())
+}
+
+#[test]
+fn a_vm_that_is_to_stay_off_shares_the_recompose_but_not_the_power_on() -> Result<()> {
+    let config = vapp_with(&["a", "b", "spare"]).with("vcd_vapp_vm.spare", json!({"power_on": false}));
+    let mut scene = Scene::new()?;
+
+    assert_eq!(scene.apply(&config)?.sizes(RECOMPOSE), [3]);
+
+    assert_eq!(scene.vms_that_are(Power::On)?, ["a", "b"]);
+    assert_eq!(scene.cloud.vm("spare")?.power_ons, 0);
+    scene.check_settled()
+}
+
+#[test]
+fn new_vms_do_not_start_an_existing_stopped_one() -> Result<()> {
+    let with_spare = |vms| vapp_with(vms).with("vcd_vapp_vm.spare", json!({"power_on": false}));
+    let mut scene = Scene::applied(&with_spare(&["spare"]))?;
+
+    scene.apply(&with_spare(&["spare", "a", "b"]))?;
+
+    assert_eq!(scene.vms_that_are(Power::On)?, ["a", "b"]);
+    assert_eq!(scene.cloud.vm("spare")?.power_ons, 0);
+    scene.check_settled()
+}
+
+#[test]
+fn new_vms_do_not_start_a_strangers_stopped_one() -> Result<()> {
+    let mut scene = Scene::applied(&vapp_with(&[]))?;
+    scene.add_strangers_vm("theirs", false)?;
+    let theirs = scene.cloud.vm("theirs")?;
+
+    scene.apply(&vapp_with(&["a", "b"]))?;
+
+    assert_eq!(scene.vms_that_are(Power::On)?, ["a", "b"]);
+    assert_eq!(scene.cloud.vm("theirs")?, theirs);
+    Ok(())
+}
+
+#[test]
+fn deleting_some_vms_leaves_the_others_running() -> Result<()> {
+    let mut scene = Scene::applied(&vapp_with(&["a", "b", "kept"]))?;
+    let kept = scene.cloud.vm("kept")?;
+
+    assert_eq!(scene.apply(&vapp_with(&["kept"]))?.sizes(RECOMPOSE), [2]);
+
+    assert_eq!(scene.cloud.vms()?, [kept]);
+    scene.check_settled()
+}
+
+#[test]
+fn deleting_all_our_vms_leaves_a_strangers_running() -> Result<()> {
+    let mut scene = Scene::applied(&vapp_with(&["a", "b"]))?;
+    scene.add_strangers_vm("theirs", true)?;
+    let theirs = scene.cloud.vm("theirs")?;
+
+    scene.apply(&vapp_with(&[]))?;
+
+    assert_eq!(scene.cloud.vms()?, [theirs]);
+    Ok(())
+}
+
+#[test]
+fn stopping_some_vms_leaves_the_others_running() -> Result<()> {
+    let config = vapp_with(&["a", "b", "kept"]);
+    let mut scene = Scene::applied(&config)?;
+    let kept = scene.cloud.vm("kept")?;
+
+    let off = json!({"power_on": false});
+    scene.apply(&config.with("vcd_vapp_vm.a", off.clone()).with("vcd_vapp_vm.b", off))?;
+
+    assert_eq!(scene.vms_that_are(Power::Off)?, ["a", "b"]);
+    assert_eq!(scene.cloud.vm("kept")?, kept);
+    scene.check_settled()
+}
