@@ -16,6 +16,8 @@ pub use networks::OrgNetworkWish;
 pub(crate) use reads::Reads;
 pub use reads::{NetworkView, VmView};
 pub use vapps::VappWish;
+#[cfg(test)]
+pub(crate) use vms::tests::sample_requests;
 pub use vms::{NewVm, NicWish, VmWish, cores_for};
 
 use vmuster_runtime::journal::{self, Claim};

@@ -167,7 +167,7 @@ fn write_networks(vapp: &Vapp, accepted: &[Accepted]) -> Option<Change> {
 }
 
 /// The write that meets each wish and keeps every other network, or `None` if all are met. New ones need a parent href.
-pub(crate) fn networks_request<'a>(
+pub(super) fn networks_request<'a>(
     vapp: &Vapp,
     wishes: impl Iterator<Item = (&'a OrgNetworkWish, &'a str)>,
 ) -> Option<Change> {

@@ -7,6 +7,8 @@ mod edits;
 mod errands;
 mod job;
 mod rounds;
+#[cfg(test)]
+pub(super) mod tests;
 mod wish;
 
 pub use wish::{NewVm, NicWish, VmWish, cores_for};
