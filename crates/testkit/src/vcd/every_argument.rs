@@ -35,6 +35,8 @@ pub fn every_argument(simulator: &Simulator) -> Result<Config> {
                 "description": "A VM with every setting",
                 "computer_name": "full-01",
                 "cpu_cores": 2,
+                "cpu_hot_add_enabled": true,
+                "memory_hot_add_enabled": true,
                 "accept_all_eulas": true,
                 "prevent_update_power_off": true,
                 "network": [nic("vcd_vapp_org_network.lab"), manual, dhcp, unattached],

@@ -112,7 +112,7 @@ cases!(an_unimplemented_argument_is_refused_by_name:
     vapp_map("vcd_vapp.lab", "guest_properties", json!({"role": "web"})),
     vapp_block("vcd_vapp.lab", "metadata_entry", json!([{"key": "role", "value": "web"}])),
     vm_string(WEB, "storage_profile", json!("gold")),
-    vm_flag(WEB, "cpu_hot_add_enabled", json!(true)),
+    vm_flag(WEB, "expose_hardware_virtualization", json!(true)),
     vm_block(WEB, "boot_options", json!([{"boot_delay": 5}])),
 );
 fn an_unimplemented_argument_is_refused_by_name(address: &str, name: &str, value: Value) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use serde_json::json;
+use vmuster_testkit::Diagnostic;
 use vmuster_testkit::simulator::Power;
 use vmuster_testkit::vcd::vapp_with;
 
-use crate::support::{Scene, assert_mentions};
+use crate::support::Scene;
 
 #[test]
 fn a_strangers_vapp() -> Result<()> {
@@ -18,7 +19,7 @@ fn a_strangers_vapp() -> Result<()> {
     for _attempt in 0..2 {
         let error = scene.workspace.try_apply()?.only_error()?;
         assert_eq!(error.address.as_deref(), Some("vcd_vapp.lab"));
-        assert_mentions(&error, &["already", "lab"]);
+        assert_duplicate(&error, "lab");
         assert!(scene.workspace.state()?.addresses().is_empty());
     }
     assert_eq!(scene.cloud.groups()?, theirs);
@@ -35,7 +36,7 @@ fn a_strangers_vm() -> Result<()> {
     for _attempt in 0..2 {
         let error = scene.workspace.try_apply()?.only_error()?;
         assert_eq!(error.address.as_deref(), Some("vcd_vapp_vm.web"));
-        assert_mentions(&error, &["already", "web"]);
+        assert_duplicate(&error, "web");
         assert!(!scene.workspace.state()?.addresses().contains(&"vcd_vapp_vm.web"));
     }
     assert_eq!(scene.vms_that_are(Power::On)?, ["db"]);
@@ -50,7 +51,7 @@ fn a_strangers_vapp_even_when_the_refusal_is_lost() -> Result<()> {
     scene.cloud.fault_next("lost-reply", "composeVApp", 1)?;
     scene.workspace.configure(&vapp_with(&[]))?;
 
-    assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already", "lab"]);
+    assert_duplicate(&scene.workspace.try_apply()?.only_error()?, "lab");
     assert!(scene.workspace.state()?.addresses().is_empty());
     Ok(())
 }
@@ -62,7 +63,7 @@ fn two_vms_of_one_name_in_one_configuration() -> Result<()> {
     scene.workspace.configure(&config)?;
 
     for _attempt in 0..2 {
-        assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already", "web"]);
+        assert_duplicate(&scene.workspace.try_apply()?.only_error()?, "web");
         assert_eq!(scene.workspace.state()?.of_type("vcd_vapp_vm").count(), 2);
     }
     assert_eq!(scene.vms_that_are(Power::On)?, ["db", "web"]);
@@ -76,8 +77,15 @@ fn two_vapps_of_one_name_in_one_configuration() -> Result<()> {
     scene.workspace.configure(&config)?;
 
     for _attempt in 0..2 {
-        assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already", "lab"]);
+        assert_duplicate(&scene.workspace.try_apply()?.only_error()?, "lab");
         assert_eq!(scene.workspace.state()?.addresses().len(), 1);
     }
     scene.check_all_recorded()
+}
+
+/// The name is taken either in the cloud or by a create that is still under way.
+#[track_caller]
+fn assert_duplicate(error: &Diagnostic, name: &str) {
+    let says = |text: &str| error.detail.contains(text);
+    assert!(says(&format!("\"{name}\"")) && (says("already") || says("duplicate")), "{error}");
 }

@@ -96,7 +96,7 @@ fn a_command_runs_against_the_simulator_whatever_its_environment_said() -> Resul
     let outcome = workspace.finish(command)?.success()?;
 
     assert_eq!(workspace.state()?.of_type("vcd_vapp_vm").count(), 2);
-    assert_mentions(&outcome.stderr, &["tasks", "requests"]);
+    assert_mentions(&outcome.stderr, &["add VMs", "requests"]);
     let timeline = fs::read_to_string(workspace.path().join("apply.svg"))?;
     assert_mentions(&timeline, &["<svg", "lab-1"]);
     real.assert_never_contacted();

@@ -34,6 +34,14 @@ fn cores() -> Result<()> {
 }
 
 #[test]
+fn hot_add_grows_a_vm_without_a_restart() -> Result<()> {
+    let hot_add = json!({"cpu_hot_add_enabled": true, "memory_hot_add_enabled": true});
+    let (_, web) = update(hot_add, json!({"cpus": 8, "memory": 4096}))?;
+    assert_eq!((web.cpus, web.memory, web.power_ons), (8, 4096, 1));
+    Ok(())
+}
+
+#[test]
 fn description() -> Result<()> {
     let (_, web) = update(json!({"description": "old"}), json!({"description": "new"}))?;
     assert_eq!(web.description, "new");
