@@ -42,7 +42,12 @@ fn lint(project: &Project) -> Result<()> {
     step("Checking formatting");
     project::run(&mut cargo(&["fmt", "--all", "--check"]))?;
     let hcl = ["fmt", "-check", "-diff", "-recursive", "examples"];
-    project::run(project.command(tofu).args(hcl))?;
+    // OpenTofu writes in the home directory whatever the command.
+    project::run(project.command(tofu).args(hcl).env_clear().envs([
+        ("PATH", env::var_os("PATH").unwrap_or_default()),
+        ("HOME", project.scratch("tools/.home")?.into()),
+        ("CHECKPOINT_DISABLE", "1".into()),
+    ]))?;
 
     step("Checking scripts");
     project::run(project.command(shellcheck).args(&scripts.shell))?;
