@@ -1,6 +1,21 @@
 //! Errors and warnings for the user, and the attribute paths that they point at.
 
+use std::cell::RefCell;
 use std::fmt;
+
+tokio::task_local! {
+    static WARNINGS: RefCell<Diagnostics>;
+}
+
+/// Shows a warning with the answer to the create or update that is being served, whether or not it succeeds.
+pub fn warn(warning: Diagnostic) {
+    let _ = WARNINGS.try_with(|warnings| warnings.borrow_mut().push(warning));
+}
+
+/// Serves a call, and returns what it passed to [`warn`].
+pub(crate) async fn with_warnings<T>(call: impl Future<Output = T>) -> (T, Diagnostics) {
+    WARNINGS.scope(RefCell::default(), async { (call.await, WARNINGS.with(RefCell::take)) }).await
+}
 
 /// Where a value lies in a resource or provider block. The default is the block itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

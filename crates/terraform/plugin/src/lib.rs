@@ -28,8 +28,9 @@ mod validate;
 mod value;
 
 pub use data_dir::workspace_dir;
-pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity};
+pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
 pub use model::{Attr, Block, Data, rules};
+pub use plan::{plan_as_new, replacing_changes};
 pub use provider::{Create, Event, Failed, Provider, Resource, Update};
 pub use server::{Registry, schema_json};
 pub use transport::serve;

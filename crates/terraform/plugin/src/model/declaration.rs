@@ -1,6 +1,7 @@
 //! What a `block!` declares, with the Rust types erased.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::rules::Rule;
 use crate::value::{Mismatch, Type, Value};
@@ -12,6 +13,7 @@ pub struct Declaration {
 }
 
 /// One attribute or nested block, with all of its rules.
+#[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "independent rules")]
 pub struct Field {
     pub(crate) name: &'static str,
@@ -36,8 +38,8 @@ pub struct Field {
     pub(crate) endpoint: bool,
 }
 
-type Check = Box<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
-type Sameness = Box<dyn Fn(&Value, &Value) -> bool + Send + Sync>;
+type Check = Arc<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
+type Sameness = Arc<dyn Fn(&Value, &Value) -> bool + Send + Sync>;
 
 /// Who gives a field its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,14 +52,18 @@ pub(crate) enum Presence {
     Id,
 }
 
+#[derive(Clone)]
 pub(crate) struct Nested {
     pub(crate) declaration: &'static Declaration,
     pub(crate) min_items: u32,
     pub(crate) max_items: Option<u32>,
+    /// The attribute that identifies each block, if position does not.
+    pub(crate) key: Option<&'static str>,
 }
 
 impl Declaration {
-    pub fn new(docs: &[&str], fields: Vec<Field>) -> Self {
+    pub fn new(docs: &[&str], mut fields: Vec<Field>, bases: &[&Self]) -> Self {
+        fields.extend(bases.iter().flat_map(|base| base.fields.iter().cloned()));
         let declaration = Self { description: description(docs), fields };
         for name in declaration.fields.iter().flat_map(|field| field.conflicts_with) {
             let is_declared = declaration.field(name).is_some();
@@ -81,7 +87,7 @@ impl Declaration {
     }
 
     /// Formats a model, given its values in the order of the fields, hiding sensitive ones.
-    pub fn debug(&self, mut out: fmt::DebugStruct, values: &[&dyn fmt::Debug]) -> fmt::Result {
+    pub fn debug(&self, out: &mut fmt::DebugStruct, values: &[&dyn fmt::Debug]) {
         for (field, value) in self.fields.iter().zip(values) {
             if field.sensitive {
                 out.field(field.name, &format_args!("(sensitive)"));
@@ -89,7 +95,6 @@ impl Declaration {
                 out.field(field.name, value);
             }
         }
-        out.finish()
     }
 }
 

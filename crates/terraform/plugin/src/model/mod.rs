@@ -7,8 +7,8 @@ pub mod rules;
 
 pub use attr::Attr;
 pub use data::Data;
-pub(crate) use declaration::Presence;
 pub use declaration::{Declaration, Field, attribute_name};
+pub(crate) use declaration::{Nested, Presence};
 
 use crate::value::{Mismatch, Value};
 
@@ -26,7 +26,8 @@ pub trait Block: Clone + Default + PartialEq + std::fmt::Debug + Send + Sync + '
 /// Declares blocks. Each line gives one attribute's schema, decoding, encoding, validation, plan
 /// rules and description; see [`rules`] for the vocabulary.
 ///
-/// Every field of the struct is a public [`Attr`] of the type that is written.
+/// Every field of the struct is a public [`Attr`] of the type that is written. `struct A(base: B)` also gives `A` all the
+/// attributes of the block `B`, which its model holds in the field `base`.
 ///
 /// ```
 /// vmuster_plugin::block! {
@@ -53,7 +54,7 @@ pub trait Block: Clone + Default + PartialEq + std::fmt::Debug + Send + Sync + '
 macro_rules! block {
     ($(
         $(#[doc = $doc:literal])*
-        $visibility:vis struct $name:ident {
+        $visibility:vis struct $name:ident $(($base:ident: $base_ty:ty))? {
             $($(#[doc = $field_doc:literal])* $field:ident: $ty:ty = $rule:expr),+ $(,)?
         }
     )+) => {$(
@@ -61,6 +62,7 @@ macro_rules! block {
         #[derive(Clone, Default, PartialEq)]
         $visibility struct $name {
             $($(#[doc = $field_doc])* pub $field: $crate::Attr<$ty>,)+
+            $(pub $base: $base_ty,)?
         }
 
         const _: () = {
@@ -73,11 +75,13 @@ macro_rules! block {
                     static DECLARATION: ::std::sync::OnceLock<private::Declaration> =
                         ::std::sync::OnceLock::new();
                     DECLARATION.get_or_init(|| {
-                        private::Declaration::new(&[$($doc),*], vec![$(private::Field::new::<$ty>(
+                        let own = vec![$(private::Field::new::<$ty>(
                             private::attribute_name(stringify!($field)),
                             &[$($field_doc),*],
                             $rule,
-                        )),+])
+                        )),+];
+                        let bases = [$(<$base_ty as $crate::Block>::declaration())?];
+                        private::Declaration::new(&[$($doc),*], own, &bases)
                     })
                 }
 
@@ -89,21 +93,22 @@ macro_rules! block {
                             object,
                             private::attribute_name(stringify!($field)),
                         )?,
-                    )+})
+                    )+ $($base: $crate::Block::from_object(object)?,)?})
                 }
 
                 fn to_object(&self) -> private::Value {
                     private::Value::Map(::std::collections::BTreeMap::from([$((
                         private::attribute_name(stringify!($field)).to_owned(),
                         self.$field.encode(),
-                    )),+]))
+                    )),+]))$(.joined($crate::Block::to_object(&self.$base)))?
                 }
             }
 
             impl ::std::fmt::Debug for $name {
                 fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
-                    <Self as $crate::Block>::declaration()
-                        .debug(f.debug_struct(stringify!($name)), &[$(&self.$field),+])
+                    let mut out = f.debug_struct(stringify!($name));
+                    <Self as $crate::Block>::declaration().debug(&mut out, &[$(&self.$field),+]);
+                    out$(.field(stringify!($base), &self.$base))?.finish()
                 }
             }
         };

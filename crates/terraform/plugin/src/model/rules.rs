@@ -4,6 +4,7 @@
 
 use std::borrow::Borrow;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::data::decode_or_zero;
 use super::declaration::{Field, Nested, Presence};
@@ -46,7 +47,7 @@ pub fn id() -> Rule<String> {
 /// Nested blocks whose order matters. Each is planned against the prior block at its index.
 pub fn list_block<B: Block>() -> Rule<Vec<B>> {
     optional().with(|field| {
-        field.nested = Some(Nested { declaration: B::declaration(), min_items: 0, max_items: None });
+        field.nested = Some(Nested { declaration: B::declaration(), min_items: 0, max_items: None, key: None });
     })
 }
 
@@ -129,7 +130,7 @@ impl<T: Data> Rule<T> {
         T: Borrow<U>,
     {
         self.with(|field| {
-            field.checks.push(Box::new(move |value| match Attr::<T>::decode(value) {
+            field.checks.push(Arc::new(move |value| match Attr::<T>::decode(value) {
                 Ok(Attr::Known(value)) => check(value.borrow()),
                 _ => Ok(()),
             }));
@@ -143,7 +144,7 @@ impl<T: Data> Rule<T> {
         T: Borrow<U>,
     {
         self.with(|field| {
-            field.same_when.push(Box::new(move |prior, configured| {
+            field.same_when.push(Arc::new(move |prior, configured| {
                 match (decode_or_zero::<T>(prior), decode_or_zero::<T>(configured)) {
                     (Ok(prior), Ok(configured)) => same(prior.borrow(), configured.borrow()),
                     _ => false,
@@ -204,6 +205,14 @@ impl<B: Block> Rule<Vec<B>> {
     /// The most blocks that a configuration may have. The engine enforces it.
     pub fn max_items(self, max: u32) -> Self {
         self.with_nested(|nested| nested.max_items = Some(max))
+    }
+
+    /// Identifies each block by this attribute instead of its position, so that reordering them changes nothing.
+    ///
+    /// Such a block is a thing of its own: a `replace` rule inside it does not replace the resource. The resource
+    /// learns of one from [`replacing_changes`](crate::replacing_changes).
+    pub fn keyed_by(self, attribute: &'static str) -> Self {
+        self.with_nested(|nested| nested.key = Some(attribute))
     }
 
     fn with_nested(self, change: impl FnOnce(&mut Nested)) -> Self {

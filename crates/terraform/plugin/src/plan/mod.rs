@@ -12,8 +12,19 @@ mod tests;
 
 pub(crate) use replace::replacement_paths;
 
-use crate::model::{Declaration, Field};
+use crate::diagnostics::{Diagnostics, Path};
+use crate::model::{Block, Declaration, Field, Nested};
 use crate::value::Value;
+
+/// Plans a block as if it did not exist yet.
+pub fn plan_as_new<B: Block>(config: &B) -> Result<B, Diagnostics> {
+    Ok(B::from_object(&plan(B::declaration(), &config.to_object(), None))?)
+}
+
+/// The changes to a block that its rules say cannot be made in place.
+pub fn replacing_changes<B: Block>(prior: &B, config: &B, planned: &B) -> Vec<Path> {
+    replacement_paths(B::declaration(), &config.to_object(), &prior.to_object(), &planned.to_object())
+}
 
 /// The state that `config` asks for. `prior` is `None` for a block that does not exist yet.
 pub(crate) fn plan(declaration: &Declaration, config: &Value, prior: Option<&Value>) -> Value {
@@ -49,6 +60,9 @@ fn plan_field(field: &Field, configured: &Value, prior: Option<&Value>) -> Value
         _ if field.is_unset(configured) && field.is_computed() => {
             return prior.cloned().unwrap_or(Value::Unknown);
         }
+        (_, Some(Nested { declaration, key: Some(key), .. })) if !configured.items().is_empty() => {
+            plan_keyed(declaration, key, configured.items(), prior.map_or(&[][..], Value::items))
+        }
         (_, Some(nested)) if !configured.items().is_empty() => {
             let priors = prior.map_or(&[][..], Value::items);
             let plan_blocks = if field.is_set() { plan_set } else { plan_list };
@@ -75,6 +89,18 @@ fn is_no_change(field: &Field, prior: &Value, wanted: &Value) -> bool {
 fn plan_list(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> Vec<Value> {
     let plan_block = |(index, config)| plan(declaration, config, priors.get(index));
     configs.iter().enumerate().map(plan_block).collect()
+}
+
+/// Blocks keep their prior order, and new ones follow. Until every key is known, nothing about the list is.
+fn plan_keyed(declaration: &Declaration, key: &str, configs: &[Value], priors: &[Value]) -> Value {
+    if configs.iter().any(|config| config.attribute(key).is_unknown()) {
+        return Value::Unknown;
+    }
+    let position = |config: &Value| priors.iter().position(|prior| prior.attribute(key) == config.attribute(key));
+    let mut matched: Vec<_> = configs.iter().map(|config| (position(config), config)).collect();
+    matched.sort_by_key(|(position, _)| position.unwrap_or(usize::MAX));
+    let plan_block = |(position, config): (Option<usize>, _)| plan(declaration, config, position.map(|at| &priors[at]));
+    Value::List(matched.into_iter().map(plan_block).collect())
 }
 
 fn plan_set(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> Vec<Value> {

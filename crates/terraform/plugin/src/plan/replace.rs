@@ -62,7 +62,8 @@ impl<'a> Change<'a> {
 }
 
 fn can_replace(field: &Field, inherited: bool) -> bool {
-    let mut fields_inside = field.nested.iter().flat_map(|nested| &nested.declaration.fields);
+    let mut fields_inside =
+        field.nested.iter().filter(|nested| nested.key.is_none()).flat_map(|nested| &nested.declaration.fields);
     field.replace
         || inherited && field.presence != Presence::Computed
         || fields_inside.any(|field| can_replace(field, false))

@@ -2,7 +2,7 @@
 
 use super::registry::Handler;
 use super::rehearsal::{self, Mode};
-use crate::diagnostics::{Diagnostic, Diagnostics, Path};
+use crate::diagnostics::{Diagnostic, Diagnostics, Path, with_warnings};
 use crate::model::Declaration;
 use crate::plan::{plan, replacement_paths};
 use crate::schema::Schema;
@@ -139,12 +139,18 @@ impl<P> ResourceType<P> {
             self.handler.delete(provider, &prior.state).await?;
             (Value::Null, Diagnostics::new())
         } else {
-            match self.handler.write(provider, &prior.state, config, planned).await {
-                Ok(state) => (state, Diagnostics::new()),
-                Err(failed) => match failed.state {
-                    Some(state) => (state, failed.diagnostics),
-                    None => return Err(failed.diagnostics),
+            let (outcome, mut diagnostics) =
+                with_warnings(self.handler.write(provider, &prior.state, config, planned)).await;
+            let state = outcome.map_or_else(
+                |failed| {
+                    diagnostics.extend(failed.diagnostics);
+                    failed.state
                 },
+                Some,
+            );
+            match state {
+                Some(state) => (state, diagnostics),
+                None => return Err(diagnostics),
             }
         };
         let state = self.settle(Some(planned), &state);

@@ -53,6 +53,14 @@ impl Number {
 }
 
 impl Value {
+    /// One object with the attributes of both.
+    pub fn joined(mut self, other: Self) -> Self {
+        if let (Self::Map(attributes), Self::Map(mut more)) = (&mut self, other) {
+            attributes.append(&mut more);
+        }
+        self
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
