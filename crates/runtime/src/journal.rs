@@ -4,13 +4,14 @@
 //! its own for as long as it lives. The system frees that lock on any death, so a later run can tell which entries it
 //! may take over. Entries hold no secret.
 
+use std::collections::HashMap;
 use std::fs::TryLockError;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use fs_err::File;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -49,6 +50,8 @@ struct Folder {
     path: PathBuf,
     run: Uuid,
     alive: Mutex<Option<File>>,
+    /// The key of each id that an entry made. The folder is read once, when it is first needed.
+    keys: Mutex<Option<HashMap<String, String>>>,
 }
 
 /// This run's sole right to create what a key names. Dropping it keeps the entry, as a crash would.
@@ -64,7 +67,12 @@ pub struct Claim<T> {
 
 impl Journal {
     pub fn new(root: &Path, endpoint: &str) -> Self {
-        Self(Arc::new(Folder { path: root.join(file_name(endpoint)), run: Uuid::new_v4(), alive: Mutex::default() }))
+        Self(Arc::new(Folder {
+            path: root.join(file_name(endpoint)),
+            run: Uuid::new_v4(),
+            alive: Mutex::default(),
+            keys: Mutex::default(),
+        }))
     }
 
     /// Takes over the entry that an ended run left for `key`, or else records a new one with `evidence`.
@@ -88,26 +96,11 @@ impl Journal {
         .await
     }
 
-    /// Drops the entry for `key` if it made `id`. Call it once the state is known to hold that id.
+    /// Drops the entry that made `id`. Call it once the state is known to hold that id.
     ///
     /// A failure is not reported: the entry is tried again at the next refresh, and can only ever match that id.
-    pub async fn settle(&self, key: String, id: String) {
-        let _ = self
-            .blocking(move |folder| {
-                let matches = || {
-                    Ok::<_, Error>(
-                        folder.read::<serde::de::IgnoredAny>(&key)?.is_some_and(|entry| entry.id.as_ref() == Some(&id)),
-                    )
-                };
-                if matches()? {
-                    let _exclusive = folder.exclusive()?;
-                    if matches()? {
-                        fs_err::remove_file(folder.entry_path(&key))?;
-                    }
-                }
-                Ok(())
-            })
-            .await;
+    pub async fn settle(&self, id: String) {
+        let _ = self.blocking(move |folder| Ok(folder.settle(&id)?)).await;
     }
 
     async fn blocking<R: Send + 'static>(
@@ -176,12 +169,22 @@ impl Folder {
     }
 
     fn read<T: DeserializeOwned>(&self, key: &str) -> io::Result<Option<Entry<T>>> {
-        let path = self.entry_path(key);
-        match fs_err::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            bytes => serde_json::from_slice(&bytes?)
-                .map_err(|cause| io::Error::other(format!("{} is damaged ({cause}); delete it", path.display()))),
+        read_entry(&self.entry_path(key))
+    }
+
+    fn settle(&self, id: &str) -> io::Result<()> {
+        let scan = || {
+            let files = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|file| file.path());
+            let entries = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+            let made = entries.filter_map(|path| read_entry::<IgnoredAny>(&path).ok()?);
+            made.filter_map(|entry| Some((entry.id?, entry.key))).collect()
+        };
+        let Some(key) = lock(&self.keys).get_or_insert_with(scan).remove(id) else { return Ok(()) };
+        let _exclusive = self.exclusive()?;
+        if self.read::<IgnoredAny>(&key)?.is_some_and(|entry| entry.id.as_deref() == Some(id)) {
+            fs_err::remove_file(self.entry_path(&key))?;
         }
+        Ok(())
     }
 
     fn write<T: Serialize>(&self, entry: &Entry<T>) -> io::Result<()> {
@@ -190,7 +193,18 @@ impl Folder {
         let mut file = File::create(&draft)?;
         file.write_all(&serde_json::to_vec(entry)?)?;
         file.sync_data()?;
+        if let Some((keys, id)) = lock(&self.keys).as_mut().zip(entry.id.as_ref()) {
+            keys.insert(id.clone(), entry.key.clone());
+        }
         fs_err::rename(draft, path)
+    }
+}
+
+fn read_entry<T: DeserializeOwned>(path: &Path) -> io::Result<Option<Entry<T>>> {
+    match fs_err::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => serde_json::from_slice(&bytes?)
+            .map_err(|cause| io::Error::other(format!("{} is damaged ({cause}); delete it", path.display()))),
     }
 }
 
@@ -248,7 +262,7 @@ mod tests {
             let root = tempfile::tempdir().unwrap();
             leave_entry(root.path()).await;
             let journal = Journal::new(root.path(), "cloud");
-            journal.settle(KEY.into(), id.into()).await;
+            journal.settle(id.into()).await;
             assert_eq!(journal.claim(KEY.into(), 8).await.unwrap().inherited, stays);
         }
     }
@@ -256,7 +270,7 @@ mod tests {
     #[tokio::test]
     async fn a_run_that_creates_nothing_writes_nothing() {
         let root = tempfile::tempdir().unwrap();
-        Journal::new(root.path(), "cloud").settle(KEY.into(), "made".into()).await;
+        Journal::new(root.path(), "cloud").settle("made".into()).await;
         assert_eq!(fs_err::read_dir(root.path()).unwrap().count(), 0);
     }
 }
