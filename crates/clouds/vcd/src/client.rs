@@ -10,7 +10,7 @@ use vmuster_runtime::journal::Journal;
 use vmuster_runtime::{Arrivals, Lanes, Pace, Rehearsal};
 
 use crate::api::Api;
-use crate::ops::{Call, Lookups, Reads};
+use crate::ops::{Call, Lookups, Reads, Sources};
 use crate::{Credentials, Error, Result, Subject};
 
 /// vApps that are worked on at once.
@@ -34,8 +34,17 @@ pub struct Settings {
 /// Names a vApp, which need not exist.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct VappName {
+    /// In lower case.
+    pub org: String,
     pub vdc: String,
     pub name: String,
+}
+
+impl VappName {
+    /// Identifies the VDC among all that the login can reach.
+    pub(crate) fn place(&self) -> String {
+        format!("{}/{}", self.org, self.vdc)
+    }
 }
 
 /// A handle on one organization. Clones share the login, the caches and the merging of calls.
@@ -48,6 +57,7 @@ pub(crate) struct Shared {
     pub(crate) lanes: Lanes<VappName, Call>,
     pub(crate) lookups: Lookups,
     pub(crate) reads: Reads,
+    pub(crate) sources: Sources,
     org: String,
     default_vdc: Option<String>,
 }
@@ -80,6 +90,7 @@ impl Client {
             lanes: Lanes::new(arrivals, VAPPS_AT_ONCE),
             lookups: Lookups::new(stand_in_vdc),
             reads: Reads::default(),
+            sources: Sources::default(),
             org: settings.org,
             default_vdc: settings.default_vdc,
         })))
@@ -102,7 +113,7 @@ impl Client {
         let vdc = vdc
             .or(self.default_vdc())
             .ok_or_else(|| Error::invalid(Subject::Vdc, "no VDC is named, and there is no default VDC"))?;
-        Ok(VappName { vdc: vdc.into(), name: name.into() })
+        Ok(VappName { org: self.org().to_lowercase(), vdc: vdc.into(), name: name.into() })
     }
 }
 

@@ -56,6 +56,8 @@ pub enum Subject {
     Template,
     TemplateVm,
     OrgNetwork,
+    /// A setting that has this name wherever it is set.
+    Argument(&'static str),
     /// The NIC at this position.
     Nic(usize),
 }

@@ -43,6 +43,8 @@ ids! {
     /// A network of a vApp or of a VDC.
     NetworkId = "network" at "network/";
     TemplateId = "vapptemplate" at "vAppTemplate/vappTemplate-";
+    DiskId = "disk" at "disk/";
+    MediaId = "media" at "media/";
     TaskId = "task" at "task/";
 }
 

@@ -7,6 +7,7 @@ mod api;
 mod client;
 #[cfg(test)]
 mod conformance;
+pub mod directory;
 mod error;
 mod ids;
 mod model;
@@ -14,14 +15,15 @@ mod ops;
 mod xml;
 
 pub use api::Credentials;
-pub use client::{Client, Settings, VappName};
+pub use client::*;
 pub use error::{Error, Failure, Outcome, Refusal, Result, Subject};
-pub use ids::{NetworkId, TaskId, TemplateId, VappId, VdcId, VmId};
+pub use ids::{DiskId, MediaId, NetworkId, TaskId, TemplateId, VappId, VdcId, VmId};
 pub use model::{
     Allocation, BootOptions, Customization, Disk, ExtraConfig, Hardware, Lease, Metadata, MetadataEntry, NetworkKind,
     Nic, Nics, Power, Status, Vapp, VappNetwork, Vm,
 };
-pub use ops::{NetworkView, NewVm, NicWish, OrgNetworkWish, Source, TemplateName, VappWish, VmView, VmWish, cores_for};
+pub use ops::networks::*;
+pub use ops::{MetadataWish, NetworkView, NewVm, NicWish, Source, TemplateName, VappWish, VmView, VmWish, cores_for};
 pub use xml::is_xml_text;
 
 /// The same cases on every run.

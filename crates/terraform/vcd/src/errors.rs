@@ -70,6 +70,7 @@ impl Context {
             Error::PowerOffForbidden(_) => "prevent_update_power_off",
             Error::Invalid { subject, .. } => match subject {
                 Subject::Name => self.name_argument,
+                Subject::Argument(name) => name,
                 Subject::Org => "org",
                 Subject::Vdc => "vdc",
                 Subject::Vapp => self.vapp_argument,

@@ -8,9 +8,7 @@ use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Path, Provider, Regis
 use vmuster_runtime::Arrivals;
 use vmuster_vcd::{Client, Credentials, Error, Settings, VappName};
 
-use crate::vapp::VappResource;
-use crate::vapp_org_network::VappOrgNetworkResource;
-use crate::vm::VappVmResource;
+use crate::metadata::{Ignored, IgnoredMetadata};
 
 const AUTH_TYPES: &[&str] =
     &["integrated", "saml_adfs", "token", "api_token", "api_token_file", "service_account_token_file"];
@@ -50,15 +48,8 @@ block! {
         saml_adfs_cookie: String = optional().env("VCD_SAML_ADFS_COOKIE").unsupported(),
         logging: bool = optional().env("VCD_API_LOGGING").default(false).unsupported(),
         logging_file: String = optional().env("VCD_API_LOGGING_FILE").default("go-vcloud-director.log").unsupported(),
-        ignore_metadata_changes: Vec<IgnoredMetadata> = set_block().unsupported(),
-    }
-
-    pub struct IgnoredMetadata {
-        resource_type: String = optional(),
-        resource_name: String = optional(),
-        key_regex: String = optional(),
-        value_regex: String = optional(),
-        conflict_action: String = optional().default("error").one_of(&["error", "warn", "none"]),
+        /// Metadata that something else manages.
+        ignore_metadata_changes: Vec<IgnoredMetadata> = set_block(),
     }
 }
 
@@ -69,15 +60,14 @@ pub struct Vcd {
     client: OnceCell<Client>,
     arrivals: Arc<Arrivals>,
     pub(crate) import_separator: String,
+    pub(crate) ignored_metadata: Ignored,
 }
 
 impl Provider for Vcd {
     type Config = Config;
 
     fn resources(registry: &mut Registry<Self>) {
-        registry.resource::<VappResource>();
-        registry.resource::<VappOrgNetworkResource>();
-        registry.resource::<VappVmResource>();
+        crate::register(registry);
     }
 
     fn configure(config: Config) -> Result<Self, Diagnostics> {
@@ -88,6 +78,7 @@ impl Provider for Vcd {
         let separator = std::env::var("VCD_IMPORT_SEPARATOR").ok().filter(|separator| !separator.is_empty());
         Ok(Self {
             settings: is_known.then(|| settings(&config)).transpose()?,
+            ignored_metadata: Ignored::new(config.ignore_metadata_changes.items())?,
             client: OnceCell::new(),
             arrivals: Arc::default(),
             import_separator: separator.unwrap_or_else(|| config.import_separator.non_empty().unwrap_or(".").into()),

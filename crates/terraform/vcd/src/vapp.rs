@@ -6,11 +6,11 @@ use vmuster_vcd::{Client, Error, NetworkKind, Outcome, Power, Vapp, VappId, Vapp
 use crate::Vcd;
 use crate::common::{is_true, sendable, status_attributes, stored_id, text, usable_name};
 use crate::errors::Context;
-use crate::metadata::{self, MetadataEntry, TextMap};
+use crate::metadata::{self, Labels, TextMap};
 
 block! {
     /// A vApp: a group of VMs and their networks. Destroying it destroys all that it holds.
-    pub struct Model {
+    pub struct Model(labels: Labels) {
         /// The vApp's URN.
         id: String = id(),
         /// Unique in the VDC.
@@ -40,8 +40,6 @@ block! {
         inherited_metadata: TextMap = computed(),
         lease: Vec<Lease> = list_block().max_items(1).computed().unsupported(),
         guest_properties: TextMap = optional().unsupported(),
-        metadata: TextMap = optional_computed().deprecated("Use metadata_entry.").unsupported(),
-        metadata_entry: Vec<MetadataEntry> = set_block().computed().unsupported(),
     }
 
     pub struct Lease {
@@ -161,8 +159,9 @@ impl Model {
     }
 
     async fn read_metadata(&mut self, client: &Client, vapp: &Vapp) -> Result<(), Error> {
-        (self.metadata, self.metadata_entry, self.inherited_metadata) =
-            metadata::attributes(&client.vapp_metadata(vapp.id).await?);
+        let found = client.metadata(&vapp.id.path()).await?;
+        (self.labels, self.inherited_metadata) =
+            (self.labels.showing(&found, &Default::default()), metadata::inherited(&found));
         Ok(())
     }
 

@@ -122,3 +122,7 @@ impl Model {
         }
     }
 }
+
+pub(crate) fn register(registry: &mut vmuster_plugin::Registry<Vcd>) {
+    registry.resource::<VappOrgNetworkResource>();
+}

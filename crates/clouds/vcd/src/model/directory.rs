@@ -59,6 +59,8 @@ impl Read for RecordPage {
 #[derive(Debug)]
 pub(crate) struct Vdc {
     pub(crate) networks: Vec<(String, NetworkId)>,
+    /// Names and hrefs.
+    pub(crate) storage_profiles: Vec<(String, String)>,
 }
 
 impl Read for Vdc {
@@ -66,7 +68,11 @@ impl Read for Vdc {
 
     fn read(node: Node<'_, '_>) -> Result<Self> {
         let network = |node: Node<'_, '_>| Ok((node.text("@name"), node.require("@href", NetworkId::parse)?));
-        Ok(Self { networks: node.children("AvailableNetworks/Network").map(network).collect::<Result<_>>()? })
+        let profiles = node.children("VdcStorageProfiles/VdcStorageProfile");
+        Ok(Self {
+            networks: node.children("AvailableNetworks/Network").map(network).collect::<Result<_>>()?,
+            storage_profiles: profiles.map(|profile| (profile.text("@name"), profile.text("@href"))).collect(),
+        })
     }
 }
 

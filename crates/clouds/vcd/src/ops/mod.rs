@@ -1,20 +1,24 @@
 //! The operations of [`crate::Client`]. Each takes a desired value.
 
 mod batch;
+pub(crate) mod disks;
 mod lookups;
-mod networks;
+mod metadata;
+pub(crate) mod networks;
 mod reads;
 mod requests;
+mod sources;
 mod vapps;
 mod vms;
 mod workbench;
 
 pub(crate) use batch::Call;
 pub(crate) use lookups::Lookups;
-pub use lookups::{Source, TemplateName};
-pub use networks::OrgNetworkWish;
+pub use metadata::MetadataWish;
 pub(crate) use reads::Reads;
 pub use reads::{NetworkView, VmView};
+pub(crate) use sources::Sources;
+pub use sources::{Source, TemplateName};
 pub use vapps::VappWish;
 #[cfg(test)]
 pub(crate) use vms::tests::sample_requests;
@@ -30,12 +34,16 @@ enum Part<'a> {
     Vapp,
     Vm(&'a str),
     Network(&'a str),
+    /// An independent disk or a standalone VM: its kind, with its article. The name is not a vApp's.
+    #[allow(dead_code)]
+    InVdc(&'static str),
 }
 
 impl Part<'_> {
     fn journal_key(self, vapp: &VappName) -> String {
-        let VappName { vdc, name } = vapp;
+        let (name, vdc) = (&vapp.name, vapp.place());
         match self {
+            Self::InVdc(kind) => format!("{kind} {name:?} in {vdc:?}"),
             Self::Vapp => format!("vApp {name:?} in {vdc:?}"),
             Self::Vm(vm) => format!("VM {vm:?} of vApp {name:?} in {vdc:?}"),
             Self::Network(network) => format!("network {network:?} of vApp {name:?} in {vdc:?}"),
@@ -45,6 +53,7 @@ impl Part<'_> {
     fn name_taken(self, vapp: &VappName) -> Error {
         let (kind, name, place) = match self {
             Self::Vapp => ("a vApp", vapp.name.as_str(), format!("VDC {:?}", vapp.vdc)),
+            Self::InVdc(kind) => (kind, vapp.name.as_str(), format!("VDC {:?}", vapp.vdc)),
             Self::Vm(name) => ("a VM", name, format!("vApp {:?}", vapp.name)),
             Self::Network(name) => ("a network", name, format!("vApp {:?}", vapp.name)),
         };
@@ -68,8 +77,8 @@ impl Client {
     }
 
     /// Tells the journal that the caller's own records hold `id`.
-    async fn settle(&self, vapp: &VappName, part: Part<'_>, id: impl ToString) {
-        self.0.journal.settle(part.journal_key(vapp), id.to_string()).await;
+    async fn settle(&self, id: impl ToString) {
+        self.0.journal.settle(id.to_string()).await;
     }
 }
 

@@ -49,7 +49,7 @@ impl Client {
     pub async fn detach_network(&self, vapp: &VappName, name: &str, id: NetworkId, may_restart: bool) -> Result<()> {
         let call = |reply| Call::Detach(Detach { name: name.into(), may_restart, reply });
         self.merged(vapp, call).await.map_err(|failure| failure.error)?;
-        self.settle(vapp, Part::Network(name), id).await;
+        self.settle(id).await;
         Ok(())
     }
 }
@@ -90,7 +90,7 @@ impl Workbench<'_> {
             };
             return existing.map(|_| (String::new(), None)).ok_or_else(gone);
         }
-        let parent = self.client.org_network_id(&self.name.vdc, name).await?;
+        let parent = self.client.org_network_id(self.name, name).await?;
         let mut claim = self.client.claim(self.name, Part::Network(name), self.vapp.id.to_string()).await?;
         if let Some(network) = existing {
             let ours = claim.inherited

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use vmuster_runtime::Memo;
 
-use super::Part;
 use crate::model::NetworkHome;
-use crate::{Client, Error, Metadata, NetworkId, Result, Subject, Vapp, VappId, VappName, VappNetwork, Vm, VmId};
+use crate::{Client, Error, NetworkId, Result, Subject, Vapp, VappId, VappName, VappNetwork, Vm, VmId};
 
 #[derive(Default)]
 pub(crate) struct Reads {
@@ -32,7 +31,7 @@ pub struct NetworkView {
 impl Client {
     /// Reads a vApp that the caller has on record. `None` means that it is certainly gone.
     pub async fn vapp(&self, name: &VappName, id: VappId) -> Result<Option<Arc<Vapp>>> {
-        self.settle(name, Part::Vapp, id).await;
+        self.settle(id).await;
         self.shared_vapp(name, id).await
     }
 
@@ -44,8 +43,8 @@ impl Client {
     }
 
     /// Reads a VM that the caller has on record, wherever it now is. `None` means that it is certainly gone.
-    pub async fn vm(&self, name: &VappName, vapp: Option<VappId>, vm_name: &str, id: VmId) -> Result<Option<VmView>> {
-        self.settle(name, Part::Vm(vm_name), id).await;
+    pub async fn vm(&self, name: &VappName, vapp: Option<VappId>, id: VmId) -> Result<Option<VmView>> {
+        self.settle(id).await;
         let vapp = match vapp {
             Some(vapp) => self.shared_vapp(name, vapp).await?,
             None => self.find_vapp(name).await?,
@@ -61,7 +60,7 @@ impl Client {
 
     /// Reads a vApp's network that the caller has on record. `None` means that it is certainly gone.
     pub async fn network(&self, name: &VappName, network_name: &str, id: NetworkId) -> Result<Option<NetworkView>> {
-        self.settle(name, Part::Network(network_name), id).await;
+        self.settle(id).await;
         let view = |vapp: Arc<Vapp>| {
             let by_id = vapp.networks.iter().find(|network| network.id == id);
             Some(NetworkView { network: by_id.or(vapp.network_named(network_name))?.clone(), vapp: vapp.clone() })
@@ -72,14 +71,6 @@ impl Client {
         // Its vApp may have been renamed.
         let Some(NetworkHome(vapp)) = self.0.api.get_visible(&id.path()).await? else { return Ok(None) };
         Ok(self.shared_vapp(name, vapp).await?.and_then(view))
-    }
-
-    pub async fn vapp_metadata(&self, id: VappId) -> Result<Metadata> {
-        self.0.api.get(&format!("{}/metadata", id.path())).await
-    }
-
-    pub async fn vm_metadata(&self, id: VmId) -> Result<Metadata> {
-        self.0.api.get(&format!("{}/metadata", id.path())).await
     }
 
     pub async fn security_tags(&self, id: VmId) -> Result<Vec<String>> {
@@ -132,7 +123,7 @@ impl Client {
 
     /// As `fresh_vapp`, for a VM that is not where it was expected.
     pub(super) async fn fresh_vm(&self, name: &VappName, id: VmId) -> Result<Option<Vm>> {
-        self.vdc_id(&name.vdc).await?;
+        self.vdc_id(name).await?;
         self.0.api.get_visible(&id.path()).await
     }
 

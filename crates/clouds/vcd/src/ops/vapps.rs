@@ -41,7 +41,7 @@ impl Client {
     /// Creates an empty vApp, or finishes the one that an earlier run began.
     pub async fn create_vapp(&self, name: &VappName, wish: &VappWish) -> Outcome<Arc<Vapp>> {
         let _turn = self.0.lanes.turn(name).await.ok_or(Error::Interrupted)?;
-        self.vdc_id(&name.vdc).await?;
+        self.vdc_id(name).await?;
         let mut claim =
             self.claim(name, Part::Vapp, Intent { attempts: Vec::new(), description: String::new() }).await?;
         let mut second_chance = true;
@@ -86,7 +86,7 @@ impl Client {
         claim: &mut Claim<Intent>,
     ) -> Result<(VappId, Result<()>)> {
         let api = &self.0.api;
-        let request = requests::compose(self.vdc_id(&name.vdc).await?, &name.name, &wish.description);
+        let request = requests::compose(self.vdc_id(name).await?, &name.name, &wish.description);
         let mut backoff = api.backoff();
         let _room = api.room_for_task().await;
         loop {
@@ -144,7 +144,7 @@ impl Client {
         if let Some(mut bench) = Workbench::open(self, name, id).await? {
             bench.delete().await?;
         }
-        self.settle(name, Part::Vapp, id).await;
+        self.settle(id).await;
         Ok(())
     }
 }

@@ -48,7 +48,7 @@ impl Resource for VappVmResource {
         let read = async {
             let (client, vapp) = vcd.locate(&state.org, &state.vdc, &state.vapp_name).await?;
             let (id, vapp_id) = (stored_id(&state.id, VmId::parse)?, VappId::parse(text(&state.vapp_id)));
-            let Some(view) = client.vm(&vapp, vapp_id, text(&state.name), id).await? else { return Ok(None) };
+            let Some(view) = client.vm(&vapp, vapp_id, id).await? else { return Ok(None) };
             let mut state = state.showing(&view);
             state.read_labels(client, id).await?;
             Ok(Some(state))
@@ -70,7 +70,7 @@ impl Resource for VappVmResource {
     async fn delete(vcd: &Vcd, state: Model) -> Result<(), Diagnostics> {
         let delete = async {
             let (client, vapp) = vcd.locate(&state.org, &state.vdc, &state.vapp_name).await?;
-            client.delete_vm(&vapp, text(&state.name), stored_id(&state.id, VmId::parse)?).await
+            client.delete_vm(&vapp, stored_id(&state.id, VmId::parse)?).await
         };
         delete.await.map_err(|error| state.context("delete").explain(&error))
     }
@@ -105,8 +105,10 @@ impl Model {
 
     /// Reads the metadata and security tags, which no answer about the VM itself holds.
     async fn read_labels(&mut self, client: &Client, id: VmId) -> Result<(), Error> {
-        let (entries, tags) = tokio::try_join!(client.vm_metadata(id), client.security_tags(id))?;
-        (self.metadata, self.metadata_entry, self.inherited_metadata) = metadata::attributes(&entries);
+        let path = id.path();
+        let (found, tags) = tokio::try_join!(client.metadata(&path), client.security_tags(id))?;
+        (self.labels, self.inherited_metadata) =
+            (self.labels.showing(&found, &Default::default()), metadata::inherited(&found));
         self.security_tags = BTreeSet::from_iter(tags).into();
         Ok(())
     }

@@ -7,7 +7,7 @@ use vmuster_plugin::block;
 use vmuster_vcd::TemplateId;
 
 use crate::common::{sendable, usable_name};
-use crate::metadata::{MetadataEntry, TextMap};
+use crate::metadata::{Labels, TextMap};
 
 /// What an import stores for the template, which Cloud Director does not remember.
 pub(super) const IMPORTED: &str = "DEFAULT_IMPORTED_VALUE";
@@ -15,7 +15,7 @@ const MODES: &[&str] = &["POOL", "DHCP", "MANUAL", "NONE"];
 
 block! {
     /// A VM in a vApp, copied from a template.
-    pub struct Model {
+    pub struct Model(labels: Labels) {
         /// The VM's URN.
         id: String = id(),
         /// Unique in the vApp.
@@ -105,8 +105,6 @@ block! {
         guest_properties: TextMap = optional().unsupported(),
         set_extra_config: Vec<ExtraSetting> = set_block().unsupported(),
         security_tags: BTreeSet<String> = optional_computed().unsupported(),
-        metadata: TextMap = optional_computed().deprecated("Use metadata_entry.").unsupported(),
-        metadata_entry: Vec<MetadataEntry> = set_block().computed().unsupported(),
     }
 
     /// One NIC.

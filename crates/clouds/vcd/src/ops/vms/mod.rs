@@ -13,7 +13,6 @@ mod wish;
 
 pub use wish::{NewVm, NicWish, VmWish, cores_for};
 
-use super::Part;
 use super::batch::{Call, Reply};
 use crate::{Client, Error, Outcome, Result, VappName, VmId, VmView};
 
@@ -57,9 +56,9 @@ impl Client {
         self.change_vm(vapp, Request::Update(id, wish)).await
     }
 
-    pub async fn delete_vm(&self, vapp: &VappName, name: &str, id: VmId) -> Result<()> {
+    pub async fn delete_vm(&self, vapp: &VappName, id: VmId) -> Result<()> {
         self.call(vapp, Request::Delete(id)).await.map_err(|failure| failure.error)?;
-        self.settle(vapp, Part::Vm(name), id).await;
+        self.settle(id).await;
         Ok(())
     }
 

@@ -1,0 +1,1 @@
+//! Read-only descriptions of organizations, VDCs, catalogs, policies and networks.

@@ -1,0 +1,3 @@
+//! `vcd_independent_disk`.
+
+pub(crate) fn register(_: &mut vmuster_plugin::Registry<crate::Vcd>) {}

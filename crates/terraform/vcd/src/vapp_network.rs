@@ -1,0 +1,3 @@
+//! `vcd_vapp_network`.
+
+pub(crate) fn register(_: &mut vmuster_plugin::Registry<crate::Vcd>) {}
