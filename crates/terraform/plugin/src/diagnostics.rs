@@ -7,7 +7,7 @@ tokio::task_local! {
     static WARNINGS: RefCell<Diagnostics>;
 }
 
-/// Shows a warning with the answer to the create or update that is being served, whether or not it succeeds.
+/// Shows a warning with the answer to the create, update or data source read that is being served, even if it fails.
 pub fn warn(warning: Diagnostic) {
     let _ = WARNINGS.try_with(|warnings| warnings.borrow_mut().push(warning));
 }

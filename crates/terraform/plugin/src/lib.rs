@@ -1,7 +1,8 @@
 //! Terraform plugin protocol 5: transport, values, schemas and plan rules.
 //!
-//! Declare each model with [`block!`], implement [`Resource`] for each type and [`Provider`] for
-//! the whole, and call [`serve`] from `main`. `examples/files.rs` is a complete small provider.
+//! Declare each model with [`block!`], implement [`Resource`] or [`DataSource`] for each type and
+//! [`Provider`] for the whole, and call [`serve`] from `main`.
+//! `examples/files.rs` is a complete small provider.
 //!
 //! A call passes through these layers, and a resource meets only the last:
 //!
@@ -29,9 +30,9 @@ mod value;
 
 pub use data_dir::workspace_dir;
 pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
-pub use model::{Attr, Block, Data, rules};
+pub use model::{Attr, Block, Data, Mirror, rules};
 pub use plan::{plan_as_new, replacing_changes};
-pub use provider::{Create, Event, Failed, Provider, Resource, Update};
+pub use provider::{Create, DataSource, Event, Failed, Provider, Resource, Update};
 pub use server::{Registry, schema_json};
 pub use transport::serve;
 

@@ -1,7 +1,7 @@
 //! What the author of a provider implements.
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
-use crate::model::Block;
+use crate::model::{Block, Mirror};
 use crate::server::Registry;
 
 /// A configured provider: what its resources share, such as a client.
@@ -9,7 +9,7 @@ pub trait Provider: Send + Sync + Sized + 'static {
     /// The provider block.
     type Config: Block;
 
-    /// Lists the resource types, each with [`Registry::resource`].
+    /// Lists the types, each with [`Registry::resource`] or [`Registry::data_source`].
     fn resources(registry: &mut Registry<Self>);
 
     /// Takes the provider block, with variables and defaults filled in. Values may be unknown.
@@ -49,6 +49,8 @@ pub trait Resource: 'static {
     const TYPE_NAME: &'static str;
     /// The version of the schema, which is stored with the state.
     const VERSION: i64 = 0;
+    /// The form of an import id, such as `org.vdc.vapp`, for the reference pages.
+    const IMPORT_ID: Option<&'static str> = None;
 
     /// Checks what the declared rules cannot. Values may be unknown; it runs again with each plan.
     fn validate(_config: &Self::Model, _diagnostics: &mut Diagnostics) {}
@@ -94,6 +96,38 @@ pub trait Resource: 'static {
         let detail = format!("Resources of type {} cannot be imported.", Self::TYPE_NAME);
         std::future::ready(Err(Diagnostic::error("Import is not supported", detail).into()))
     }
+}
+
+/// A data source.
+///
+/// One that reads what a resource manages reuses the resource's model, and says in [`MIRROR`](Self::MIRROR) which of
+/// its attributes are arguments:
+///
+/// ```
+/// # use vmuster_plugin::Mirror;
+/// const MIRROR: Option<Mirror> =
+///     Some(Mirror { required: &["name"], optional: &["org", "vdc"], optional_computed: &[], omitted: &["power_on"] });
+/// ```
+pub trait DataSource: 'static {
+    type Provider: Provider;
+    type Model: Block;
+
+    /// The name in configurations, such as `vcd_catalog`.
+    const TYPE_NAME: &'static str;
+    /// Set when the model is a resource's. All that it does not name becomes computed.
+    const MIRROR: Option<Mirror> = None;
+    /// Using the data source gives a warning with this advice.
+    const DEPRECATED: Option<&'static str> = None;
+
+    /// Checks what the declared rules cannot. Values may be unknown; it runs again before the read.
+    fn validate(_config: &Self::Model, _diagnostics: &mut Diagnostics) {}
+
+    /// Takes the configuration, all known and with its defaults, and returns it with the rest filled in. Null and zero
+    /// values are stored as they are returned. It may call [`warn`](crate::warn).
+    fn read(
+        provider: &Self::Provider,
+        config: Self::Model,
+    ) -> impl Future<Output = Result<Self::Model, Diagnostics>> + Send;
 }
 
 /// A resource to create.

@@ -49,6 +49,14 @@ impl Schema {
         Self { version, block: BlockSchema::declared(declaration, env), ty: declaration.ty() }
     }
 
+    /// Makes a state that the engine can store out of what a resource or data source returned.
+    pub(crate) fn settle(&self, base: Option<&Value>, returned: &Value) -> Value {
+        let mut state = self.ty.overlay(base, returned);
+        state.clear_unknowns();
+        self.block.fill_absent_blocks(&mut state);
+        state
+    }
+
     /// The form in `tofu providers schema -json`.
     pub(crate) fn to_json(&self) -> serde_json::Value {
         json!({ "version": self.version, "block": self.block.to_json() })

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Attr, Block};
+use super::{Attr, Block, Declaration};
 use crate::diagnostics::Step;
 use crate::value::{Mismatch, Number, Type, Value, try_elements};
 
-/// A type that an attribute can have: `String`, `i64`, `bool`, a [`Block`], or a `Vec`,
+/// A type that an attribute can have: `String`, `i64`, `f64`, `bool`, a [`Block`], or a `Vec`,
 /// `BTreeSet` or string-keyed `BTreeMap` of those.
 pub trait Data: Default + 'static {
     #[doc(hidden)]
@@ -16,6 +16,11 @@ pub trait Data: Default + 'static {
     fn decode(value: &Value) -> Result<Self, Mismatch>;
     #[doc(hidden)]
     fn encode(&self) -> Value;
+    /// The declaration of the objects in it, if it holds any.
+    #[doc(hidden)]
+    fn shape() -> Option<&'static Declaration> {
+        None
+    }
 }
 
 impl<T: Data> Attr<T> {
@@ -98,7 +103,29 @@ impl Data for i64 {
     }
 }
 
+impl Data for f64 {
+    fn ty() -> Type {
+        Type::Number
+    }
+
+    fn decode(value: &Value) -> Result<Self, Mismatch> {
+        let float = match value {
+            Value::Number(number) => number.to_float(),
+            _ => None,
+        };
+        float.ok_or_else(|| Type::Number.mismatch())
+    }
+
+    fn encode(&self) -> Value {
+        Value::Number(Number::from_float(*self))
+    }
+}
+
 impl<T: Data> Data for Vec<T> {
+    fn shape() -> Option<&'static Declaration> {
+        T::shape()
+    }
+
     fn ty() -> Type {
         Type::List(Box::new(T::ty()))
     }
@@ -155,6 +182,10 @@ impl<T: Data> Data for BTreeMap<String, T> {
 }
 
 impl<B: Block> Data for B {
+    fn shape() -> Option<&'static Declaration> {
+        Some(B::declaration())
+    }
+
     fn ty() -> Type {
         B::declaration().ty()
     }

@@ -7,6 +7,7 @@ use super::rules::Rule;
 use crate::value::{Mismatch, Type, Value};
 
 /// The fields of a block, in the order in which they were declared.
+#[derive(Clone)]
 pub struct Declaration {
     pub(crate) description: String,
     pub(crate) fields: Vec<Field>,
@@ -22,10 +23,14 @@ pub struct Field {
     pub(crate) presence: Presence,
     /// Set for a nested block.
     pub(crate) nested: Option<Nested>,
+    /// The attributes of the objects that it holds, whether or not they are written as blocks.
+    #[expect(dead_code, reason = "for the reference pages")]
+    pub(crate) shape: Option<&'static Declaration>,
     pub(crate) default: Option<Value>,
     pub(crate) env: Option<&'static str>,
     pub(crate) deprecated: Option<&'static str>,
     pub(crate) conflicts_with: &'static [&'static str],
+    pub(crate) exactly_one_of: &'static [&'static str],
     pub(crate) one_of: &'static [&'static str],
     /// Checks that a value fits the field's Rust type.
     pub(crate) fits: fn(&Value) -> Result<(), Mismatch>,
@@ -65,9 +70,10 @@ impl Declaration {
     pub fn new(docs: &[&str], mut fields: Vec<Field>, bases: &[&Self]) -> Self {
         fields.extend(bases.iter().flat_map(|base| base.fields.iter().cloned()));
         let declaration = Self { description: description(docs), fields };
-        for name in declaration.fields.iter().flat_map(|field| field.conflicts_with) {
+        for name in declaration.fields.iter().flat_map(|field| field.conflicts_with.iter().chain(field.exactly_one_of))
+        {
             let is_declared = declaration.field(name).is_some();
-            assert!(is_declared, "conflicts_with names `{name}`, which is not in the block");
+            assert!(is_declared, "a rule names `{name}`, which is not in the block");
         }
         declaration
     }

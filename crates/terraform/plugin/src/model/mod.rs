@@ -3,12 +3,14 @@
 mod attr;
 mod data;
 mod declaration;
+mod mirror;
 pub mod rules;
 
 pub use attr::Attr;
 pub use data::Data;
 pub use declaration::{Declaration, Field, attribute_name};
 pub(crate) use declaration::{Nested, Presence};
+pub use mirror::Mirror;
 
 use crate::value::{Mismatch, Value};
 

@@ -39,6 +39,11 @@ pub fn computed<T: Data>() -> Rule<T> {
     Rule::new(Presence::Computed)
 }
 
+/// A set of objects that only the provider sets. For a list of them, [`computed`] will do.
+pub fn computed_set<B: Block>() -> Rule<Vec<B>> {
+    computed().with(|field| field.ty = Type::Set(Box::new(B::ty())))
+}
+
 /// The resource's `id`. The wire calls it optional, as the old SDK does, but setting it is refused.
 pub fn id() -> Rule<String> {
     Rule::new(Presence::Id)
@@ -65,10 +70,12 @@ impl<T: Data> Rule<T> {
             ty: T::ty(),
             presence,
             nested: None,
+            shape: T::shape(),
             default: None,
             env: None,
             deprecated: None,
             conflicts_with: &[],
+            exactly_one_of: &[],
             one_of: &[],
             fits: |value| Attr::<T>::decode(value).map(drop),
             checks: Vec::new(),
@@ -121,6 +128,11 @@ impl<T: Data> Rule<T> {
     /// It cannot be set together with any of these fields of the same block.
     pub fn conflicts_with(self, names: &'static [&'static str]) -> Self {
         self.with(|field| field.conflicts_with = names)
+    }
+
+    /// Exactly one of these fields of the same block must be set. Name this one too, and declare the rule once.
+    pub fn exactly_one_of(self, names: &'static [&'static str]) -> Self {
+        self.with(|field| field.exactly_one_of = names)
     }
 
     /// Checks a configured value once it is known. The message follows the attribute's name, as in

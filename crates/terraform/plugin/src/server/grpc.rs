@@ -22,9 +22,12 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
     async fn get_schema(&self, _: Request<proto::Empty>) -> Answer<proto::SchemaResponse> {
         let resources =
             (self.registry.resources.iter()).map(|(name, resource)| ((*name).to_owned(), (&resource.schema).into()));
+        let data_sources =
+            (self.registry.data_sources.iter()).map(|(name, source)| ((*name).to_owned(), (&source.schema).into()));
         Ok(Response::new(proto::SchemaResponse {
             provider: Some((&self.schema).into()),
             resources: resources.collect(),
+            data_sources: data_sources.collect(),
             capabilities: Some(proto::Capabilities {
                 // Lets a rehearsal refuse to destroy real state while it is still only a plan.
                 plan_destroy: true,
@@ -151,6 +154,30 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             Ok(proto::ImportResponse { resources, diagnostics: Vec::new() })
         });
         Ok(respond(imported.await, |diagnostics| proto::ImportResponse { resources: Vec::new(), diagnostics }))
+    }
+
+    async fn validate_data_source_config(
+        &self,
+        request: Request<proto::ValidateRequest>,
+    ) -> Answer<proto::DiagnosticsResponse> {
+        let (server, request) = self.receive(request);
+        let checked = isolated(async move {
+            let source = server.registry.find_data_source(&request.type_name)?;
+            Ok(source.validate(&decode(&source.schema, request.config.as_ref())?))
+        });
+        let (Ok(diagnostics) | Err(diagnostics)) = checked.await;
+        Ok(Response::new(proto::DiagnosticsResponse { diagnostics: diagnostics.into() }))
+    }
+
+    async fn read_data_source(&self, request: Request<proto::ReadDataRequest>) -> Answer<proto::ReadDataResponse> {
+        let (server, request) = self.receive(request);
+        let read = isolated(async move {
+            let source = server.registry.find_data_source(&request.type_name)?;
+            let config = decode(&source.schema, request.config.as_ref())?;
+            let (state, diagnostics) = source.read(&server.session()?.provider, &config).await;
+            Ok(proto::ReadDataResponse { state: Some((&state).into()), diagnostics: diagnostics.into() })
+        });
+        Ok(respond(read.await, |diagnostics| proto::ReadDataResponse { state: None, diagnostics }))
     }
 
     /// Cancels nothing: the engine waits for the changes in flight, and records them.

@@ -6,7 +6,7 @@ use crate::diagnostics::{Diagnostic, Diagnostics, Path, with_warnings};
 use crate::model::Declaration;
 use crate::plan::{plan, replacement_paths};
 use crate::schema::Schema;
-use crate::validate::validate;
+use crate::validate::validate_with;
 use crate::value::{Value, json};
 
 pub(super) struct ResourceType<P> {
@@ -37,14 +37,7 @@ pub(super) struct Plan {
 
 impl<P> ResourceType<P> {
     pub(super) fn validate(&self, config: &Value, prior: &Value) -> Diagnostics {
-        let mut diagnostics = validate(self.declaration, config, prior);
-        match self.handler.validate(config) {
-            Ok(more) => diagnostics.extend(more),
-            // The declared rules have said why the model cannot be read.
-            Err(_) if diagnostics.has_errors() => {}
-            Err(unreadable) => diagnostics.extend(unreadable),
-        }
-        diagnostics
+        validate_with(self.declaration, config, prior, self.handler.validate(config))
     }
 
     pub(super) fn upgrade(&self, version: i64, stored: &[u8]) -> Result<Value, Diagnostics> {
@@ -73,7 +66,7 @@ impl<P> ResourceType<P> {
     pub(super) async fn read(&self, session: &Session<P>, prior: &Instance) -> Result<Instance, Diagnostics> {
         let needs_proof = session.mode.needs_proof(self.declaration, &prior.state, &prior.private)?;
         let state = match self.handler.read(&session.provider, &prior.state).await? {
-            Some(found) => self.settle(Some(&prior.state), &found),
+            Some(found) => self.schema.settle(Some(&prior.state), &found),
             None if needs_proof => return Err(rehearsal::not_in_simulator()),
             None => Value::Null,
         };
@@ -153,7 +146,7 @@ impl<P> ResourceType<P> {
                 None => return Err(diagnostics),
             }
         };
-        let state = self.settle(Some(planned), &state);
+        let state = self.schema.settle(Some(planned), &state);
         Ok((session.instance(state, &prior.private), diagnostics))
     }
 
@@ -165,7 +158,7 @@ impl<P> ResourceType<P> {
             .read(&session.provider, &stub)
             .await?
             .ok_or_else(|| Diagnostic::error("Nothing to import", format!("No object has the id {id:?}.")))?;
-        Ok(session.instance(self.settle(None, &found), &[]))
+        Ok(session.instance(self.schema.settle(None, &found), &[]))
     }
 
     /// Fails if this is a rehearsal and `instance` is real.
@@ -174,14 +167,6 @@ impl<P> ResourceType<P> {
             self.read(session, instance).await?;
         }
         Ok(())
-    }
-
-    /// Makes a state that the engine can store out of what a resource returned.
-    fn settle(&self, base: Option<&Value>, returned: &Value) -> Value {
-        let mut state = self.schema.ty.overlay(base, returned);
-        state.clear_unknowns();
-        self.schema.block.fill_absent_blocks(&mut state);
-        state
     }
 }
 

@@ -1,5 +1,6 @@
 //! Answers the engine's calls for one provider.
 
+mod data_source;
 mod grpc;
 mod isolation;
 mod lifecycle;
@@ -33,9 +34,11 @@ pub fn schema_json<P: Provider>() -> serde_json::Value {
     let server = Server::<P>::new(Environment::default());
     let resources = server.registry.resources.iter();
     let resources = resources.map(|(name, resource)| (name, resource.schema.to_json()));
+    let data_sources = server.registry.data_sources.iter().map(|(name, source)| (name, source.schema.to_json()));
     json!({
         "provider": server.schema.to_json(),
         "resource_schemas": resources.collect::<BTreeMap<_, _>>(),
+        "data_source_schemas": data_sources.collect::<BTreeMap<_, _>>(),
     })
 }
 

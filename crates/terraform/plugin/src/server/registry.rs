@@ -5,22 +5,24 @@ use std::marker::PhantomData;
 
 use tonic::async_trait;
 
+use super::data_source::DataSourceType;
 use super::lifecycle::ResourceType;
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::environment::Environment;
 use crate::model::{Block, Data};
-use crate::provider::{Create, Failed, Provider, Resource, Update};
+use crate::provider::{Create, DataSource, Failed, Provider, Resource, Update};
 use crate::schema::Schema;
 use crate::value::Value;
 
 /// What a provider serves.
 pub struct Registry<P> {
     pub(super) resources: BTreeMap<&'static str, ResourceType<P>>,
+    pub(super) data_sources: BTreeMap<&'static str, DataSourceType<P>>,
 }
 
 impl<P: Provider> Registry<P> {
     pub(super) fn of_provider() -> Self {
-        let mut registry = Self { resources: BTreeMap::new() };
+        let mut registry = Self { resources: BTreeMap::new(), data_sources: BTreeMap::new() };
         P::resources(&mut registry);
         registry
     }
@@ -38,13 +40,27 @@ impl<P: Provider> Registry<P> {
         self
     }
 
-    pub(super) fn find(&self, type_name: &str) -> Result<&ResourceType<P>, Diagnostics> {
-        self.resources.get(type_name).ok_or_else(|| {
-            let served = self.resources.keys().copied().collect::<Vec<_>>().join(", ");
-            let detail = format!("This provider does not serve {type_name}. It serves: {served}.");
-            Diagnostic::error("Unknown resource type", detail).into()
-        })
+    /// Adds a data source.
+    pub fn data_source<D: DataSource<Provider = P>>(&mut self) -> &mut Self {
+        let earlier = self.data_sources.insert(D::TYPE_NAME, DataSourceType::of::<D>());
+        assert!(earlier.is_none(), "{} is registered twice", D::TYPE_NAME);
+        self
     }
+
+    pub(super) fn find(&self, type_name: &str) -> Result<&ResourceType<P>, Diagnostics> {
+        find(&self.resources, type_name, "Unknown resource type")
+    }
+
+    pub(super) fn find_data_source(&self, type_name: &str) -> Result<&DataSourceType<P>, Diagnostics> {
+        find(&self.data_sources, type_name, "Unknown data source")
+    }
+}
+
+fn find<'a, T>(types: &'a BTreeMap<&str, T>, type_name: &str, summary: &str) -> Result<&'a T, Diagnostics> {
+    types.get(type_name).ok_or_else(|| {
+        let served = types.keys().copied().collect::<Vec<_>>().join(", ");
+        Diagnostic::error(summary, format!("This provider does not serve {type_name}. It serves: {served}.")).into()
+    })
 }
 
 /// A [`Resource`] with its model erased. Values that come out have the declared attributes, and

@@ -21,6 +21,22 @@ pub(crate) fn validate(declaration: &Declaration, config: &Value, prior: &Value)
     diagnostics
 }
 
+/// The same, followed by the outcome of a type's own checks, which fails if the model cannot be read.
+pub(crate) fn validate_with(
+    declaration: &Declaration,
+    config: &Value,
+    prior: &Value,
+    own: Result<Diagnostics, Diagnostics>,
+) -> Diagnostics {
+    let mut diagnostics = validate(declaration, config, prior);
+    match own {
+        // The declared rules have said why the model cannot be read.
+        Err(_) if diagnostics.has_errors() => {}
+        Ok(more) | Err(more) => diagnostics.extend(more),
+    }
+    diagnostics
+}
+
 /// One block of the configuration.
 struct Scope<'a> {
     declaration: &'a Declaration,
@@ -34,6 +50,7 @@ struct Scope<'a> {
 impl Scope<'_> {
     fn validate(&self, diagnostics: &mut Diagnostics) {
         for (field, value) in self.declaration.fields_in(self.config) {
+            diagnostics.extend(self.not_exactly_one(field));
             let is_absent = value.is_null() || field.nested.is_some() && field.is_unset(value);
             if is_absent && field.presence == Presence::Required {
                 diagnostics.push(self.missing(field));
@@ -94,6 +111,17 @@ impl Scope<'_> {
         (field.unsupported && !asks_for_nothing()).then(|| {
             let problem = "is not supported by this provider yet. Remove it from the configuration";
             self.error(&format!("Unsupported argument `{}`", field.name), field, problem)
+        })
+    }
+
+    fn not_exactly_one(&self, field: &Field) -> Option<Diagnostic> {
+        let values = field.exactly_one_of.iter().map(|name| self.config.attribute(name));
+        let (unknown, known): (Vec<_>, Vec<_>) =
+            values.filter(|value| !value.is_null() && !value.is_empty_collection()).partition(|it| it.is_unknown());
+        let is_wrong = known.len() > 1 || known.is_empty() && unknown.is_empty();
+        (is_wrong && !field.exactly_one_of.is_empty()).then(|| {
+            let detail = format!("Set exactly one of `{}`.", field.exactly_one_of.join("`, `"));
+            Diagnostic::error("Invalid combination of arguments", detail).at(self.path_to(field))
         })
     }
 

@@ -36,7 +36,16 @@ pub enum Number {
 }
 
 impl Number {
-    fn from_float(float: f64) -> Self {
+    /// The nearest `f64`.
+    pub(crate) fn to_float(&self) -> Option<f64> {
+        match self {
+            Self::Integer(integer) => integer.to_string().parse().ok(),
+            Self::Float(bits) => Some(f64::from_bits(*bits)),
+            Self::Decimal(text) => text.parse().ok(),
+        }
+    }
+
+    pub(crate) fn from_float(float: f64) -> Self {
         // `Display` gives no fraction and no exponent for a whole number.
         let whole = float.to_string().parse();
         whole.map_or(Self::Float(float.to_bits()), Self::Integer)
