@@ -15,6 +15,8 @@ pub(crate) struct Context {
     pub(crate) template_argument: &'static str,
     /// The id that imports the resource.
     pub(crate) import_id: Option<String>,
+    /// What to do when the server answers 409.
+    pub(crate) conflict_advice: Option<&'static str>,
 }
 
 impl Context {
@@ -25,6 +27,7 @@ impl Context {
             vapp_argument: "vapp_name",
             template_argument: "template_name",
             import_id: None,
+            conflict_advice: None,
         }
     }
 
@@ -51,15 +54,12 @@ impl Context {
                 "Nothing shows that this configuration made it, so it was left alone. Choose another name, or import it with the id {:?}.",
                 self.import_id.as_ref()?
             ),
-            Error::NoCredentials => "Set `user` and `password`, or `auth_type` with `token` or `api_token`.".into(),
+            Error::NoCredentials => "Set `user` and `password`, or `auth_type` with the token or file that it names.".into(),
             Error::PowerOffForbidden(_) => "Nothing was changed. Unset `prevent_update_power_off` to allow it.".into(),
             Error::Invalid { subject: Subject::Nic(_), .. } => {
                 "An organization network must first be added to the vApp with a `vcd_vapp_org_network`.".into()
             }
-            Error::Refused(refusal) if refusal.status == 409 && self.name_argument == "org_network_name" => {
-                "Set `reboot_vapp_on_removal = true` and apply that first, to let the vApp be stopped for the removal."
-                    .into()
-            }
+            Error::Refused(refusal) if refusal.status == 409 => self.conflict_advice?.into(),
             _ => return None,
         })
     }

@@ -5,6 +5,7 @@ mod data;
 mod errors;
 mod independent_disk;
 mod metadata;
+mod network_resource;
 mod provider;
 mod vapp;
 mod vapp_network;

@@ -15,7 +15,7 @@ pub use customization::Customization;
 pub(crate) use directory::{NetworkHome, Record, RecordPage, Template, TemplateVm, Vdc, Versions};
 pub use hardware::{Allocation, BootOptions, Disk, ExtraConfig, Hardware};
 pub use metadata::{Metadata, MetadataEntry};
-pub use network::{NetworkKind, VappNetwork};
+pub use network::{Address, AddressRange, Dhcp, NetworkKind, Subnet, VappNetwork};
 use nic::NO_NETWORK;
 pub use nic::{Nic, Nics};
 pub use status::{Power, Status};

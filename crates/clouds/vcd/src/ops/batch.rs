@@ -63,9 +63,7 @@ impl Client {
         }
         bench.attach_networks(attaches).await;
         bench.converge_vms(vms).await;
-        for call in detaches {
-            bench.detach_network(call).await;
-        }
+        bench.detach_networks(detaches).await;
     }
 
     /// An earlier run's task may still be adding the very VMs and networks that this batch is about.

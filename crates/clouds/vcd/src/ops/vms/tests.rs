@@ -224,16 +224,13 @@ pub(crate) fn sample_requests(recorded: &Vapp, template: &Template) -> Vec<Chang
     let lab = vapp(&[8]);
     let add = create(&lab, "new", "nonce", sourced_item(&new, &template.vms[0], "nonce"));
     let remove = job(&lab, Some(0), None, None);
-    let networks = ["new", "RedHat Private network 43"].map(|name| OrgNetworkWish {
-        name: name.into(),
-        fenced: true,
-        retain_addresses: true,
-    });
+    let networks = ["new", "RedHat Private network 43"]
+        .map(|name| crate::NetworkWish::Org(OrgNetworkWish { name: name.into(), fenced: true, retain_addresses: true }));
 
     let mut all = vec![
         requests::compose(VdcId::parse(&format!("{UUID}0")).unwrap(), "lab", "text"),
         requests::recompose(&lab, "text", []),
-        networks_request(recorded, networks.iter().map(|wish| (wish, "https://h/api/network/1"))).unwrap(),
+        networks_request(recorded, networks.iter().map(|wish| (wish, Some("https://h/api/network/1")))).unwrap(),
         requests::deploy_and_customize("vm"),
         requests::undeploy("vm"),
     ];
