@@ -22,6 +22,7 @@ pub use model::{
     Allocation, BootOptions, Customization, Disk, ExtraConfig, Hardware, Lease, Metadata, MetadataEntry, NetworkKind,
     Nic, Nics, Power, Status, Vapp, VappNetwork, Vm,
 };
+pub use ops::disks::*;
 pub use ops::networks::*;
 pub use ops::{MetadataWish, NetworkView, NewVm, NicWish, Source, TemplateName, VappWish, VmView, VmWish, cores_for};
 pub use xml::is_xml_text;

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use vmuster_plugin::{Attr, Block, Create, Diagnostics, Failed, Resource, Update};
-use vmuster_vcd::{Client, Error, NetworkId, NetworkKind, NetworkWish, VappName, VappNetwork};
+use vmuster_plugin::{Attr, Block, Create, DataSource, Diagnostics, Failed, Mirror, Resource, Update};
+use vmuster_vcd::{Client, Error, NetworkId, NetworkKind, NetworkWish, Subject, VappName, VappNetwork};
 
 use crate::Vcd;
 use crate::common::{is_true, nothing_to_import, stored_id, text};
@@ -78,6 +78,7 @@ impl<M: NetworkModel> Resource for NetworkResource<M> {
     type Provider = Vcd;
     type Model = M;
     const TYPE_NAME: &'static str = M::TYPE_NAME;
+    const IMPORT_ID: Option<&'static str> = Some("org.vdc.vapp.network");
 
     fn validate(config: &M, diagnostics: &mut Diagnostics) {
         config.validate(diagnostics);
@@ -135,7 +136,7 @@ impl<M: NetworkModel> Resource for NetworkResource<M> {
     async fn import(vcd: &Vcd, id: &str) -> Result<M, Diagnostics> {
         let (found, vapp) = vcd.find_import(id, Some("network")).await?;
         let network = vapp.network_named(found.part).filter(|network| network.kind == M::KIND);
-        let network = network.ok_or_else(|| nothing_to_import(id, absence(M::KIND)))?;
+        let network = network.ok_or_else(|| nothing_to_import(id, &format!("{}.", absence(M::KIND))))?;
         let membership = Membership {
             org: found.org,
             vdc: found.vdc,
@@ -147,10 +148,35 @@ impl<M: NetworkModel> Resource for NetworkResource<M> {
     }
 }
 
+impl<M: NetworkModel> DataSource for NetworkResource<M> {
+    type Provider = Vcd;
+    type Model = M;
+    const TYPE_NAME: &'static str = M::TYPE_NAME;
+    const MIRROR: Option<Mirror> = Some(Mirror {
+        required: &["vapp_name", M::NAME_ARGUMENT],
+        optional: &["org", "vdc"],
+        optional_computed: &[],
+        omitted: &["reboot_vapp_on_removal"],
+    });
+
+    async fn read(vcd: &Vcd, config: M) -> Result<M, Diagnostics> {
+        let read = async {
+            let (client, name) = locate(vcd, &config).await?;
+            let no_vapp = format!("there is no vApp {:?} in VDC {:?}", name.name, name.vdc);
+            let vapp =
+                client.find_vapp(&name).await?.ok_or(Error::Invalid { subject: Subject::Vapp, problem: no_vapp })?;
+            let network = vapp.network_named(text(config.name())).filter(|network| network.kind == M::KIND);
+            let absent = || Error::Invalid { subject: Subject::Name, problem: absence(M::KIND).into() };
+            Ok(showing(&config, network.ok_or_else(absent)?))
+        };
+        read.await.map_err(|error| context(&config, "read").explain(&error))
+    }
+}
+
 fn absence(kind: NetworkKind) -> &'static str {
     match kind {
-        NetworkKind::Org => "The vApp has no organization network of that name.",
-        NetworkKind::Vapp => "The vApp has no network of its own of that name.",
+        NetworkKind::Org => "The vApp has no organization network of that name",
+        NetworkKind::Vapp => "The vApp has no network of its own of that name",
     }
 }
 

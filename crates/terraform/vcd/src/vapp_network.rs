@@ -215,5 +215,5 @@ impl NetworkModel for Model {
 }
 
 pub(crate) fn register(registry: &mut Registry<Vcd>) {
-    registry.resource::<NetworkResource<Model>>();
+    registry.resource::<NetworkResource<Model>>().data_source::<NetworkResource<Model>>();
 }

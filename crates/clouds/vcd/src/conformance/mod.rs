@@ -1,6 +1,7 @@
 //! Holds the client to bodies that real servers sent, and to the API's schemas.
 
 mod answers;
+mod networks_and_disks;
 mod requests;
 
 use std::path::PathBuf;

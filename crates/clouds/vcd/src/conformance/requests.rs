@@ -15,8 +15,9 @@ const NEWER: &[&str] = &[
     "SecondaryIpAddressAllocationMode",
 ];
 
-fn check(body: &Element) -> Result<(), String> {
-    let mut document = body.to_document();
+pub(super) fn check(body: &Element) -> Result<(), String> {
+    // The schemas still have a disk's size in bytes.
+    let mut document = body.to_document().replace(" sizeMb=", " size=");
     for name in NEWER {
         while let Some((start, end)) = document.find(&format!("<{name}>")).zip(document.find(&format!("</{name}>"))) {
             document.replace_range(start..end + name.len() + 3, "");

@@ -6,6 +6,7 @@ use crate::xml::Element;
 use crate::{NetworkId, NetworkKind, Vapp, VappNetwork};
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a vApp has few networks")]
 pub enum NetworkWish {
     Org(OrgNetworkWish),
     Own(OwnNetworkWish),
