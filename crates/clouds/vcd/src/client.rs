@@ -9,7 +9,8 @@ use vmuster_runtime::http::Trust;
 use vmuster_runtime::journal::Journal;
 use vmuster_runtime::{Arrivals, Lanes, Pace, Rehearsal};
 
-use crate::api::Api;
+use crate::api::{Api, RequestLog};
+use crate::directory::Directory;
 use crate::ops::{Call, Lookups, Reads, Sources};
 use crate::{Credentials, Error, Result, Subject};
 
@@ -20,7 +21,10 @@ const VAPPS_AT_ONCE: usize = 32;
 pub struct Settings {
     /// The API's address, such as `https://vcd.example.com/api`.
     pub url: String,
+    /// The organization of whatever names none.
     pub org: String,
+    /// The organization that the user belongs to: `org`, or `System`.
+    pub login_org: String,
     pub default_vdc: Option<String>,
     /// Only a rehearsal can do without.
     pub credentials: Option<Credentials>,
@@ -29,6 +33,8 @@ pub struct Settings {
     pub retry_budget: Duration,
     /// The folder for the journal of unfinished creates.
     pub journal: PathBuf,
+    /// A file that gets a line for each request.
+    pub request_log: Option<PathBuf>,
 }
 
 /// Names a vApp, which need not exist.
@@ -47,12 +53,13 @@ impl VappName {
     }
 }
 
-/// A handle on one organization. Clones share the login, the caches and the merging of calls.
+/// A handle on one login. Clones share the login, the caches and the merging of calls.
 #[derive(Clone)]
 pub struct Client(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) api: Api,
+    pub(crate) directory: Directory,
     pub(crate) journal: Journal,
     pub(crate) lanes: Lanes<VappName, Call>,
     pub(crate) lookups: Lookups,
@@ -69,7 +76,7 @@ impl Client {
     /// server give way to the simulator's login, and its first VDC stands in for a default VDC that it lacks.
     pub async fn new(mut settings: Settings, arrivals: Arc<Arrivals>) -> Result<Self> {
         let mut trust = if settings.verify_tls { Trust::System } else { Trust::Unverified };
-        let (mut pace, mut login_org, mut stand_in_vdc) = (Pace::REAL, settings.org.clone(), None);
+        let (mut pace, mut login_org, mut stand_in_vdc) = (Pace::REAL, settings.login_org.clone(), None);
         if let Some(rehearsal) = Rehearsal::discover().await? {
             let variable = |name| rehearsal.variable(name).map(str::to_owned);
             let url = variable("VCD_URL")?;
@@ -84,9 +91,11 @@ impl Client {
         }
         let base = api_base(&settings.url)?;
         let credentials = settings.credentials.ok_or(Error::NoCredentials)?;
+        let log = RequestLog::open(settings.request_log.as_deref())?;
         Ok(Self(Arc::new(Shared {
+            directory: Directory::default(),
             journal: Journal::new(&settings.journal, &format!("{base} {}", login_org.to_lowercase())),
-            api: Api::new(base, login_org, credentials, &trust, pace, settings.retry_budget)?,
+            api: Api::new(base, login_org, credentials, &trust, pace, settings.retry_budget, log)?,
             lanes: Lanes::new(arrivals, VAPPS_AT_ONCE),
             lookups: Lookups::new(stand_in_vdc),
             reads: Reads::default(),
@@ -100,20 +109,27 @@ impl Client {
         &self.0.org
     }
 
+    /// What the server calls `org`. It differs in a rehearsal, where the simulator's stands in for the default one.
+    pub(crate) fn org_on_server<'a>(&'a self, org: &'a str) -> &'a str {
+        let api = &self.0.api;
+        if !api.is_system() && org.eq_ignore_ascii_case(self.org()) { api.login_org() } else { org }
+    }
+
     pub fn default_vdc(&self) -> Option<&str> {
         self.0.default_vdc.as_deref()
     }
 
     /// Completes a vApp's name with the defaults.
     pub fn vapp_name(&self, org: Option<&str>, vdc: Option<&str>, name: &str) -> Result<VappName> {
-        if let Some(other) = org.filter(|org| !org.eq_ignore_ascii_case(self.org())) {
-            let problem = format!("organization {other:?} is out of reach of a login to {:?}", self.org());
+        let org = org.unwrap_or(self.org());
+        if !self.0.api.is_system() && !org.eq_ignore_ascii_case(self.org()) {
+            let problem = format!("organization {org:?} is out of reach of a login to {:?}", self.org());
             return Err(Error::invalid(Subject::Org, problem));
         }
         let vdc = vdc
             .or(self.default_vdc())
             .ok_or_else(|| Error::invalid(Subject::Vdc, "no VDC is named, and there is no default VDC"))?;
-        Ok(VappName { org: self.org().to_lowercase(), vdc: vdc.into(), name: name.into() })
+        Ok(VappName { org: org.to_lowercase(), vdc: vdc.into(), name: name.into() })
     }
 }
 

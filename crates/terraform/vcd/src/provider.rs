@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
-use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Path, Provider, Registry, block};
+use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Path, Provider, Registry, block, warn};
 use vmuster_runtime::Arrivals;
 use vmuster_vcd::{Client, Credentials, Error, Settings, VappName};
 
+use crate::common::is_true;
 use crate::metadata::{Ignored, IgnoredMetadata};
 
 const AUTH_TYPES: &[&str] =
@@ -18,13 +19,13 @@ block! {
     pub struct Config {
         /// The API's address, such as `https://vcd.example.com/api`.
         url: String = required().env("VCD_URL"),
-        /// The organization.
+        /// The organization of resources that name none.
         org: String = required().env("VCD_ORG"),
-        /// The organization to log in to. It must be the same as `org`.
+        /// The organization to log in to. `System` reaches every other; by default it is `org`.
         sysorg: String = optional().env("VCD_SYS_ORG"),
         /// The VDC of resources that name none.
         vdc: String = optional().env("VCD_VDC"),
-        /// How to log in: `integrated` (user and password), `token` or `api_token`.
+        /// How to log in. `integrated` takes a user and a password, and `saml_adfs` is not supported.
         auth_type: String = optional().env("VCD_AUTH_TYPE").default("integrated").one_of(AUTH_TYPES),
         /// The user's name, without the organization.
         user: String = optional().env("VCD_USER"),
@@ -40,14 +41,23 @@ block! {
         allow_unverified_ssl: bool = optional().env("VCD_ALLOW_UNVERIFIED_SSL").default(false),
         /// What separates the parts of an import id. `VCD_IMPORT_SEPARATOR` wins over it.
         import_separator: String = optional().default("."),
-        api_token_file: String = optional().env("VCD_API_TOKEN_FILE").unsupported(),
-        allow_api_token_file: bool = optional().default(false).unsupported(),
-        service_account_token_file: String = optional().env("VCD_SA_TOKEN_FILE").unsupported(),
-        allow_service_account_token_file: bool = optional().default(false).unsupported(),
+        /// A JSON file whose `refresh_token` is an API token. It wins over tokens and passwords.
+        api_token_file: String = optional().env("VCD_API_TOKEN_FILE"),
+        /// Silences the warning that `api_token_file` holds a secret.
+        allow_api_token_file: bool = optional().default(false),
+        /// A JSON file whose `refresh_token` is a service account's single-use token, from Cloud Director 10.4 on.
+        /// Each login rewrites it, so its folder must be writable. It wins over every other login.
+        service_account_token_file: String = optional().env("VCD_SA_TOKEN_FILE"),
+        /// Silences the warning that `service_account_token_file` holds a secret.
+        allow_service_account_token_file: bool = optional().default(false),
+        /// For SAML logins.
         saml_adfs_rpt_id: String = optional().env("VCD_SAML_ADFS_RPT_ID").unsupported(),
+        /// For SAML logins.
         saml_adfs_cookie: String = optional().env("VCD_SAML_ADFS_COOKIE").unsupported(),
-        logging: bool = optional().env("VCD_API_LOGGING").default(false).unsupported(),
-        logging_file: String = optional().env("VCD_API_LOGGING_FILE").default("go-vcloud-director.log").unsupported(),
+        /// Logs each request's time, method, path, status, duration and id, and never a header or a body.
+        logging: bool = optional().env("VCD_API_LOGGING").default(false),
+        /// The file that `logging` appends to.
+        logging_file: String = optional().env("VCD_API_LOGGING_FILE").default("go-vcloud-director.log"),
         /// Metadata that something else manages.
         ignore_metadata_changes: Vec<IgnoredMetadata> = set_block(),
     }
@@ -71,10 +81,11 @@ impl Provider for Vcd {
     }
 
     fn configure(config: Config) -> Result<Self, Diagnostics> {
-        let texts = [&config.url, &config.org, &config.sysorg, &config.vdc, &config.auth_type];
+        let texts = [&config.url, &config.org, &config.sysorg, &config.vdc, &config.auth_type, &config.logging_file];
         let secrets = [&config.user, &config.password, &config.token, &config.api_token];
-        let is_known =
-            !texts.into_iter().chain(secrets).any(Attr::is_unknown) && !config.allow_unverified_ssl.is_unknown();
+        let files = [&config.api_token_file, &config.service_account_token_file];
+        let is_known = !texts.into_iter().chain(secrets).chain(files).any(Attr::is_unknown)
+            && !config.allow_unverified_ssl.is_unknown();
         let separator = std::env::var("VCD_IMPORT_SEPARATOR").ok().filter(|separator| !separator.is_empty());
         Ok(Self {
             settings: is_known.then(|| settings(&config)).transpose()?,
@@ -130,27 +141,43 @@ impl Vcd {
 fn settings(config: &Config) -> Result<Settings, Diagnostic> {
     let org = config.org.cloned().unwrap_or_default();
     let login_org = config.sysorg.non_empty().unwrap_or(&org);
-    if login_org.eq_ignore_ascii_case("system") || !login_org.eq_ignore_ascii_case(&org) {
-        let argument = if config.sysorg.non_empty().is_some() { "sysorg" } else { "org" };
+    if !login_org.eq_ignore_ascii_case("system") && !login_org.eq_ignore_ascii_case(&org) {
         return Err(refusal(
-            argument,
-            "names a System login, which is not supported by this provider yet. Log in as a user of the organization",
+            "sysorg",
+            "must be `System` or the same as `org`: other users reach only their own organization",
         ));
     }
     Ok(Settings {
         url: config.url.cloned().unwrap_or_default(),
+        login_org: login_org.into(),
         org,
         default_vdc: config.vdc.non_empty().map(Into::into),
         credentials: credentials(config)?,
         verify_tls: config.allow_unverified_ssl != Attr::Known(true),
         retry_budget: Duration::from_secs(config.max_retry_timeout.get().map_or(60, |seconds| seconds.unsigned_abs())),
         journal: vmuster_plugin::workspace_dir(),
+        request_log: config.logging_file.non_empty().filter(|_| is_true(config.logging)).map(Into::into),
     })
 }
 
 fn credentials(config: &Config) -> Result<Option<Credentials>, Diagnostic> {
     let (token, api_token) = (config.token.non_empty(), config.api_token.non_empty());
-    match (config.auth_type.non_empty().unwrap_or("integrated"), token, api_token) {
+    let auth_type = config.auth_type.non_empty().unwrap_or("integrated");
+    if auth_type == "saml_adfs" {
+        return Err(refusal(
+            "auth_type",
+            "is \"saml_adfs\", and SAML logins are not supported. Use an API token instead",
+        ));
+    }
+    if let Some(path) = config.service_account_token_file.non_empty() {
+        warn_of_secret("service_account_token_file", path, config.allow_service_account_token_file);
+        return Ok(Some(Credentials::ServiceAccountFile(path.into())));
+    }
+    if let Some(path) = config.api_token_file.non_empty() {
+        warn_of_secret("api_token_file", path, config.allow_api_token_file);
+        return Ok(Some(Credentials::ApiTokenFile(path.into())));
+    }
+    match (auth_type, token, api_token) {
         ("integrated", None, None) => {
             let login = config.user.non_empty().zip(config.password.non_empty());
             Ok(login.map(|(user, password)| Credentials::Password { user: user.into(), password: password.into() }))
@@ -159,7 +186,18 @@ fn credentials(config: &Config) -> Result<Option<Credentials>, Diagnostic> {
         ("api_token", None, token) => Ok(token.map(|token| Credentials::ApiToken(token.trim().into()))),
         ("integrated" | "api_token", Some(_), _) => Err(refusal("token", "is set, but `auth_type` is not \"token\"")),
         ("integrated" | "token", ..) => Err(refusal("api_token", "is set, but `auth_type` is not \"api_token\"")),
-        (other, ..) => Err(refusal("auth_type", &format!("is {other:?}, which is not supported by this provider yet"))),
+        (_, None, None) => Ok(None),
+        (file, ..) => Err(refusal(file, &format!("must be set when `auth_type` is {file:?}"))),
+    }
+}
+
+fn warn_of_secret(argument: &str, path: &str, is_allowed: Attr<bool>) {
+    if !is_true(is_allowed) {
+        let detail = format!(
+            "Whoever can read {path} can act in Cloud Director as you, so keep it out of version control and backups. \
+             Set `allow_{argument} = true` to silence this warning."
+        );
+        warn(Diagnostic::warning("A token file is sensitive", detail).at(Path::attribute(argument)));
     }
 }
 

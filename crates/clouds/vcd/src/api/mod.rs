@@ -1,14 +1,17 @@
 //! Requests to one Cloud Director: login, retries that are safe without looking, queries and tasks.
 
 mod change;
+mod download;
 mod query;
+mod request_log;
 mod session;
 mod tasks;
+mod token_file;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use reqwest::{Method, StatusCode};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use url::Url;
 use vmuster_runtime::http::{self, Reply, Trust};
@@ -16,6 +19,7 @@ use vmuster_runtime::{Backoff, Pace};
 
 pub(crate) use change::Change;
 pub(crate) use query::Query;
+pub(crate) use request_log::RequestLog;
 pub use session::Credentials;
 use session::Login;
 use tasks::TaskWatch;
@@ -26,6 +30,13 @@ use crate::{Error, Refusal, Result};
 /// How long a full queue of operations is waited out. It empties as other tasks end, which can take long.
 const QUEUE_PATIENCE: Duration = Duration::from_hours(1);
 
+/// An organization through whose eyes a System user looks.
+#[derive(Clone, Debug)]
+pub(crate) struct Tenant {
+    pub(crate) id: uuid::Uuid,
+    pub(crate) name: String,
+}
+
 #[derive(Debug)]
 pub(crate) struct Api {
     http: http::Client,
@@ -35,6 +46,7 @@ pub(crate) struct Api {
     retry_budget: Duration,
     login: Login,
     tasks: TaskWatch,
+    log: RequestLog,
 }
 
 impl Api {
@@ -45,9 +57,10 @@ impl Api {
         trust: &Trust,
         pace: Pace,
         retry_budget: Duration,
+        log: RequestLog,
     ) -> Result<Self> {
         let (login, tasks) = (Login::new(org, credentials), TaskWatch::new(pace));
-        Ok(Self { http: http::Client::new(trust)?, base, pace, retry_budget, login, tasks })
+        Ok(Self { http: http::Client::new(trust)?, base, pace, retry_budget, login, tasks, log })
     }
 
     pub(crate) fn backoff(&self) -> Backoff {
@@ -75,13 +88,17 @@ impl Api {
         serde_json::from_slice(&self.fetch(path).await?.body).map_err(|cause| Error::Unreadable(cause.to_string()))
     }
 
-    async fn fetch(&self, path: &str) -> Result<Reply> {
+    pub(crate) async fn fetch(&self, path: &str) -> Result<Reply> {
+        self.fetch_as(None, path).await
+    }
+
+    async fn fetch_as(&self, tenant: Option<&Tenant>, path: &str) -> Result<Reply> {
         self.login().await?;
-        self.persist(|| Box::pin(self.send(Method::GET, path, None))).await
+        self.persist(|| Box::pin(self.send_as(tenant, Method::GET, path, None))).await
     }
 
     /// Repeats something that is harmless to repeat, for as long as it fails for a passing reason.
-    async fn persist<T, F: Future<Output = Result<T>>>(&self, attempt: impl Fn() -> F) -> Result<T> {
+    pub(crate) async fn persist<T, F: Future<Output = Result<T>>>(&self, attempt: impl Fn() -> F) -> Result<T> {
         let mut backoff = self.backoff();
         loop {
             match attempt().await {
@@ -94,18 +111,34 @@ impl Api {
     /// Sends a request so that it takes effect at most once. It is repeated only when the server turned it away unseen:
     /// for an expired login, or for a full queue.
     async fn send(&self, method: Method, path: &str, body: Option<(&str, &str)>) -> Result<Reply> {
+        self.send_as(None, method, path, body).await
+    }
+
+    async fn send_as(
+        &self,
+        tenant: Option<&Tenant>,
+        method: Method,
+        path: &str,
+        body: Option<(&str, &str)>,
+    ) -> Result<Reply> {
         let mut logins_left = 5;
         let mut queue = Backoff::new(self.pace, QUEUE_PATIENCE);
         loop {
             let session = self.login().await?;
             let format = if path.starts_with("/cloudapi") { "json" } else { "*+xml" };
             let accept = format!("application/{format};version={}", session.version);
-            let mut request =
-                session.authorize(self.http.request(method.clone(), self.url(path))).header(ACCEPT, accept);
-            if let Some((media_type, text)) = body {
-                request = request.header(CONTENT_TYPE, media_type).body(text.to_owned());
-            }
-            let reply = self.http.send(request).await?;
+            let complete = |request| {
+                let mut request = session.authorize(request).header(ACCEPT, accept);
+                if let Some(Tenant { id, name }) = tenant {
+                    request = request.header("x-vmware-vcloud-tenant-context", id.to_string());
+                    request = request.header("x-vmware-vcloud-auth-context", name);
+                }
+                match body {
+                    Some((media_type, text)) => request.header(CONTENT_TYPE, media_type).body(text.to_owned()),
+                    None => request,
+                }
+            };
+            let reply = self.exchange(method.clone(), path, complete).await?;
             if reply.status == StatusCode::UNAUTHORIZED && logins_left > 0 {
                 logins_left -= 1;
                 self.login.expire(&session).await;
@@ -116,6 +149,20 @@ impl Api {
                 outcome => return outcome,
             }
         }
+    }
+
+    /// One request and its reply, with its line in the log.
+    async fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Reply> {
+        let (url, started) = (self.url(path), Instant::now());
+        let reply = self.http.send(complete(self.http.request(method.clone(), url.clone()))).await;
+        let answer = reply.as_ref().ok().map(|reply| (reply.status, &reply.headers));
+        self.log.record(&method, url.path(), answer, started.elapsed());
+        Ok(reply?)
     }
 
     /// Turns a reply that is not a success into its error.

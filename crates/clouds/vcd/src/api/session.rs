@@ -1,6 +1,7 @@
 //! Choosing an API version and logging in, both on first use.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use reqwest::header::ACCEPT;
@@ -11,6 +12,7 @@ use vmuster_runtime::{Memo, Secret};
 
 use super::Api;
 use super::query::encode;
+use super::token_file::{Rotation, TokenFile};
 use crate::model::Versions;
 use crate::{Error, Result, xml};
 
@@ -24,6 +26,18 @@ pub enum Credentials {
     Token(Secret),
     /// A long-lived token that is exchanged for a session.
     ApiToken(Secret),
+    /// A JSON file that holds an API token.
+    ApiTokenFile(PathBuf),
+    /// A JSON file that holds a single-use token. Each login replaces it with the next.
+    ServiceAccountFile(PathBuf),
+}
+
+/// What a token is exchanged for.
+#[derive(Deserialize)]
+struct Grant {
+    access_token: Option<String>,
+    /// A service account's next token, unless its rotation is turned off.
+    refresh_token: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,12 +114,26 @@ impl Login {
             Credentials::Password { user, .. } => format!("user {user:?} with this password"),
             Credentials::Token(_) => "this token, which may have expired,".into(),
             Credentials::ApiToken(_) => "this API token".into(),
+            Credentials::ApiTokenFile(path) => format!("the API token in {}", path.display()),
+            Credentials::ServiceAccountFile(path) => {
+                format!("the single-use token in {}, which a copy of the file may have spent,", path.display())
+            }
         };
         Error::Login(format!("{who} to organization {:?}", self.org))
     }
 }
 
 impl Api {
+    /// The organization that is logged in to.
+    pub(crate) fn login_org(&self) -> &str {
+        &self.login.org
+    }
+
+    /// Whether the user is one of the cloud's own administrators, who reach every organization.
+    pub(crate) fn is_system(&self) -> bool {
+        self.login.org.eq_ignore_ascii_case("system")
+    }
+
     pub(crate) async fn login(&self) -> Result<Arc<Session>> {
         let open = async {
             let version = self.login.version.get(&(), self.persist(|| self.negotiate())).await?;
@@ -138,7 +166,7 @@ impl Api {
     }
 
     async fn negotiate(&self) -> Result<Version> {
-        let reply = self.http.send(self.http.request(Method::GET, self.url("versions"))).await?;
+        let reply = self.exchange(Method::GET, "versions", |request| request).await?;
         match self.accepted(reply).and_then(|reply| xml::parse(&reply.body)) {
             Ok(offered) => Version::choose(&offered),
             Err(error) if error.is_transient() => Err(error),
@@ -147,41 +175,59 @@ impl Api {
     }
 
     async fn obtain_token(&self, version: Version) -> Result<Secret> {
-        #[derive(Deserialize)]
-        struct Grant {
-            access_token: String,
-        }
-
-        let post = |path: &str| {
-            self.http.request(Method::POST, self.url(path)).header(ACCEPT, format!("application/*;version={version}"))
+        let needs = |oldest, what: &str| {
+            if version < oldest { Err(Error::Settings(format!("{what} or later"))) } else { Ok(()) }
         };
-        let no_token = || Error::Unreadable("the answer to the login holds no token".into());
-        let org = &self.login.org;
-        match &self.login.credentials {
-            Credentials::Token(token) => Ok(token.clone()),
-            Credentials::Password { user, password } => {
-                let request =
-                    post("/cloudapi/1.0.0/sessions").basic_auth(format!("{user}@{org}"), Some(password.expose()));
-                let reply = self.accepted(self.http.send(request).await?)?;
-                reply.header("x-vmware-vcloud-access-token").map(Into::into).ok_or_else(no_token)
-            }
-            Credentials::ApiToken(_) if version < Version(36, 1) => {
-                Err(Error::Settings("API tokens need Cloud Director 10.3.1 or later".into()))
-            }
-            Credentials::ApiToken(token) => {
-                let form = [("grant_type", "refresh_token"), ("refresh_token", token.expose())];
-                let reply = self.http.send(post(&format!("/oauth/tenant/{}/token", encode(org))).form(&form)).await?;
-                // OAuth refuses a bad grant with 400.
-                if reply.status == reqwest::StatusCode::BAD_REQUEST {
-                    return Err(self.login.refused());
+        let redeem_api_token = async |token: &Secret| {
+            needs(Version(36, 1), "API tokens need Cloud Director 10.3.1")?;
+            Ok::<_, Error>(self.redeem(version, token).await?.access_token)
+        };
+        let token = match &self.login.credentials {
+            Credentials::Token(token) => return Ok(token.clone()),
+            Credentials::Password { user, password } => self.open_session(version, user, password).await?,
+            Credentials::ApiToken(token) => redeem_api_token(token).await?,
+            Credentials::ApiTokenFile(path) => redeem_api_token(&TokenFile::read(path)?.token).await?,
+            Credentials::ServiceAccountFile(path) => {
+                needs(Version(37, 0), "service accounts need Cloud Director 10.4")?;
+                let rotation = Rotation::begin(path).await?;
+                let grant = self.redeem(version, rotation.token()).await?;
+                if let Some(next) = grant.refresh_token.filter(|next| !next.is_empty()) {
+                    rotation.save(&next)?;
                 }
-                let reply = self.accepted(reply).map_err(|error| error.redacted(&[token.expose()]))?;
-                serde_json::from_slice::<Grant>(&reply.body)
-                    .map(|grant| grant.access_token.into())
-                    .map_err(|_| no_token())
+                grant.access_token
             }
-        }
+        };
+        token.map(Into::into).ok_or_else(no_token)
     }
+
+    async fn open_session(&self, version: Version, user: &str, password: &Secret) -> Result<Option<String>> {
+        let path = if self.is_system() { "/cloudapi/1.0.0/sessions/provider" } else { "/cloudapi/1.0.0/sessions" };
+        let user = format!("{user}@{}", self.login.org);
+        let complete = |request| accepting(version, request).basic_auth(user, Some(password.expose()));
+        let reply = self.accepted(self.exchange(Method::POST, path, complete).await?)?;
+        Ok(reply.header("x-vmware-vcloud-access-token").map(Into::into))
+    }
+
+    async fn redeem(&self, version: Version, token: &Secret) -> Result<Grant> {
+        let realm = if self.is_system() { "provider".into() } else { format!("tenant/{}", encode(&self.login.org)) };
+        let form = [("grant_type", "refresh_token"), ("refresh_token", token.expose())];
+        let complete = |request| accepting(version, request).form(&form);
+        let reply = self.exchange(Method::POST, &format!("/oauth/{realm}/token"), complete).await?;
+        // OAuth refuses a bad grant with 400.
+        if reply.status == reqwest::StatusCode::BAD_REQUEST {
+            return Err(self.login.refused());
+        }
+        let reply = self.accepted(reply).map_err(|error| error.redacted(&[token.expose()]))?;
+        serde_json::from_slice(&reply.body).map_err(|_| no_token())
+    }
+}
+
+fn accepting(version: Version, request: RequestBuilder) -> RequestBuilder {
+    request.header(ACCEPT, format!("application/*;version={version}"))
+}
+
+fn no_token() -> Error {
+    Error::Unreadable("the answer to the login holds no token".into())
 }
 
 #[cfg(test)]

@@ -6,12 +6,14 @@ use jiff::Timestamp;
 use vmuster_runtime::Memo;
 
 use crate::api::Query;
+use crate::directory::{Listing, Sought};
 use crate::error::choices;
 use crate::model::{Record, Vdc};
 use crate::{Client, Error, NetworkId, Result, Subject, VappId, VappName, VdcId};
 
 pub(crate) struct Lookups {
-    vdcs: Memo<(), Arc<[Record]>, Error>,
+    /// By organization.
+    vdcs: Listing<String, Record>,
     vdc_contents: Memo<VdcId, Arc<Vdc>, Error>,
     pub(super) vapps: Memo<VappName, Option<VappId>, Error>,
     /// In a rehearsal, a VDC's name and the simulated VDC that serves for it.
@@ -20,26 +22,30 @@ pub(crate) struct Lookups {
 
 impl Lookups {
     pub(crate) fn new(stand_in_vdc: Option<(String, String)>) -> Self {
-        Self { vdcs: Memo::default(), vdc_contents: Memo::default(), vapps: Memo::default(), stand_in_vdc }
+        Self { vdcs: Listing::default(), vdc_contents: Memo::default(), vapps: Memo::default(), stand_in_vdc }
     }
 }
 
 impl Client {
-    pub(super) async fn vdc_id(&self, place: &VappName) -> Result<VdcId> {
-        let name = place.vdc.as_str();
-        let list = async { Ok(self.0.api.query(Query::new("orgVdc")).await?.records.into()) };
-        let vdcs = self.0.lookups.vdcs.get(&(), list).await?;
-        let named = |name: &str| vdcs.iter().find(|vdc| vdc.get("name") == name);
+    pub(crate) async fn vdc_id(&self, place: &VappName) -> Result<VdcId> {
+        let VappName { org, vdc: name, .. } = place;
+        let list = || async {
+            let query = Query::new("orgVdc");
+            if !self.0.api.is_system() {
+                return Ok(self.0.api.query(query).await?.records);
+            }
+            let mut vdcs = self.0.api.query(query.matching("orgName", &[org])).await?.records;
+            vdcs.retain(|vdc| vdc.get("orgName").to_lowercase() == *org);
+            Ok(vdcs)
+        };
+        let sought = Sought { kind: "VDC", place: format!("organization {org:?}"), subject: Subject::Vdc };
         let stand_in = self.0.lookups.stand_in_vdc.as_ref().filter(|(real, _)| real == name);
-        let any_case = || vdcs.iter().find(|vdc| vdc.get("name").eq_ignore_ascii_case(name));
-        let vdc = named(name).or_else(any_case).or_else(|| named(&stand_in?.1)).ok_or_else(|| {
-            let known = choices(vdcs.iter().map(|vdc| vdc.get("name")));
-            Error::invalid(
-                Subject::Vdc,
-                format!("there is no VDC {name:?} in organization {:?}; it has {known}", self.org()),
-            )
-        })?;
-        vdc.id("href", VdcId::parse)
+        let find = |vdcs: &[Record]| {
+            let named = |name: &str| sought.named(name, vdcs, |vdc| vdc.get("name"));
+            let vdc = named(name).or_else(|missing| stand_in.map_or(Err(missing), |(_, simulated)| named(simulated)));
+            vdc?.id("href", VdcId::parse)
+        };
+        self.0.lookups.vdcs.find(org, list, find).await
     }
 
     pub(super) async fn org_network_id(&self, place: &VappName, name: &str) -> Result<NetworkId> {

@@ -10,7 +10,7 @@ use super::Server;
 use super::isolation::isolated;
 use super::lifecycle::Instance;
 use super::wire::decode;
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, with_warnings};
 use crate::proto::provider::{self as proto, provider_server};
 use crate::provider::{Event, Provider};
 use crate::value::Value;
@@ -47,9 +47,13 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
 
     async fn configure(&self, request: Request<proto::ConfigureRequest>) -> Answer<proto::DiagnosticsResponse> {
         let (server, request) = (self.clone(), request.into_inner());
-        let configured =
-            isolated(async move { server.start_session(decode(&server.schema, request.config.as_ref())?) });
-        let diagnostics = configured.await.err().unwrap_or_default().into();
+        let configured = isolated(async move {
+            let config = decode(&server.schema, request.config.as_ref())?;
+            let (outcome, warnings) = with_warnings(async { server.start_session(config) }).await;
+            outcome.map(|()| warnings)
+        });
+        let (Ok(diagnostics) | Err(diagnostics)) = configured.await;
+        let diagnostics = diagnostics.into();
         Ok(Response::new(proto::DiagnosticsResponse { diagnostics }))
     }
 
