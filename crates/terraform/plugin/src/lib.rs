@@ -33,7 +33,7 @@ pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
 pub use model::{Attr, Block, Data, Mirror, rules};
 pub use plan::{plan_as_new, replacing_changes};
 pub use provider::{Create, DataSource, Event, Failed, Provider, Resource, Update};
-pub use server::{Registry, schema_json};
+pub use server::{Registry, reference_pages, schema_json};
 pub use transport::serve;
 
 /// What the expansion of [`block!`] needs.

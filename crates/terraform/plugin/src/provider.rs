@@ -116,8 +116,6 @@ pub trait DataSource: 'static {
     const TYPE_NAME: &'static str;
     /// Set when the model is a resource's. All that it does not name becomes computed.
     const MIRROR: Option<Mirror> = None;
-    /// Using the data source gives a warning with this advice.
-    const DEPRECATED: Option<&'static str> = None;
 
     /// Checks what the declared rules cannot. Values may be unknown; it runs again before the read.
     fn validate(_config: &Self::Model, _diagnostics: &mut Diagnostics) {}

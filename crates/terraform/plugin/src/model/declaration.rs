@@ -24,7 +24,6 @@ pub struct Field {
     /// Set for a nested block.
     pub(crate) nested: Option<Nested>,
     /// The attributes of the objects that it holds, whether or not they are written as blocks.
-    #[expect(dead_code, reason = "for the reference pages")]
     pub(crate) shape: Option<&'static Declaration>,
     pub(crate) default: Option<Value>,
     pub(crate) env: Option<&'static str>,
@@ -35,6 +34,8 @@ pub struct Field {
     /// Checks that a value fits the field's Rust type.
     pub(crate) fits: fn(&Value) -> Result<(), Mismatch>,
     pub(crate) checks: Vec<Check>,
+    /// What some of the checks demand, such as "must be at least 1".
+    pub(crate) limits: Vec<String>,
     pub(crate) same_when: Vec<Sameness>,
     pub(crate) ignore_case: bool,
     pub(crate) replace: bool,

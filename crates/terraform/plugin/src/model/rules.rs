@@ -79,6 +79,7 @@ impl<T: Data> Rule<T> {
             one_of: &[],
             fits: |value| Attr::<T>::decode(value).map(drop),
             checks: Vec::new(),
+            limits: Vec::new(),
             same_when: Vec::new(),
             ignore_case: false,
             replace: false,
@@ -199,7 +200,8 @@ impl Rule<i64> {
     }
 
     fn must(self, holds: impl Fn(i64) -> bool + Send + Sync + 'static, message: String) -> Self {
-        self.check(move |n: &i64| if holds(*n) { Ok(()) } else { Err(message.clone()) })
+        self.with(|field| field.limits.push(message.clone()))
+            .check(move |n: &i64| if holds(*n) { Ok(()) } else { Err(message.clone()) })
     }
 }
 

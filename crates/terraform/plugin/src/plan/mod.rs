@@ -5,6 +5,8 @@
 //! attribute, never for the whole resource, because the engine plans again before it applies and
 //! rejects a known value that differs between the two plans.
 
+#[cfg(test)]
+mod keyed_tests;
 mod matching;
 mod replace;
 #[cfg(test)]

@@ -23,8 +23,7 @@ impl<P> DataSourceType<P> {
     pub(super) fn of<D: DataSource<Provider = P>>() -> Self {
         let model = D::Model::declaration();
         let declaration = D::MIRROR.map_or_else(|| model.clone(), |mirror| mirror.of(model));
-        let mut schema = Schema::declared(0, &declaration, &Environment::default());
-        schema.block.deprecated = D::DEPRECATED.is_some();
+        let schema = Schema::declared(0, &declaration, &Environment::default());
         Self { declaration, schema, reader: Box::new(Typed::<D>(PhantomData)) }
     }
 
@@ -64,8 +63,7 @@ struct Typed<D>(PhantomData<fn() -> D>);
 #[async_trait]
 impl<D: DataSource> Reader<D::Provider> for Typed<D> {
     fn validate(&self, config: &Value) -> Result<Diagnostics, Diagnostics> {
-        let deprecation = |advice| Diagnostic::warning(format!("{} is deprecated", D::TYPE_NAME), advice);
-        let mut diagnostics = D::DEPRECATED.map(deprecation).into_iter().collect();
+        let mut diagnostics = Diagnostics::new();
         D::validate(&D::Model::decode(config)?, &mut diagnostics);
         Ok(diagnostics)
     }

@@ -11,6 +11,7 @@ use crate::value::{Value, json};
 
 pub(super) struct ResourceType<P> {
     pub(super) declaration: &'static Declaration,
+    pub(super) import_id: Option<&'static str>,
     /// What the engine is told. Values going in and out have its type.
     pub(super) schema: Schema,
     pub(super) handler: Box<dyn Handler<P>>,

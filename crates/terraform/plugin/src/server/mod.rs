@@ -4,6 +4,7 @@ mod data_source;
 mod grpc;
 mod isolation;
 mod lifecycle;
+mod reference;
 mod registry;
 mod rehearsal;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::sync::OnceLock;
 
 pub(crate) use isolation::report_panics_without_values;
 use lifecycle::Session;
+pub use reference::reference_pages;
 pub use registry::Registry;
 use rehearsal::Mode;
 use serde_json::json;

@@ -32,6 +32,7 @@ impl<P: Provider> Registry<P> {
         let declaration = R::Model::declaration();
         let resource = ResourceType {
             declaration,
+            import_id: R::IMPORT_ID,
             schema: Schema::declared(R::VERSION, declaration, &Environment::default()),
             handler: Box::new(Typed::<R>(PhantomData)),
         };

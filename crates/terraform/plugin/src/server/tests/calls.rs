@@ -168,3 +168,12 @@ fn the_schema_has_the_form_that_the_engine_prints() {
     assert_eq!(block["block_types"]["disk"]["nesting_mode"], "set");
     assert_eq!(block["block_types"]["network"]["block"]["attributes"]["type"]["required"], true);
 }
+
+#[tokio::test]
+async fn a_warning_comes_with_its_own_apply_whatever_the_outcome() {
+    let engine = Engine::new(&[]);
+    let said = async |config| engine.change(&NOTHING, &config).await.1;
+    assert_eq!(said(json!({"name": "a", "image": "old"})).await, ["Old image"]);
+    assert_eq!(said(json!({"name": "b", "image": "old", "description": "fail"})).await, ["Old image", "Cloud failed"]);
+    assert_eq!(said(json!({"name": "c"})).await, [""; 0]);
+}

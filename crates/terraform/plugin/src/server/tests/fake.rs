@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use tokio::sync::Notify;
 
+use super::data_sources::{PriceSource, VmSource};
 use crate::testing::Vm;
 use crate::{Attr, Create, Diagnostic, Diagnostics, Event, Failed, Provider, Registry, Resource, Update, block};
 
@@ -31,7 +32,7 @@ impl Provider for Cloud {
     type Config = Settings;
 
     fn resources(registry: &mut Registry<Self>) {
-        registry.resource::<VmResource>();
+        registry.resource::<VmResource>().data_source::<VmSource>().data_source::<PriceSource>();
     }
 
     fn configure(settings: Settings) -> Result<Self, Diagnostics> {
@@ -47,6 +48,9 @@ impl Cloud {
     async fn write(&self, mut vm: Vm) -> Result<Vm, Failed<Vm>> {
         vm.id = vm.name.clone();
         vm.href = "https://127.0.0.1:8443/vm".into();
+        if vm.image.non_empty() == Some("old") {
+            crate::warn(Diagnostic::warning("Old image", ""));
+        }
         match vm.description.non_empty() {
             Some("fail") => return Err(failure().into()),
             Some("fail late") => return Err(Failed::with_state(vm, failure())),

@@ -2,6 +2,7 @@
 
 mod advertised;
 mod calls;
+mod data_sources;
 mod fake;
 mod rehearsal;
 
