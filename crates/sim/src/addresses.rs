@@ -1,22 +1,24 @@
 //! The addresses of one subnet: which are taken, and which to hand out next.
 
 use std::collections::{BTreeSet, HashSet};
-use std::net::Ipv4Addr;
+use std::iter::Flatten;
+use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
-use ipnet::Ipv4Net;
+use ipnet::{IpAddrRange, IpNet, Ipv4AddrRange, Ipv6AddrRange};
 
 /// The layout of a network.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Subnet {
-    pub net: Ipv4Net,
-    pub gateway: Ipv4Addr,
-    pub pool: RangeInclusive<Ipv4Addr>,
-    pub dhcp: Option<RangeInclusive<Ipv4Addr>>,
+    pub net: IpNet,
+    pub gateway: IpAddr,
+    /// Lowest first.
+    pub pools: Vec<RangeInclusive<IpAddr>>,
+    pub dhcp: Option<RangeInclusive<IpAddr>>,
 }
 
 /// Whether a machine in `net` may have this address.
-pub(crate) fn is_host(net: Ipv4Net, address: Ipv4Addr) -> bool {
+pub(crate) fn is_host(net: IpNet, address: IpAddr) -> bool {
     net.network() < address && address < net.broadcast()
 }
 
@@ -24,79 +26,92 @@ pub(crate) fn is_host(net: Ipv4Net, address: Ipv4Addr) -> bool {
 pub(crate) enum Want {
     Pool,
     Dhcp,
-    Exactly(Ipv4Addr),
+    Exactly(IpAddr),
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
     Exhausted,
-    Outside(Ipv4Addr),
-    Taken(Ipv4Addr),
+    Outside(IpAddr),
+    Taken(IpAddr),
 }
 
 #[derive(Debug)]
 pub(crate) struct AddressSpace {
-    net: Ipv4Net,
-    taken: HashSet<Ipv4Addr>,
+    subnet: Subnet,
+    taken: HashSet<IpAddr>,
     pool: Allocator,
-    dhcp: Option<Allocator>,
+    dhcp: Allocator,
 }
 
 impl AddressSpace {
     pub(crate) fn new(subnet: &Subnet) -> Self {
         Self {
-            net: subnet.net,
+            subnet: subnet.clone(),
             taken: HashSet::from([subnet.gateway]),
-            pool: Allocator::new(&subnet.pool),
-            dhcp: subnet.dhcp.as_ref().map(Allocator::new),
+            pool: Allocator::new(&subnet.pools),
+            dhcp: Allocator::new(subnet.dhcp.as_slice()),
+        }
+    }
+
+    /// Follows a change of the ranges. What is taken stays taken.
+    pub(crate) fn lay_out(&mut self, subnet: &Subnet) {
+        if self.subnet != *subnet {
+            *self = Self { taken: std::mem::take(&mut self.taken), ..Self::new(subnet) };
         }
     }
 
     /// Takes the wanted address, or the lowest free one of a range.
-    pub(crate) fn take(&mut self, want: Want) -> Result<Ipv4Addr, Refusal> {
+    pub(crate) fn take(&mut self, want: Want) -> Result<IpAddr, Refusal> {
         let allocator = match want {
-            Want::Exactly(address) if !is_host(self.net, address) => return Err(Refusal::Outside(address)),
+            Want::Exactly(address) if !is_host(self.subnet.net, address) => return Err(Refusal::Outside(address)),
             Want::Exactly(address) if self.taken.insert(address) => return Ok(address),
             Want::Exactly(address) => return Err(Refusal::Taken(address)),
             Want::Pool => &mut self.pool,
-            Want::Dhcp => self.dhcp.as_mut().ok_or(Refusal::Exhausted)?,
+            Want::Dhcp => &mut self.dhcp,
         };
         allocator.find(|&address| self.taken.insert(address)).ok_or(Refusal::Exhausted)
     }
 
-    pub(crate) fn release(&mut self, address: Ipv4Addr) {
+    pub(crate) fn release(&mut self, address: IpAddr) {
         self.taken.remove(&address);
-        for allocator in std::iter::once(&mut self.pool).chain(&mut self.dhcp) {
-            allocator.give_back(address);
-        }
+        self.pool.give_back(address);
+        self.dhcp.give_back(address);
     }
 }
 
-/// Yields the addresses of a range that may be free, lowest first, without ever searching it.
+/// Yields the addresses of some ranges that may be free, lowest first, without ever searching them.
 #[derive(Debug)]
 struct Allocator {
-    range: RangeInclusive<Ipv4Addr>,
-    untouched: RangeInclusive<Ipv4Addr>,
-    returned: BTreeSet<Ipv4Addr>,
+    ranges: Vec<RangeInclusive<IpAddr>>,
+    untouched: Flatten<std::vec::IntoIter<IpAddrRange>>,
+    highest_given: Option<IpAddr>,
+    returned: BTreeSet<IpAddr>,
 }
 
 impl Allocator {
-    fn new(range: &RangeInclusive<Ipv4Addr>) -> Self {
-        Self { range: range.clone(), untouched: range.clone(), returned: BTreeSet::new() }
+    fn new(ranges: &[RangeInclusive<IpAddr>]) -> Self {
+        let addresses = ranges.iter().filter_map(|range| match (*range.start(), *range.end()) {
+            (IpAddr::V4(first), IpAddr::V4(last)) => Some(Ipv4AddrRange::new(first, last).into()),
+            (IpAddr::V6(first), IpAddr::V6(last)) => Some(Ipv6AddrRange::new(first, last).into()),
+            _ => None,
+        });
+        let untouched = addresses.collect::<Vec<IpAddrRange>>().into_iter().flatten();
+        Self { ranges: ranges.to_vec(), untouched, highest_given: None, returned: BTreeSet::new() }
     }
 
-    fn give_back(&mut self, address: Ipv4Addr) {
-        if self.range.contains(&address) && !self.untouched.contains(&address) {
+    fn give_back(&mut self, address: IpAddr) {
+        if Some(address) <= self.highest_given && self.ranges.iter().any(|range| range.contains(&address)) {
             self.returned.insert(address);
         }
     }
 }
 
 impl Iterator for Allocator {
-    type Item = Ipv4Addr;
+    type Item = IpAddr;
 
-    fn next(&mut self) -> Option<Ipv4Addr> {
-        self.returned.pop_first().or_else(|| self.untouched.next())
+    fn next(&mut self) -> Option<IpAddr> {
+        self.returned.pop_first().or_else(|| self.untouched.next().inspect(|&next| self.highest_given = Some(next)))
     }
 }
 
@@ -107,8 +122,8 @@ mod tests {
 
     use super::*;
 
-    fn host(number: u8) -> Ipv4Addr {
-        Ipv4Addr::new(10, 0, 0, number)
+    fn host(number: u8) -> IpAddr {
+        [10, 0, 0, number].into()
     }
 
     proptest! {
@@ -119,7 +134,7 @@ mod tests {
             let mut space = AddressSpace::new(&Subnet {
                 net: "10.0.0.0/28".parse().unwrap(),
                 gateway: host(1),
-                pool: host(3)..=host(7),
+                pools: vec![host(3)..=host(4), host(5)..=host(7)],
                 dhcp: Some(host(10)..=host(12)),
             });
             let mut taken = BTreeSet::from([host(1)]);

@@ -34,6 +34,12 @@ impl Xml {
         self.tag(name).text(text);
     }
 
+    pub(crate) fn leaf_if(&mut self, name: &str, text: Option<impl Display>) {
+        if let Some(text) = text {
+            self.leaf(name, text);
+        }
+    }
+
     fn indent(&mut self) {
         for _ in 0..self.depth {
             self.out.push_str("    ");

@@ -41,8 +41,10 @@ fn describe(vcd: &Vcd, vapp: &Vapp, vm: &Vm) -> Value {
         "nics": nics.iter().map(|nic| json!({
             "index": nic.index,
             "network": nic.network,
-            "mode": nic.mode.word(),
+            "mode": nic.primary.mode.word(),
             "ip": nic.ip(vcd.now),
+            "secondary_mode": nic.secondary.mode.word(),
+            "secondary_ip": nic.secondary.ip(vcd.now),
             "mac": nic.mac,
             "adapter": nic.adapter,
             "connected": nic.connected,
@@ -76,7 +78,7 @@ pub(super) fn patch_vm(vcd: &mut Vcd, name: &str, within: &Within, patch: &VmPat
             return Err(ControlError::Invalid(format!("busy_seconds must be from 0 to {LONGEST_TASK_SECONDS}")));
         }
         vcd.jobs.check_free(vapp, Lock::Vm(id))?;
-        let order = Order { operation: Operation::Foreign, vapp, lock: Lock::Vm(id), steps: Vec::new() };
+        let order = Order::new(Operation::Foreign, vapp, Lock::Vm(id), Vec::new());
         vcd.enqueue_costing(order, (Work::Other, seconds), false)?;
     }
 

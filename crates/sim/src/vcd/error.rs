@@ -49,6 +49,15 @@ impl ApiError {
         Self::new(StatusCode::FORBIDDEN, MISSING, format!("No access to entity \"({})\".", entity.internal()))
     }
 
+    /// For something that has no id.
+    pub(crate) fn missing_named(what: impl Display) -> Self {
+        Self::new(StatusCode::FORBIDDEN, MISSING, format!("No access to entity \"({what})\"."))
+    }
+
+    pub(crate) fn needs_system(what: impl Display) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "FORBIDDEN", format!("{what} needs a System login."))
+    }
+
     pub(crate) fn unauthorized() -> Self {
         Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", "This operation is denied.")
     }

@@ -23,7 +23,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use self::jobs::Jobs;
-use self::model::{Inventory, Site};
+use self::model::{Inventory, Phase, Site, Vapp};
 use self::sessions::Sessions;
 use self::timing::Timing;
 use self::world::{Server, World};
@@ -45,6 +45,14 @@ pub(crate) struct Vcd {
     jobs: Jobs,
 }
 
+/// What reading a request needs to know of the cloud.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    site: &'a Site,
+    server: &'a Server,
+    inventory: &'a Inventory,
+}
+
 impl Vcd {
     pub(crate) fn new(options: &Options, url: String, seed: u64, clock: Clock) -> anyhow::Result<Self> {
         let timing = Timing::named(&options.profile)?;
@@ -54,11 +62,19 @@ impl Vcd {
             limit => limit.min(timing.task_slots),
         };
         let site = Site::new(&world, url);
+        let mut ids = Ids(fastrand::Rng::with_seed(seed));
+        let mut inventory = Inventory::new(timing.dhcp_address);
+        for (vdc, source) in site.vdcs.iter().zip(&world.vdcs) {
+            for number in 1..=source.other_vapps {
+                let blank = Vapp::new(ids.fresh(), vdc.clone(), 0.0);
+                inventory.insert(Vapp { name: format!("other-{number}"), phase: Phase::Ready, ..blank });
+            }
+        }
         Ok(Self {
-            inventory: Inventory::new(&site, timing.dhcp_address),
+            inventory,
             sessions: Sessions::new(*world.server.session_idle_seconds.as_ref() * clock.speed()),
             jobs: Jobs::new(slots),
-            ids: Ids(fastrand::Rng::with_seed(seed)),
+            ids,
             server: world.server,
             now: 0.0,
             timing,

@@ -20,10 +20,17 @@ pub(crate) enum Kind {
     Vapp,
     Vm,
     Task,
+    Disk,
+    Media,
+    AdminVdc,
+    EdgeGateway,
+    Policy,
+    ProviderVdc,
 }
 
 impl Kind {
-    const ALL: [Self; 14] = [
+    /// Those of the XML API.
+    const ALL: [Self; 18] = [
         Self::Vm,
         Self::Vapp,
         Self::Task,
@@ -38,6 +45,10 @@ impl Kind {
         Self::CatalogItem,
         Self::Template,
         Self::TemplateVm,
+        Self::Disk,
+        Self::Media,
+        Self::AdminVdc,
+        Self::EdgeGateway,
     ];
 
     /// The path up to the id, the word in the URN, and the middle of the media type.
@@ -57,6 +68,12 @@ impl Kind {
             Self::Vapp => ("/api/vApp/vapp-", "vapp", "vcloud.vApp"),
             Self::Vm => ("/api/vApp/vm-", "vm", "vcloud.vm"),
             Self::Task => ("/api/task/", "task", "vcloud.task"),
+            Self::Disk => ("/api/disk/", "disk", "vcloud.disk"),
+            Self::Media => ("/api/media/", "media", "vcloud.media"),
+            Self::AdminVdc => ("/api/admin/vdc/", "vdc", "admin.vdc"),
+            Self::EdgeGateway => ("/api/admin/edgeGateway/", "gateway", "admin.edgeGateway"),
+            Self::ProviderVdc => ("/api/admin/providervdc/", "providervdc", "admin.providervdc"),
+            Self::Policy => ("/cloudapi/2.0.0/vdcComputePolicies/urn:vcloud:vdcComputePolicy:", "vdcComputePolicy", ""),
         }
     }
 
@@ -123,6 +140,17 @@ pub(crate) struct Media(pub &'static str);
 impl Media {
     pub(crate) const COMPOSE: Self = Self("vcloud.composeVAppParams");
     pub(crate) const RECOMPOSE: Self = Self("vcloud.recomposeVAppParams");
+    pub(crate) const INSTANTIATE: Self = Self("vcloud.instantiateVAppTemplateParams");
+    pub(crate) const CLONE: Self = Self("vcloud.cloneVAppParams");
+    pub(crate) const CREATE_VM: Self = Self("vcloud.CreateVmParams");
+    pub(crate) const INSTANTIATE_VM: Self = Self("vcloud.instantiateVmTemplateParams");
+    pub(crate) const CREATE_DISK: Self = Self("vcloud.diskCreateParams");
+    pub(crate) const ATTACH_DISK: Self = Self("vcloud.diskAttachOrDetachParams");
+    pub(crate) const INSERT_MEDIA: Self = Self("vcloud.mediaInsertOrEjectParams");
+    pub(crate) const HARDWARE_VERSION: Self = Self("vcloud.virtualHardwareVersion");
+    pub(crate) const METADATA_VALUE: Self = Self("vcloud.metadata.value");
+    pub(crate) const STARTUP: Self = Self("vcloud.startupSection");
+    pub(crate) const VMS: Self = Self("vcloud.vms");
     pub(crate) const DEPLOY: Self = Self("vcloud.deployVAppParams");
     pub(crate) const UNDEPLOY: Self = Self("vcloud.undeployVAppParams");
     pub(crate) const CAPABILITIES: Self = Self("vcloud.vmCapabilitiesSection");

@@ -11,6 +11,9 @@ impl Api {
     pub(crate) const OLDEST: Self = Self(31, 0);
     pub(crate) const VDC_COMPUTE_POLICY: Self = Self(32, 0);
     pub(crate) const COMPUTE_POLICY: Self = Self(33, 0);
+    /// From here on an independent disk has `sizeMb` in place of `size`.
+    pub(crate) const DISK_SIZE_IN_MB: Self = Self(33, 0);
+    pub(crate) const PREFIX_LENGTH: Self = Self(34, 0);
     pub(crate) const CLOUDAPI_LOGIN: Self = Self(33, 0);
     /// From here on an organisation links to queries for its VDCs and catalogs, not to each one.
     pub(crate) const ORG_QUERY_LINKS: Self = Self(33, 0);
@@ -21,6 +24,8 @@ impl Api {
     pub(crate) const API_TOKENS: Self = Self(36, 1);
     /// The oldest version known to accept `IpType` and the secondary address elements.
     pub(crate) const IP_TYPES: Self = Self(37, 0);
+    /// The oldest version known to have `IopsAllocation` in place of `iops`.
+    pub(crate) const IOPS_ALLOCATION: Self = Self(37, 0);
     pub(crate) const FIRMWARE: Self = Self(37, 1);
     pub(crate) const NETWORK_REMOVAL_NEEDS_STOP: Self = Self(37, 1);
     pub(crate) const ORIGIN_METADATA: Self = Self(38, 1);

@@ -1,13 +1,15 @@
-//! The vApps, with indexes that keep every look-up cheap.
+//! The vApps and independent disks, with indexes that keep every look-up cheap.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
 use uuid::Uuid;
 
+use super::disks::IndependentDisk;
+use super::networks::VappNetwork;
 use super::nics::Addressing;
-use super::site::{Site, found};
-use super::vapp::{Vapp, VappNetwork};
+use super::site::found;
+use super::vapp::Vapp;
 use super::vm::Vm;
 use crate::clock::Seconds;
 use crate::vcd::error::{ApiError, Result};
@@ -15,6 +17,7 @@ use crate::vcd::refs::Kind;
 
 pub(crate) struct Inventory {
     pub(super) vapps: IndexMap<Uuid, Vapp>,
+    pub(super) disks: IndexMap<Uuid, IndependentDisk>,
     pub(super) addressing: Addressing,
     pub(super) index: Index,
 }
@@ -25,6 +28,11 @@ pub(super) struct Index {
     pub homes: HashMap<Uuid, Uuid>,
     pub vapp_names: Names,
     pub vm_names: Names,
+    pub disk_names: Names,
+    /// The VMs that have each security tag.
+    tagged: BTreeMap<String, BTreeSet<Uuid>>,
+    /// The VMs that each independent disk is attached to.
+    attached: HashMap<Uuid, BTreeSet<Uuid>>,
 }
 
 /// Ids by name, ignoring case as queries do.
@@ -57,17 +65,34 @@ impl Index {
     pub(super) fn add_vm(&mut self, vm: &Vm, vapp: Uuid) {
         self.homes.insert(vm.id, vapp);
         self.vm_names.insert(&vm.name, vm.id);
+        for tag in &vm.tags {
+            self.tagged.entry(tag.clone()).or_default().insert(vm.id);
+        }
+        for disk in vm.hardware.independent_disks() {
+            self.attached.entry(disk).or_default().insert(vm.id);
+        }
     }
 
     pub(super) fn remove_vm(&mut self, vm: &Vm) {
         self.homes.remove(&vm.id);
         self.vm_names.remove(&vm.name, vm.id);
+        for tag in &vm.tags {
+            self.tagged.entry(tag.clone()).or_default().remove(&vm.id);
+        }
+        for disk in vm.hardware.independent_disks() {
+            self.attached.entry(disk).or_default().remove(&vm.id);
+        }
     }
 }
 
 impl Inventory {
-    pub(crate) fn new(site: &Site, dhcp_delay: Seconds) -> Self {
-        Self { vapps: IndexMap::new(), addressing: Addressing::new(site, dhcp_delay), index: Index::default() }
+    pub(crate) fn new(dhcp_delay: Seconds) -> Self {
+        Self {
+            vapps: IndexMap::new(),
+            disks: IndexMap::new(),
+            addressing: Addressing::new(dhcp_delay),
+            index: Index::default(),
+        }
     }
 
     /// Oldest first.
@@ -105,6 +130,62 @@ impl Inventory {
     /// Ignoring case.
     pub(crate) fn vms_named(&self, name: &str) -> impl Iterator<Item = (&Vapp, &Vm)> + use<'_> {
         self.index.vm_names.get(name).filter_map(|id| self.vm(id).ok())
+    }
+
+    /// Changes a VM at once, in a way that involves no address.
+    pub(crate) fn update_vm(&mut self, id: Uuid, update: impl FnOnce(&mut Vm)) -> Result<()> {
+        let vapp = self.vm(id)?.0.id;
+        let vm = found(self.vapps[&vapp].vms.iter_mut().find(|vm| vm.id == id), Kind::Vm, id)?;
+        self.index.remove_vm(vm);
+        update(vm);
+        self.index.add_vm(vm, vapp);
+        Ok(())
+    }
+
+    /// The security tags that are in use, in order.
+    pub(crate) fn tags(&self) -> impl Iterator<Item = &String> {
+        self.index.tagged.iter().filter(|(_, vms)| !vms.is_empty()).map(|(tag, _)| tag)
+    }
+
+    pub(crate) fn vms_tagged(&self, tag: &str) -> impl Iterator<Item = Uuid> + use<'_> {
+        self.index.tagged.get(tag).into_iter().flatten().copied()
+    }
+
+    /// Oldest first.
+    pub(crate) fn disks(&self) -> impl Iterator<Item = &IndependentDisk> {
+        self.disks.values()
+    }
+
+    pub(crate) fn disk(&self, id: Uuid) -> Result<&IndependentDisk> {
+        found(self.disks.get(&id), Kind::Disk, id)
+    }
+
+    /// Ignoring case.
+    pub(crate) fn disks_named(&self, name: &str) -> impl Iterator<Item = &IndependentDisk> + use<'_> {
+        self.index.disk_names.get(name).filter_map(|id| self.disks.get(&id))
+    }
+
+    pub(crate) fn vms_with_disk(&self, disk: Uuid) -> impl Iterator<Item = &Vm> {
+        self.index.attached.get(&disk).into_iter().flatten().filter_map(|&id| Some(self.vm(id).ok()?.1))
+    }
+
+    /// Adds a disk, or replaces the one of its id.
+    pub(crate) fn insert_disk(&mut self, disk: IndependentDisk) {
+        if let Some(old) = self.disks.get(&disk.id) {
+            self.index.disk_names.remove(&old.name, old.id);
+        }
+        self.index.disk_names.insert(&disk.name, disk.id);
+        self.disks.insert(disk.id, disk);
+    }
+
+    /// Detaches it too.
+    pub(crate) fn remove_disk(&mut self, id: Uuid) -> Result<()> {
+        let disk = found(self.disks.shift_remove(&id), Kind::Disk, id)?;
+        self.index.disk_names.remove(&disk.name, id);
+        for vm in self.index.attached.remove(&id).unwrap_or_default() {
+            self.update_vm(vm, |vm| vm.hardware.disks.retain(|disk| disk.independent_id() != Some(id)))?;
+        }
+        Ok(())
     }
 
     /// Refuses a name that another vApp in the same VDC has.

@@ -2,17 +2,17 @@
 
 use uuid::Uuid;
 
-use super::vm::Vm;
-use crate::addresses::Subnet;
+use super::catalog::{Catalog, Listing, Template};
+use super::metadata::Metadata;
+use super::networks::{OrgNetwork, Scope};
+use super::offers::{POLICIES, Policy, STORAGE_PROFILES, StorageProfile};
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::refs::Kind;
+use crate::vcd::refs::{Kind, Ref};
 use crate::vcd::world::{self, World};
 
 pub(crate) const USER: &str = "lab-admin";
-/// The name of each VDC's one storage profile.
-pub(crate) const STORAGE_PROFILE: &str = "*";
-/// The name of the one sizing policy, which fixes nothing.
-pub(crate) const SIZING_POLICY: &str = "System Default";
+/// The name of each VDC's one edge gateway.
+pub(crate) const EDGE_GATEWAY: &str = "lab-edge";
 
 pub(crate) struct Site {
     /// Scheme, host and port.
@@ -22,60 +22,52 @@ pub(crate) struct Site {
     pub networks: Vec<OrgNetwork>,
     pub catalogs: Vec<Catalog>,
     pub templates: Vec<Template>,
+    pub media: Vec<Listing>,
 }
 
 pub(crate) struct Org {
     pub id: Uuid,
     pub name: String,
     pub user: Uuid,
-    pub sizing_policy: Uuid,
 }
 
 #[derive(Clone)]
 pub(crate) struct Vdc {
     pub id: Uuid,
     pub name: String,
-    pub storage_profile: Uuid,
-}
-
-#[derive(Clone)]
-pub(crate) struct OrgNetwork {
-    pub id: Uuid,
-    pub name: String,
-    pub vdc: Vdc,
-    pub subnet: Subnet,
-    /// Its address space, shared with its namesakes in other VDCs.
-    pub space: Uuid,
-}
-
-#[derive(Clone)]
-pub(crate) struct Catalog {
-    pub id: Uuid,
-    pub name: String,
-}
-
-pub(crate) struct Template {
-    pub id: Uuid,
-    pub item: Uuid,
-    pub name: String,
-    pub catalog: Catalog,
-    pub eula: Option<String>,
-    pub vms: Vec<Vm>,
+    pub fast_provisioning: bool,
 }
 
 /// Ids here follow from names, so that a configuration can hold them from run to run.
-fn id_of(parent: Uuid, kind: &str, name: &str) -> Uuid {
+pub(super) fn id_of(parent: Uuid, kind: &str, name: &str) -> Uuid {
     Uuid::new_v5(&parent, format!("{kind}/{name}").as_bytes())
+}
+
+impl Vdc {
+    pub(crate) fn storage_profile(&self, profile: StorageProfile) -> Ref {
+        Kind::StorageProfile.of(id_of(self.id, "storage", profile.0))
+    }
+
+    pub(crate) fn storage_profile_at(&self, entity: Ref) -> Result<StorageProfile> {
+        STORAGE_PROFILES.into_iter().find(|&profile| self.storage_profile(profile) == entity).ok_or_else(|| {
+            ApiError::bad_request(format!("The StorageProfile {} is not in VDC \"{}\".", entity.id, self.name))
+        })
+    }
+
+    pub(crate) fn edge_gateway(&self) -> Ref {
+        Kind::EdgeGateway.of(id_of(self.id, "gateway", EDGE_GATEWAY))
+    }
 }
 
 impl Site {
     pub(crate) fn new(world: &World, url: String) -> Self {
         let name = world.org.name.as_ref().clone();
         let id = id_of(Uuid::nil(), "org", &name);
-        let org = Org { id, name, user: id_of(id, "user", USER), sizing_policy: id_of(id, "policy", SIZING_POLICY) };
-        let mut site = Self { url, org, vdcs: vec![], networks: vec![], catalogs: vec![], templates: vec![] };
+        let org = Org { id, name, user: id_of(id, "user", USER) };
+        let mut site =
+            Self { url, org, vdcs: vec![], networks: vec![], catalogs: vec![], templates: vec![], media: vec![] };
         for vdc in &world.vdcs {
-            site.add_vdc(vdc.name.as_ref(), &world.networks);
+            site.add_vdc(vdc, &world.networks);
         }
         for catalog in &world.catalogs {
             site.add_catalog(catalog);
@@ -83,40 +75,25 @@ impl Site {
         site
     }
 
-    fn add_vdc(&mut self, name: &str, networks: &[world::Network]) {
+    fn add_vdc(&mut self, source: &world::Vdc, networks: &[world::Network]) {
+        let name = source.name.as_ref();
         let id = id_of(self.org.id, "vdc", name);
-        let vdc = Vdc { id, name: name.to_owned(), storage_profile: id_of(id, "storage", STORAGE_PROFILE) };
+        let vdc = Vdc { id, name: name.clone(), fast_provisioning: source.fast_provisioning };
         let reaching = networks.iter().enumerate().filter(|(_, network)| network.reaches(name));
         self.networks.extend(reaching.map(|(place, network)| OrgNetwork {
             id: id_of(id, "network", network.name.as_ref()),
             name: network.name.as_ref().clone(),
+            kind: network.kind.unwrap_or_default(),
             vdc: vdc.clone(),
-            subnet: network.layout(),
+            scope: Scope::plain(network.layout()),
+            secondary: network.secondary_layout(),
             space: id_of(self.org.id, "space", &place.to_string()),
+            metadata: Metadata::of_strings(&network.metadata),
         }));
         self.vdcs.push(vdc);
     }
 
-    fn add_catalog(&mut self, source: &world::Catalog) {
-        let name = source.name.as_ref();
-        let catalog = Catalog { id: id_of(self.org.id, "catalog", name), name: name.clone() };
-        self.templates.extend(source.templates.iter().map(|template| {
-            let name = template.name.as_ref();
-            let id = id_of(catalog.id, "template", name);
-            let vms = template.vms().into_iter();
-            Template {
-                id,
-                item: id_of(catalog.id, "item", name),
-                name: name.clone(),
-                catalog: catalog.clone(),
-                eula: template.eula.clone(),
-                vms: vms.map(|(name, hardware)| Vm::template(id_of(id, "vm", name), name, hardware)).collect(),
-            }
-        }));
-        self.catalogs.push(catalog);
-    }
-
-    /// The VDC that stores the templates.
+    /// The VDC that stores the templates and media.
     pub(crate) fn template_vdc(&self) -> &Vdc {
         &self.vdcs[0]
     }
@@ -129,28 +106,31 @@ impl Site {
         found(self.networks.iter().find(|network| network.id == id), Kind::Network, id)
     }
 
-    pub(crate) fn catalog(&self, id: Uuid) -> Result<&Catalog> {
-        found(self.catalogs.iter().find(|catalog| catalog.id == id), Kind::Catalog, id)
+    pub(crate) fn networks_in(&self, vdc: &Vdc) -> impl Iterator<Item = &OrgNetwork> {
+        self.networks.iter().filter(|network| network.vdc.id == vdc.id)
     }
 
-    pub(crate) fn templates_in(&self, catalog: &Catalog) -> impl Iterator<Item = &Template> {
-        self.templates.iter().filter(|template| template.catalog.id == catalog.id)
+    pub(crate) fn storage_profile(&self, entity: Ref) -> Result<(&Vdc, StorageProfile)> {
+        let profile = self.vdcs.iter().find_map(|vdc| Some((vdc, vdc.storage_profile_at(entity).ok()?)));
+        found(profile, entity.kind, entity.id)
     }
 
-    pub(crate) fn template(&self, id: Uuid) -> Result<&Template> {
-        found(self.templates.iter().find(|template| template.id == id), Kind::Template, id)
+    /// The VDC that has this edge gateway.
+    pub(crate) fn edge_gateway(&self, id: Uuid) -> Result<&Vdc> {
+        found(self.vdcs.iter().find(|vdc| vdc.edge_gateway().id == id), Kind::EdgeGateway, id)
     }
 
-    pub(crate) fn catalog_item(&self, id: Uuid) -> Result<&Template> {
-        found(self.templates.iter().find(|template| template.item == id), Kind::CatalogItem, id)
+    /// The one provider VDC behind all VDCs.
+    pub(crate) fn provider_vdc(&self) -> Ref {
+        Kind::ProviderVdc.of(id_of(self.org.id, "provider", ""))
     }
 
-    pub(crate) fn template_vms(&self) -> impl Iterator<Item = (&Template, &Vm)> {
-        self.templates.iter().flat_map(|template| template.vms.iter().map(move |vm| (template, vm)))
+    pub(crate) fn policy_ref(&self, policy: Policy) -> Ref {
+        Kind::Policy.of(id_of(self.org.id, "policy", policy.name))
     }
 
-    pub(crate) fn template_vm(&self, id: Uuid) -> Result<(&Template, &Vm)> {
-        found(self.template_vms().find(|(_, vm)| vm.id == id), Kind::TemplateVm, id)
+    pub(crate) fn policy(&self, id: Uuid) -> Result<Policy> {
+        found(POLICIES.into_iter().find(|&policy| self.policy_ref(policy).id == id), Kind::Policy, id)
     }
 }
 

@@ -2,25 +2,39 @@
 
 use uuid::Uuid;
 
+use super::disks::IndependentDisk;
 use super::inventory::{Index, Inventory};
+use super::metadata::{MetadataChange, Properties};
+use super::networks::VappNetwork;
 use super::nics::{AddressMode, Addressing, NO_NETWORK, Nic};
 use super::site::found;
 use super::status::{Power, Status};
-use super::vapp::{Lease, Vapp, VappNetwork};
+use super::vapp::{Lease, Startup, Vapp};
 use super::vm::{Vm, VmChange};
 use crate::clock::Seconds;
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::refs::Kind;
+use crate::vcd::refs::{Kind, Ref};
 
 pub(crate) enum Step {
-    Describe { name: Option<String>, description: Option<String> },
+    Describe {
+        name: Option<String>,
+        description: Option<String>,
+    },
     SetLease(Lease),
     SetNetworks(Vec<VappNetwork>),
+    SetProperties(Properties),
+    /// By VM name.
+    SetStartup(Vec<(String, Startup)>),
+    Metadata(Ref, MetadataChange),
     AddVm(Box<NewVm>),
     Reconfigure(Uuid, Box<VmChange>),
     Power(Uuid, Power),
     DeleteVm(Uuid),
-    DeleteVapp,
+    /// The vApp, and how many VMs it has.
+    DeleteVapp(Uuid, usize),
+    /// Completes or changes an independent disk.
+    SetDisk(Box<IndependentDisk>),
+    DeleteDisk(Uuid),
 }
 
 pub(crate) struct NewVm {
@@ -35,26 +49,56 @@ impl Step {
         match self {
             Self::AddVm(new) => Some(new.vm.id),
             Self::Reconfigure(vm, _) | Self::Power(vm, _) | Self::DeleteVm(vm) => Some(*vm),
-            Self::Describe { .. } | Self::SetLease(_) | Self::SetNetworks(_) | Self::DeleteVapp => None,
+            _ => None,
         }
     }
 }
 
 impl Inventory {
+    /// `vapp` is the one that the step acts in, unless it names its own entity.
     pub(crate) fn apply(&mut self, vapp: Uuid, step: &Step, now: Seconds) -> Result<()> {
-        if let Step::Describe { name: Some(name), .. } = step {
-            self.check_name_is_free(name, self.vapp(vapp)?)?;
-        }
-        let mut edit = self.edit(vapp, now)?;
         match step {
-            Step::Describe { name, description } => edit.describe(name.clone(), description.clone()),
-            Step::SetLease(lease) => edit.vapp.lease = *lease,
-            Step::SetNetworks(networks) => return self.set_networks(vapp, networks, now),
-            Step::AddVm(new) => edit.add_vm(new)?,
-            Step::Reconfigure(vm, change) => edit.reconfigure(*vm, change)?,
-            Step::Power(vm, power) => edit.power(*vm, *power)?,
-            Step::DeleteVm(vm) => edit.delete_vm(*vm)?,
-            Step::DeleteVapp => self.remove(vapp),
+            Step::Describe { name, description } => {
+                if let Some(name) = name {
+                    self.check_name_is_free(name, self.vapp(vapp)?)?;
+                }
+                self.edit(vapp, now)?.describe(name.clone(), description.clone());
+            }
+            Step::SetLease(lease) => self.vapp_mut(vapp)?.lease = *lease,
+            Step::SetNetworks(networks) => self.set_networks(vapp, networks, now)?,
+            Step::SetProperties(properties) => self.vapp_mut(vapp)?.properties.clone_from(properties),
+            Step::SetStartup(entries) => {
+                for vm in &mut self.vapp_mut(vapp)?.vms {
+                    vm.startup = Startup::of(vm, entries);
+                }
+            }
+            Step::Metadata(entity, change) => self.change_metadata(*entity, change)?,
+            Step::AddVm(new) => self.edit(vapp, now)?.add_vm(new)?,
+            Step::Reconfigure(vm, change) => {
+                // A disk may have been deleted behind the task's back.
+                for disk in change.disks.iter().flatten().filter_map(super::Disk::independent_id) {
+                    self.disk(disk)?;
+                }
+                self.edit(vapp, now)?.reconfigure(*vm, change)?;
+            }
+            Step::Power(vm, power) => self.edit(vapp, now)?.power(*vm, *power)?,
+            Step::DeleteVm(vm) if self.vm(*vm)?.0.hidden => self.remove(vapp),
+            Step::DeleteVm(vm) => self.edit(vapp, now)?.delete_vm(*vm)?,
+            Step::DeleteVapp(id, _) => self.remove(self.vapp(*id)?.id),
+            Step::SetDisk(disk) => {
+                self.disk(disk.id)?;
+                self.insert_disk(IndependentDisk { ready: true, ..(**disk).clone() });
+            }
+            Step::DeleteDisk(id) => self.remove_disk(*id)?,
+        }
+        Ok(())
+    }
+
+    fn change_metadata(&mut self, Ref { kind, id }: Ref, change: &MetadataChange) -> Result<()> {
+        match kind {
+            Kind::Vm => self.update_vm(id, |vm| vm.metadata.apply(change))?,
+            Kind::Disk => found(self.disks.get_mut(&id), kind, id)?.metadata.apply(change),
+            _ => self.vapp_mut(id)?.metadata.apply(change),
         }
         Ok(())
     }
@@ -118,7 +162,8 @@ impl Edit<'_> {
         for vm in &mut self.vapp.vms {
             let mut wanted: Vec<_> = vm.nics.iter().map(Nic::as_request).collect();
             for nic in wanted.iter_mut().filter(|nic| networks.iter().all(|network| network.name != nic.network)) {
-                (nic.network, nic.mode, nic.connected) = (NO_NETWORK.to_owned(), AddressMode::None, false);
+                (nic.network, nic.connected) = (NO_NETWORK.to_owned(), false);
+                (nic.mode, nic.secondary_mode) = (AddressMode::None, AddressMode::None);
             }
             vm.nics = self.addressing.rewire(&vm.nics, &wanted, networks)?;
             self.addressing.settle_dhcp(vm, networks, self.now);
@@ -151,9 +196,9 @@ impl Edit<'_> {
         // Checked again: since the request was accepted, the VM may have been started or its new name taken.
         self.vapp.check_allows(&self.vapp.vms[place], change)?;
         let mut vm = self.changed(self.vapp.vms[place].clone(), change)?;
-        if let Some(name) = &change.name {
-            self.index.vm_names.rename(&mut vm.name, name.clone(), id);
-        }
+        vm.name = change.name.clone().unwrap_or(vm.name);
+        self.index.remove_vm(&self.vapp.vms[place]);
+        self.index.add_vm(&vm, self.vapp.id);
         self.vapp.vms[place] = vm;
         Ok(())
     }
@@ -168,6 +213,7 @@ impl Edit<'_> {
         }
         vm.description = change.description.clone().unwrap_or(vm.description);
         vm.customization = change.customization.clone().unwrap_or(vm.customization);
+        vm.properties = change.properties.clone().unwrap_or(vm.properties);
         Ok(vm)
     }
 
@@ -192,6 +238,7 @@ impl Edit<'_> {
         let vm = &mut self.vapp.vms[place];
         if status == Status::POWERED_ON && matches!(vm.status, Status::POWERED_OFF | Status::SUSPENDED) {
             vm.power_ons += 1;
+            vm.hardware.boot.enter_setup = false;
             if std::mem::take(&mut vm.needs_customization) && vm.customization.run(vm.id) {
                 vm.customizations += 1;
             }

@@ -1,12 +1,15 @@
-//! A vApp and its networks.
+//! A vApp.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use serde::Serialize;
 use uuid::Uuid;
 
-use super::site::{OrgNetwork, Vdc};
+use super::metadata::{Metadata, Properties};
+use super::networks::{VappNetwork, Wiring};
+use super::site::{Site, Vdc};
 use super::status::Status;
-use super::vm::{Vm, VmChange};
+use super::vm::{Origin, Vm, VmChange};
 use crate::clock::Seconds;
 use crate::vcd::error::{ApiError, Result};
 use crate::vcd::version::Api;
@@ -19,6 +22,11 @@ pub(crate) struct Vapp {
     pub vdc: Vdc,
     pub created: Seconds,
     pub phase: Phase,
+    /// Whether it is the hidden vApp of a standalone VM.
+    pub hidden: bool,
+    pub origin: Option<Origin>,
+    pub metadata: Metadata,
+    pub properties: Properties,
     pub lease: Lease,
     pub networks: Vec<VappNetwork>,
     pub vms: Vec<Vm>,
@@ -33,7 +41,7 @@ pub(crate) enum Phase {
 }
 
 /// In seconds. Leases are stored, but never run out.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Lease {
     pub runtime: u32,
     pub storage: u32,
@@ -43,25 +51,37 @@ impl Lease {
     pub(crate) const ORG_DEFAULT: Self = Self { runtime: 7 * 86_400, storage: 30 * 86_400 };
 }
 
-/// An organisation network, attached to a vApp.
-#[derive(Clone)]
-pub(crate) struct VappNetwork {
-    pub id: Uuid,
-    pub name: String,
-    pub description: String,
-    pub parent: OrgNetwork,
-    pub fenced: bool,
-    pub retain_addresses: bool,
+/// A VM's part in starting and stopping its whole vApp. Delays are in seconds.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Startup {
+    pub order: u16,
+    pub starts: bool,
+    /// The wait before the next order starts.
+    pub start_delay: u16,
+    pub shuts_down: bool,
+    pub stop_delay: u16,
 }
 
-impl VappNetwork {
-    /// Behind a fence, a vApp has its own copy of the parent's addresses.
-    pub(super) fn space(&self) -> Uuid {
-        if self.fenced { self.fenced_space() } else { self.parent.space }
+impl Default for Startup {
+    fn default() -> Self {
+        Self { order: 0, starts: true, start_delay: 0, shuts_down: false, stop_delay: 0 }
+    }
+}
+
+impl Startup {
+    /// What a VM has once `entries`, which go by name, are set.
+    pub(crate) fn of(vm: &Vm, entries: &[(String, Self)]) -> Self {
+        entries.iter().find(|(name, _)| *name == vm.name).map_or(vm.startup, |&(_, entry)| entry)
     }
 
-    pub(super) fn fenced_space(&self) -> Uuid {
-        Uuid::new_v5(&self.id, self.parent.id.as_bytes())
+    /// How long starting these VMs waits: the longest delay of each order but the last.
+    pub(crate) fn total_delay(entries: impl Iterator<Item = Self>) -> Seconds {
+        let mut longest = BTreeMap::<_, u16>::new();
+        for entry in entries {
+            let delay = longest.entry(entry.order).or_default();
+            *delay = entry.start_delay.max(*delay);
+        }
+        longest.into_values().rev().skip(1).fold(0.0, |sum, delay| sum + Seconds::from(delay))
     }
 }
 
@@ -76,6 +96,10 @@ impl Vapp {
             vdc,
             created,
             phase,
+            hidden: false,
+            origin: None,
+            metadata: Metadata::default(),
+            properties: Properties::default(),
             lease,
             networks: Vec::new(),
             vms: Vec::new(),
@@ -110,6 +134,23 @@ impl Vapp {
         vm.check_state_allows(change)?;
         let others = self.vms.iter().filter(|other| other.id != vm.id);
         check_vm_names(others.map(|other| &other.name).chain(&change.name))
+    }
+
+    /// A hidden vApp joins the organisation networks that its VM asks for. This gives its networks
+    /// with those added, if it lacks any.
+    pub(crate) fn networks_for_standalone(
+        &self,
+        change: &VmChange,
+        site: &Site,
+        mut fresh_id: impl FnMut() -> Uuid,
+    ) -> Option<Vec<VappNetwork>> {
+        let nics = &change.nics.as_ref().filter(|_| self.hidden)?.nics;
+        let lacks = |name: &String| self.network(name).is_none() && nics.iter().any(|nic| nic.network == *name);
+        let mut networks = self.networks.clone();
+        networks.extend(site.networks_in(&self.vdc).filter(|parent| lacks(&parent.name)).map(|parent| {
+            VappNetwork::new(fresh_id(), parent.name.clone(), Wiring::Bridged(Box::new(parent.clone())))
+        }));
+        (networks.len() > self.networks.len()).then_some(networks)
     }
 
     /// Whether `networks` leaves out one that the vApp has.

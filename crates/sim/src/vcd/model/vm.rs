@@ -1,16 +1,21 @@
 //! A virtual machine, in a vApp or in a template.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use uuid::Uuid;
 
 use super::customization::Customization;
+use super::disks::Disk;
+use super::hardware::{Allocation, BootOptions, ExtraConfig, Firmware, Hardware, HotAdd, Policies};
+use super::metadata::{Metadata, Properties};
 use super::nics::{Nic, NicsRequest};
+use super::offers::StorageProfile;
+use super::site::Vdc;
 use super::status::Status;
+use super::vapp::Startup;
 use crate::clock::Seconds;
 use crate::vcd::error::{ApiError, Result};
-
-pub(crate) const HARDWARE_VERSION: &str = "vmx-19";
-pub(crate) const FIRMWARE: &str = "bios";
-pub(crate) const DISK_ID: u32 = 2000;
+use crate::vcd::refs::{Kind, Ref};
 
 #[derive(Clone)]
 pub(crate) struct Vm {
@@ -18,8 +23,7 @@ pub(crate) struct Vm {
     pub name: String,
     pub description: String,
     pub local_id: String,
-    /// The id and name of the template VM that it was made from.
-    pub origin: Option<(Uuid, String)>,
+    pub origin: Option<Origin>,
     pub created: Seconds,
     pub status: Status,
     pub deployed: bool,
@@ -28,27 +32,19 @@ pub(crate) struct Vm {
     pub primary_nic: u32,
     pub customization: Customization,
     pub needs_customization: bool,
+    pub metadata: Metadata,
+    pub properties: Properties,
+    pub tags: BTreeSet<String>,
+    pub startup: Startup,
     pub power_ons: u32,
     pub customizations: u32,
 }
 
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Hardware {
-    pub cpus: u32,
-    /// Cores in each socket.
-    pub cores: u32,
-    pub memory_mb: u32,
-    pub disk_mb: u32,
-    pub os_type: String,
-    /// Whether the guest runs VMware Tools.
-    pub tools: bool,
-    pub hot_add: HotAdd,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct HotAdd {
-    pub cpu: bool,
-    pub memory: bool,
+/// What a VM or vApp was copied from.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    pub entity: Ref,
+    pub name: String,
 }
 
 /// What a request sets on a VM. The rest stays as it is.
@@ -59,56 +55,26 @@ pub(crate) struct VmChange {
     pub cpus: Option<u32>,
     pub cores: Option<u32>,
     pub memory_mb: Option<u32>,
+    pub cpu_allocation: Option<Allocation>,
+    pub memory_allocation: Option<Allocation>,
+    pub os_type: Option<String>,
+    pub firmware: Option<Firmware>,
+    pub version: Option<u32>,
     pub hot_add: Option<HotAdd>,
+    pub nested_virtualization: Option<bool>,
+    pub boot: Option<BootOptions>,
+    /// Merged with what the VM has. An empty value removes its key.
+    pub extra_config: BTreeMap<String, ExtraConfig>,
+    pub disks: Option<Vec<Disk>>,
+    #[expect(clippy::option_option, reason = "`Some(None)` empties the drive")]
+    pub media: Option<Option<Uuid>>,
+    pub storage_profile: Option<StorageProfile>,
+    pub policies: Option<Policies>,
+    /// Whether its sizing policy may resize a VM that runs.
+    pub policy_resizes_hot: bool,
     pub nics: Option<NicsRequest>,
     pub customization: Option<Customization>,
-}
-
-impl Default for Hardware {
-    fn default() -> Self {
-        Self {
-            cpus: 2,
-            cores: 1,
-            memory_mb: 1024,
-            disk_mb: 16384,
-            os_type: "ubuntu64Guest".to_owned(),
-            tools: true,
-            hot_add: HotAdd::default(),
-        }
-    }
-}
-
-impl Hardware {
-    pub(crate) fn check(&self) -> Result<(), String> {
-        let Self { cpus, cores, memory_mb, .. } = *self;
-        if cpus == 0 || !cpus.is_multiple_of(cores) {
-            return Err(format!(
-                "The number of CPUs ({cpus}) must be a positive multiple of the cores per socket ({cores})."
-            ));
-        }
-        if memory_mb == 0 || !memory_mb.is_multiple_of(4) {
-            return Err(format!("The memory size ({memory_mb} MB) must be a positive multiple of 4 MB."));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn with(&self, change: &VmChange) -> Self {
-        Self {
-            cpus: change.cpus.unwrap_or(self.cpus),
-            cores: change.cores.unwrap_or(self.cores),
-            memory_mb: change.memory_mb.unwrap_or(self.memory_mb),
-            hot_add: change.hot_add.unwrap_or(self.hot_add),
-            ..self.clone()
-        }
-    }
-
-    pub(crate) fn os_name(&self) -> &str {
-        match self.os_type.as_str() {
-            "ubuntu64Guest" => "Ubuntu Linux (64-bit)",
-            "otherLinux64Guest" => "Other Linux (64-bit)",
-            other => other,
-        }
-    }
+    pub properties: Option<Properties>,
 }
 
 impl Vm {
@@ -123,44 +89,96 @@ impl Vm {
             status: Status::POWERED_OFF,
             deployed: false,
             hardware,
-            nics: vec![Nic::unconnected()],
+            nics: vec![Nic::of_template(0, None)],
             primary_nic: 0,
             customization: Customization::of_template(name),
             needs_customization: true,
+            metadata: Metadata::default(),
+            properties: Properties::default(),
+            tags: BTreeSet::new(),
+            startup: Startup::default(),
             power_ons: 0,
             customizations: 0,
         }
     }
 
-    /// A copy that is in no vApp yet.
-    pub(crate) fn copy(&self, id: Uuid) -> Self {
-        Self { id, local_id: id.to_string(), origin: Some((self.id, self.name.clone())), ..self.clone() }
+    /// One with no disk, no NIC and no guest.
+    pub(crate) fn empty(id: Uuid) -> Self {
+        let hardware = Hardware { cpus: 1, tools: false, disks: Vec::new(), ..Hardware::default() };
+        Self { nics: Vec::new(), customization: Customization::default(), ..Self::template(id, "", hardware) }
+    }
+
+    /// A copy for `vdc` that is in no vApp yet and holds no addresses. That of a running VM is suspended.
+    pub(crate) fn copy(&self, id: Uuid, vdc: &Vdc) -> Self {
+        let mut copy = Self {
+            id,
+            local_id: id.to_string(),
+            origin: Some(Origin { entity: Kind::Vm.of(self.id), name: self.name.clone() }),
+            status: if self.status.is_cold() { Status::POWERED_OFF } else { Status::SUSPENDED },
+            deployed: false,
+            nics: self.nics.iter().map(Nic::without_addresses).collect(),
+            tags: BTreeSet::new(),
+            power_ons: 0,
+            customizations: 0,
+            ..self.clone()
+        };
+        for disk in &mut copy.hardware.disks {
+            disk.linked = vdc.fast_provisioning;
+        }
+        copy
+    }
+
+    /// A request for its NICs as they are.
+    pub(crate) fn nics_request(&self) -> NicsRequest {
+        NicsRequest { primary: self.primary_nic, nics: self.nics.iter().map(Nic::as_request).collect() }
+    }
+
+    fn check_created(&self) -> Result<()> {
+        if self.status == Status::FAILED_CREATION {
+            return Err(ApiError::wrong_state(format_args!("since VM \"{}\" could not be created", self.name)));
+        }
+        Ok(())
+    }
+
+    /// Refuses `purpose`, such as `copy it`, unless the VM is powered off.
+    pub(crate) fn check_off(&self, purpose: impl std::fmt::Display) -> Result<()> {
+        if !self.status.is_cold() {
+            return Err(ApiError::wrong_state(format_args!("on VM \"{}\". Power off the VM to {purpose}", self.name)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_copyable(&self) -> Result<()> {
+        self.check_created()?;
+        if self.hardware.independent_disks().next().is_some() {
+            return Err(ApiError::wrong_state(format_args!("since VM \"{}\" has an independent disk", self.name)));
+        }
+        Ok(())
     }
 
     /// Refuses a change that the VM's state does not allow.
     pub(crate) fn check_state_allows(&self, change: &VmChange) -> Result<()> {
-        let name = &self.name;
-        if self.status == Status::FAILED_CREATION {
-            return Err(ApiError::wrong_state(format_args!("since VM \"{name}\" could not be created")));
-        }
-        match self.cold_part_of(change) {
-            Some(part) if !self.status.is_cold() => {
-                Err(ApiError::wrong_state(format_args!("on VM \"{name}\". Power off the VM to change its {part}")))
-            }
-            _ => Ok(()),
-        }
+        self.check_created()?;
+        self.cold_part_of(change).map_or(Ok(()), |part| self.check_off(format_args!("change its {part}")))
     }
 
     fn cold_part_of(&self, change: &VmChange) -> Option<&'static str> {
         let (old, new) = (&self.hardware, self.hardware.with(change));
         let running = self.status == Status::POWERED_ON;
-        let cold = |old: u32, new: u32, hot_add: bool| new < old || (new > old && !(hot_add && running));
+        let by_hand = !(change.policy_resizes_hot && new.policies.sizing.is_some_and(|policy| policy.sizes.is_some()));
+        let cold = |old: u32, new: u32, hot_add: bool| by_hand && (new < old || (new > old && !(hot_add && running)));
         let nics = change.nics.as_ref();
         [
             ("number of CPUs", cold(old.cpus, new.cpus, old.hot_add.cpu)),
-            ("cores per socket", old.cores != new.cores),
+            ("cores per socket", cold(old.cores, new.cores, false)),
             ("memory", cold(old.memory_mb, new.memory_mb, old.hot_add.memory)),
             ("hot-add settings", old.hot_add != new.hot_add),
+            ("operating system", old.os_type != new.os_type),
+            ("firmware", old.firmware != new.firmware),
+            ("hardware version", old.version != new.version),
+            ("secure boot setting", old.boot.secure != new.boot.secure),
+            ("nested virtualization", old.nested_virtualization != new.nested_virtualization),
+            ("IDE disks", old.ide_disks().ne(new.ide_disks())),
             ("primary NIC", nics.is_some_and(|request| request.nics.is_empty() && !self.nics.is_empty())),
             ("network adapter type", nics.is_some_and(|request| request.changes_an_adapter_of(&self.nics))),
         ]
@@ -177,14 +195,16 @@ impl Vm {
 }
 
 impl VmChange {
-    /// Whether it gives a copy of `source` other hardware or customization, which takes time.
+    /// Whether it gives a copy of `source` other hardware, customization or properties, which takes time.
     pub(crate) fn adjusts(&self, source: &Vm) -> bool {
         source.hardware.with(self) != source.hardware
             || self.customization.as_ref().is_some_and(|settings| *settings != source.customization)
+            || self.properties.as_ref().is_some_and(|properties| *properties != source.properties)
     }
 
-    /// Without the hardware and customization.
+    /// Without the hardware, customization and properties.
     pub(crate) fn without_settings(self) -> Self {
-        Self { name: self.name, description: self.description, nics: self.nics, ..Self::default() }
+        let Self { name, description, nics, storage_profile, policies, .. } = self;
+        Self { name, description, storage_profile, policies, nics, ..Self::default() }
     }
 }

@@ -1,56 +1,70 @@
-//! `ComposeVAppParams` and `RecomposeVAppParams`.
+//! The requests that make a vApp, or change what it is made of.
 
 use uuid::Uuid;
 
 use super::element::{Children, Element};
-use super::vapp::{lease, networks};
-use super::vm::{self, Baseline, capabilities, entity_name, sections};
-use crate::vcd::Ids;
+use super::metadata::product_section;
+use super::networks::networks;
+use super::vapp::{lease, startup};
+use super::vm::{self, Baseline, entity_name};
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::model::{Lease, NewVm, Power, Site, Template, Vapp, VappNetwork, Vm, VmChange};
+use crate::vcd::model::{
+    Inventory, Lease, Metadata, NewVm, Origin, Power, Properties, Site, Startup, Template, Vapp, VappNetwork, Vm,
+    VmChange,
+};
 use crate::vcd::refs::{Kind, Ref};
 use crate::vcd::world::Server;
+use crate::vcd::{Ids, Surroundings};
 
 #[derive(Default)]
 pub(crate) struct Composition {
     pub name: Option<String>,
     pub description: Option<String>,
+    /// The vApp or template that the whole vApp is a copy of, with its metadata.
+    pub origin: Option<(Origin, Metadata)>,
     pub networks: Option<Vec<VappNetwork>>,
     pub lease: Option<Lease>,
+    pub properties: Option<Properties>,
+    pub startup: Vec<(String, Startup)>,
     pub added: Vec<NewVm>,
     pub deleted: Vec<Uuid>,
     pub reconfigured: Vec<(Uuid, VmChange)>,
+    /// The vApps that it copies from, which are busy meanwhile.
+    pub sources: Vec<Uuid>,
+    pub deletes_source: bool,
     /// What to do with the VMs afterwards.
     pub power: Option<Power>,
 }
 
-/// Reads what `params` asks of `vapp`, which for a compose is a blank one.
-pub(crate) fn composition(
-    params: Element,
-    vapp: &Vapp,
-    site: &Site,
-    server: &Server,
-    ids: &mut Ids,
-) -> Result<Composition> {
-    let mut reader = Reader { vapp, site, server, ids, needs_consent: None, composition: Composition::default() };
-    let consents =
-        params.read(&["name", "deploy", "powerOn", "linkedClone"], |children| reader.params(params, children))?;
+/// Reads what `params` asks of `vapp`, which is a blank one except in a recompose.
+pub(crate) fn composition(params: Element, vapp: &Vapp, around: Surroundings, ids: &mut Ids) -> Result<Composition> {
+    let Surroundings { site, server, inventory } = around;
+    let mut reader =
+        Reader { vapp, site, server, inventory, ids, needs_consent: None, composition: Composition::default() };
+    reader.composition.name = params.attribute("name").map(entity_name).transpose()?;
+    let consents = if vapp.hidden {
+        params.read(&["name", "powerOn"], |children| reader.standalone_vm(params, children))?
+    } else {
+        params.read(&["name", "deploy", "powerOn", "linkedClone"], |children| reader.params(params, children))?
+    };
     match reader.needs_consent {
-        Some(Template { name, .. }) if !consents => Err(ApiError::bad_request(format!(
-            "The vApp template \"{name}\" has a EULA that was not accepted (AllEULAsAccepted)."
+        Some(Template { listing, .. }) if !consents => Err(ApiError::bad_request(format!(
+            "The vApp template \"{}\" has a EULA that was not accepted (AllEULAsAccepted).",
+            listing.name
         ))),
         _ => Ok(reader.composition),
     }
 }
 
-struct Reader<'a> {
-    vapp: &'a Vapp,
-    site: &'a Site,
-    server: &'a Server,
-    ids: &'a mut Ids,
+pub(super) struct Reader<'a> {
+    pub vapp: &'a Vapp,
+    pub site: &'a Site,
+    pub server: &'a Server,
+    pub inventory: &'a Inventory,
+    pub ids: &'a mut Ids,
     /// A source that has a licence agreement.
-    needs_consent: Option<&'a Template>,
-    composition: Composition,
+    pub needs_consent: Option<&'a Template>,
+    pub composition: Composition,
 }
 
 impl<'a> Reader<'a> {
@@ -59,18 +73,20 @@ impl<'a> Reader<'a> {
         let unless_denied = |name| params.flag_attribute(name).map(|flag| flag.unwrap_or(true));
         let deploy = unless_denied("deploy")?.then_some(Power::Deploy);
         self.composition.power = unless_denied("powerOn")?.then_some(Power::On).or(deploy);
-        self.composition.name = params.attribute("name").map(entity_name).transpose()?;
 
         self.composition.description = children.text("Description")?;
         children.unmodelled("VAppParent")?;
         if let Some(sections) = children.optional("InstantiationParams") {
             sections.read(&[], |children| self.vapp_sections(children))?;
         }
-        for item in children.many("SourcedItem") {
-            let new = item.read(&["sourceDelete"], |children| self.sourced_item(item, children))?;
-            self.composition.added.push(new);
+        match params.name() {
+            "CloneVAppParams" => return self.whole_copy(Kind::Vapp, children).map(|()| false),
+            "InstantiateVAppTemplateParams" => self.whole_copy(Kind::Template, children)?,
+            _ => {
+                children.many("SourcedItem").into_iter().try_for_each(|item| self.sourced_item(item))?;
+                children.many("CreateItem").into_iter().try_for_each(|item| self.empty_vm(item))?;
+            }
         }
-        children.unmodelled("CreateItem")?;
         let consents = children.flag("AllEULAsAccepted")? == Some(true);
         if params.is("RecomposeVAppParams") {
             self.existing_items(children)?;
@@ -86,69 +102,49 @@ impl<'a> Reader<'a> {
             "CustomizationSection",
             "ovf:ProductSection",
         ];
+        let composition = &mut self.composition;
         while let Some(section) = children.one_of(&SECTIONS) {
             match section.name() {
                 "NetworkConfigSection" => {
-                    self.composition.networks = Some(networks(section, self.vapp, self.site, self.ids)?);
+                    composition.networks = Some(networks(section, self.vapp, self.site, self.ids)?)
                 }
-                "LeaseSettingsSection" => self.composition.lease = Some(lease(section)?),
+                "LeaseSettingsSection" => composition.lease = Some(lease(section)?),
+                "StartupSection" => composition.startup = startup(section)?,
+                "ProductSection" => {
+                    composition.properties =
+                        Some(product_section(section)?).filter(|_| self.server.inline_product_section);
+                }
                 _ => return Err(ApiError::not_simulated(section.place())),
             }
         }
         Ok(())
     }
 
-    fn sourced_item(&mut self, item: Element, children: &mut Children) -> Result<NewVm> {
-        if item.flag_attribute("sourceDelete")? == Some(true) {
-            return Err(ApiError::not_simulated("sourceDelete in SourcedItem"));
+    /// `CreateVmParams` or `InstantiateVmTemplateParams`. Tells whether it accepts licence agreements.
+    fn standalone_vm(&mut self, params: Element, children: &mut Children) -> Result<bool> {
+        self.composition.power = (params.flag_attribute("powerOn")? == Some(true)).then_some(Power::On);
+        let description = children.text("Description")?;
+        let is_empty = params.is("CreateVmParams");
+        if is_empty {
+            self.empty_vm(children.required("CreateVm")?)?;
+        } else {
+            self.standalone_item(children.required("SourcedVmTemplateItem")?)?;
         }
-        let source = children.required("Source")?;
-        let original = self.source(source.reference()?)?;
-        let baseline = self.baseline(original);
-        let mut vm = original.copy(self.ids.fresh());
-
-        let mut name = source.attribute("name").map(str::to_owned);
-        if let Some(general) = children.optional("VmGeneralParams") {
-            general.read(&[], |children| {
-                name = children.text("Name")?.or(name.take());
-                vm.description = children.text("Description")?.unwrap_or_default();
-                vm.needs_customization = children.flag("NeedsCustomization")?.unwrap_or(true);
-                children.flag("RegenerateBiosUuid")
-            })?;
+        let NewVm { mut vm, mut change } = self.composition.added.remove(0);
+        let baseline = self.baseline(&vm);
+        let mut consents = false;
+        if is_empty {
+            change.media =
+                children.optional("Media").map(|media| baseline.medium(media)).transpose()?.map(Some).or(change.media);
+        } else {
+            consents = children.flag("AllEULAsAccepted")? == Some(true);
+            baseline.compute_policy(children, &mut change)?;
         }
-        vm.name = entity_name(&name.unwrap_or(vm.name))?;
-        vm.local_id = children.text("VAppScopedLocalId")?.unwrap_or(vm.local_id);
-
-        let mut change = match children.optional("InstantiationParams") {
-            Some(params) => {
-                params.read(&[], |children| sections(children, baseline, self.server.inline_spec_section))?
-            }
-            None => VmChange::default(),
-        };
-        let assignments = children.many("NetworkAssignment").into_iter().map(assignment).collect::<Result<Vec<_>>>()?;
-        for nic in change.nics.iter_mut().flat_map(|request| &mut request.nics) {
-            if let Some((_, outer)) = assignments.iter().find(|(inner, _)| *inner == nic.network) {
-                (*outer).clone_into(&mut nic.network);
-            }
-            // Real servers ignore a MAC address here, and the hot-add flags below.
-            nic.mac = None;
-        }
-        baseline.storage_profile(children)?;
-        baseline.compute_policy(children)?;
-        children.unmodelled("LocalityParams")?;
-        children.optional("VmCapabilities").map(capabilities).transpose()?;
-        Ok(NewVm { vm, change })
-    }
-
-    fn source(&mut self, source: Ref) -> Result<&'a Vm> {
-        if source.kind != Kind::TemplateVm {
-            return Err(ApiError::not_simulated("a Source that is not a VM of a vApp template"));
-        }
-        let (template, vm) = self.site.template_vm(source.id)?;
-        if template.eula.is_some() {
-            self.needs_consent = Some(template);
-        }
-        Ok(vm)
+        vm.name = entity_name(params.required_attribute("name")?)?;
+        vm.description = description.unwrap_or(vm.description);
+        self.composition.name = Some(format!("{}-{}", vm.name, self.vapp.id));
+        self.composition.added.push(NewVm { vm, change });
+        Ok(consents)
     }
 
     fn existing_items(&mut self, children: &mut Children) -> Result<()> {
@@ -173,14 +169,10 @@ impl<'a> Reader<'a> {
         self.vapp.vms.iter().find(|vm| vm.id == item.id).ok_or_else(|| ApiError::missing(item))
     }
 
-    fn baseline(&self, vm: &'a Vm) -> Baseline<'a> {
-        Baseline { site: self.site, vdc: &self.vapp.vdc, vm }
+    pub(super) fn baseline<'v>(&self, vm: &'v Vm) -> Baseline<'v>
+    where
+        'a: 'v,
+    {
+        Baseline { site: self.site, server: self.server, vdc: &self.vapp.vdc, vm }
     }
-}
-
-/// The network's name in the source, and in the vApp.
-fn assignment(element: Element<'_>) -> Result<(&str, &str)> {
-    element.read(&["innerNetwork", "containerNetwork"], |_| {
-        Ok((element.required_attribute("innerNetwork")?, element.required_attribute("containerNetwork")?))
-    })
 }

@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use roxmltree::{Document, Node};
+use uuid::Uuid;
 
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::refs::{Ref, namespace};
+use crate::vcd::refs::{Kind, Ref, namespace};
 use crate::vcd::version::Api;
 
 /// Parses `body`, whose root must be `root`, and passes that to `read`.
@@ -88,6 +89,19 @@ impl<'a> Element<'a> {
         self.attribute(name).map(|text| boolean(text, name)).transpose()
     }
 
+    pub(super) fn value_attribute<T: FromStr>(self, name: &str) -> Result<Option<T>> {
+        self.attribute(name).map(|text| text.trim().parse().map_err(|_| bad_value(text, name))).transpose()
+    }
+
+    pub(super) fn attribute_choice<T: Copy>(self, name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        self.attribute(name).map(|text| choose(text, name, choices)).transpose()
+    }
+
+    /// Whether the request's version knows a feature. If not, its elements are unknown ones.
+    pub(super) fn knows(self, feature: Api) -> bool {
+        self.api >= feature
+    }
+
     pub(super) fn text(self) -> Result<String> {
         if self.node.first_element_child().is_some() {
             return Err(invalid(format_args!(
@@ -109,9 +123,7 @@ impl<'a> Element<'a> {
 
     /// The value that its text stands for, ignoring case.
     pub(super) fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
-        let text = self.text()?;
-        let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&text));
-        found.map(|&(_, value)| value).ok_or_else(|| bad_value(&text, self.name()))
+        choose(&self.text()?, self.name(), choices)
     }
 
     /// The entity that a reference element points at.
@@ -119,6 +131,19 @@ impl<'a> Element<'a> {
         let href = self.read(&["href", "id", "name", "type"], |_| self.required_attribute("href"))?;
         Ref::from_href(href)
             .ok_or_else(|| ApiError::bad_request(format!("The href \"{href}\" of {} is not an entity.", self.name())))
+    }
+
+    /// The id in a reference that must point at this kind of entity.
+    pub(super) fn reference_to(self, kind: Kind) -> Result<Uuid> {
+        let entity = self.reference()?;
+        if entity.kind != kind {
+            return Err(ApiError::bad_request(format!(
+                "The href of {} is not that of a {}.",
+                self.place(),
+                kind.word()
+            )));
+        }
+        Ok(entity.id)
     }
 
     /// Reads its children. Any that `read` leaves, and any attribute not in `attributes`, is an error.
@@ -150,6 +175,11 @@ impl<'a> Element<'a> {
     }
 }
 
+fn choose<T: Copy>(text: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
+    found.map(|&(_, value)| value).ok_or_else(|| bad_value(text, name))
+}
+
 fn boolean(text: &str, name: &str) -> Result<bool> {
     match text.trim() {
         "true" | "1" => Ok(true),
@@ -171,9 +201,8 @@ pub(super) struct Children<'a> {
 }
 
 impl<'a> Children<'a> {
-    /// Whether the request's version knows a feature. If not, its elements are unknown ones.
     pub(super) fn knows(&self, feature: Api) -> bool {
-        self.parent.api >= feature
+        self.parent.knows(feature)
     }
 
     /// The next child, if it has one of these names.

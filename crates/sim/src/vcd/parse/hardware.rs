@@ -1,12 +1,12 @@
-//! The two ways to state hardware: `ovf:VirtualHardwareSection` and `VmSpecSection`.
+//! `ovf:VirtualHardwareSection`. It changes only the items that it holds.
 
 use std::collections::HashMap;
 
-use super::element::{Children, Element, fixed};
+use super::element::{Element, fixed};
 use super::vm::Baseline;
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::model::{DISK_ID, FIRMWARE, HARDWARE_VERSION, VmChange};
-use crate::vcd::version::Api;
+use crate::vcd::model::{Allocation, ExtraConfig, VmChange};
+use crate::vcd::refs::Ref;
 
 /// In the schema's order, which is alphabetical.
 const ITEM_FIELDS: [&str; 26] = [
@@ -63,34 +63,41 @@ impl<'a> Item<'a> {
         self.0.get(name).map_or(Ok(()), |&field| fixed(field, value))
     }
 
-    fn quantity(&self) -> Result<u32> {
-        self.fixed("Reservation", 0)?;
-        self.fixed("Limit", -1)?;
-        self.fixed("Weight", 0)?;
+    fn quantity(&self, allocation: Allocation) -> Result<u32> {
+        self.fixed("Reservation", allocation.reservation)?;
+        self.fixed("Limit", allocation.signed_limit())?;
+        self.fixed("Weight", allocation.weight())?;
         self.get("VirtualQuantity")?.value()
     }
 }
 
-pub(super) fn virtual_hardware(section: Element, baseline: Baseline, change: &mut VmChange) -> Result<()> {
+pub(crate) fn virtual_hardware(section: Element, baseline: Baseline, change: &mut VmChange) -> Result<()> {
     section.read_section(|children| {
         children.skip(&["ovf:System"]);
         for item in children.many("ovf:Item") {
             hardware_item(&Item::read(item)?, baseline, change)?;
         }
-        children.skip_links();
-        children.unmodelled("vmw:ExtraConfig")
+        while let Some(element) = children.one_of(&["Link", "vmw:ExtraConfig"]) {
+            if element.is("vmw:ExtraConfig") {
+                let (key, value) = (element.required_attribute("vmw:key")?, element.required_attribute("vmw:value")?);
+                let required = element.flag_attribute("ovf:required")?.unwrap_or(true);
+                change.extra_config.insert(key.to_owned(), ExtraConfig { value: value.to_owned(), required });
+            }
+        }
+        Ok(())
     })
 }
 
-fn hardware_item(item: &Item, Baseline { vm, .. }: Baseline, change: &mut VmChange) -> Result<()> {
+fn hardware_item(item: &Item, baseline: Baseline, change: &mut VmChange) -> Result<()> {
+    let vm = baseline.vm;
     match item.get("ResourceType")?.value::<u16>()? {
         3 => {
-            change.cpus = Some(item.quantity()?);
+            change.cpus = Some(item.quantity(vm.hardware.cpu_allocation)?);
             change.cores = item.0.get("CoresPerSocket").map(|cores| cores.value()).transpose()?;
         }
         4 => {
             item.fixed("AllocationUnits", "byte * 2^20")?;
-            change.memory_mb = Some(item.quantity()?);
+            change.memory_mb = Some(item.quantity(vm.hardware.memory_allocation)?);
         }
         10 => {
             let (index, network) = (item.get("AddressOnParent")?.value::<u32>()?, item.get("Connection")?.text()?);
@@ -98,86 +105,36 @@ fn hardware_item(item: &Item, Baseline { vm, .. }: Baseline, change: &mut VmChan
                 return Err(ApiError::not_simulated("changing a NIC through VirtualHardwareSection"));
             }
         }
-        17 => {
-            item.fixed("InstanceID", DISK_ID)?;
-            let capacity = item.get("HostResource")?.attribute("vcloud:capacity");
-            if capacity.is_some_and(|capacity| capacity.parse() != Ok(vm.hardware.disk_mb)) {
-                return Err(ApiError::not_simulated("changing the capacity of a disk"));
-            }
-        }
-        // The controllers and drives that every VM has.
-        5 | 6 | 14 | 15 => {}
+        17 => disk_item(item, baseline, change)?,
+        // Controllers and drives.
+        5 | 6 | 14 | 15 | 20 => {}
         other => return Err(ApiError::not_simulated(format_args!("hardware of ResourceType {other}"))),
     }
     Ok(())
 }
 
-/// The CPUs, cores and memory of a `VmSpecSection`, which count only if it says `Modified`.
-pub(super) fn spec(section: Element, baseline: Baseline) -> Result<VmChange> {
-    let change = section.read_section(|children| {
-        children.fixed("OsType", &baseline.vm.hardware.os_type)?;
-        if children.knows(Api::FIRMWARE) {
-            children.fixed("Firmware", FIRMWARE)?;
-        }
-        let (cpus, cores) = (children.value("NumCpus")?, children.value("NumCoresPerSocket")?);
-        // Sent without the cores, a CPU count puts them back to their default.
-        let cores = cores.or(cpus.and(Some(1)));
-        resource(children, "CpuResourceMhz")?;
-        let memory_mb = resource(children, "MemoryResourceMb")?;
-        children.optional("MediaSection").map(media).transpose()?;
-        children.optional("DiskSection").map(|section| disks(section, baseline)).transpose()?;
-        fixed(children.required("HardwareVersion")?, HARDWARE_VERSION)?;
-        children.skip(&["VmToolsVersion", "ToolsGuestOsId"]);
-        children.fixed("VirtualCpuType", "VM64")?;
-        children.fixed("TimeSyncWithHost", false)?;
-        Ok(VmChange { cpus, cores, memory_mb, ..VmChange::default() })
-    })?;
-    Ok(if section.flag_attribute("Modified")? == Some(true) { change } else { VmChange::default() })
-}
-
-/// The configured amount of a resource.
-fn resource(children: &mut Children, name: &'static str) -> Result<Option<u32>> {
-    let read = |children: &mut Children| {
-        let configured = children.required("Configured")?.value()?;
-        children.fixed("Reservation", 0)?;
-        children.fixed("Limit", -1)?;
-        children.fixed("SharesLevel", "NORMAL")?;
-        // Only counts with the level CUSTOM.
-        children.value::<u32>("Shares")?;
-        Ok(configured)
-    };
-    children.optional(name).map(|resource| resource.read(&[], read)).transpose()
-}
-
-fn media(section: Element) -> Result<()> {
-    let drive = |children: &mut Children| {
-        children.skip(&["DeviceId"]);
-        children.unmodelled("MediaImage")?;
-        children.skip(&["MediaType", "MediaState"]);
-        children.required("UnitNumber")?;
-        children.required("BusNumber")?;
-        children.skip(&["AdapterType"]);
-        Ok(())
-    };
-    section.read(&[], |children| {
-        children.many("MediaSettings").into_iter().try_for_each(|settings| settings.read(&[], drive))
-    })
-}
-
-fn disks(section: Element, baseline: Baseline) -> Result<()> {
-    let [disk] = section.read(&[], |children| Ok(children.many("DiskSettings")))?[..] else {
-        return Err(ApiError::not_simulated("adding or removing a disk in DiskSection"));
-    };
-    disk.read(&[], |children| {
-        children.fixed("DiskId", DISK_ID)?;
-        fixed(children.required("SizeMb")?, baseline.vm.hardware.disk_mb)?;
-        fixed(children.required("UnitNumber")?, 0)?;
-        fixed(children.required("BusNumber")?, 0)?;
-        fixed(children.required("AdapterType")?, 5)?;
-        fixed(children.required("ThinProvisioned")?, true)?;
-        children.unmodelled("Disk")?;
-        baseline.storage_profile(children)?;
-        children.fixed("overrideVmDefault", false)?;
-        children.unmodelled("IopsAllocation")
-    })
+fn disk_item(item: &Item, baseline: Baseline, change: &mut VmChange) -> Result<()> {
+    let (old, host) = (baseline.disk(item.get("InstanceID")?.value()?)?, item.get("HostResource")?);
+    let mut disk = old.clone();
+    disk.size_mb = host.value_attribute("vcloud:capacity")?.unwrap_or(old.size_mb);
+    old.check_resize(disk.size_mb)?;
+    if disk.size_mb != old.size_mb && old.slot.bus.is_ide() {
+        return Err(ApiError::bad_request(format!("A hardware item cannot resize the IDE disk {}.", old.slot.id())));
+    }
+    disk.iops = host.value_attribute("vcloud:iops")?.unwrap_or(old.iops);
+    if let Some(overrides) = host.flag_attribute("vcloud:storageProfileOverrideVmDefault")? {
+        let profile = || {
+            let entity = Ref::from_href(host.required_attribute("vcloud:storageProfileHref")?);
+            baseline.vdc.storage_profile_at(
+                entity.ok_or_else(|| ApiError::bad_request("A storageProfileHref is not an entity."))?,
+            )
+        };
+        disk.storage_profile = overrides.then(profile).transpose()?;
+    }
+    if old.independent.is_none() {
+        let disks = change.disks.get_or_insert_with(|| baseline.vm.hardware.disks.clone());
+        disks.retain(|other| other.slot != disk.slot);
+        disks.push(disk);
+    }
+    Ok(())
 }

@@ -4,14 +4,23 @@
 //! so that clients can send back a section that they read.
 
 mod compose;
+mod disks;
 mod element;
 mod hardware;
+mod items;
+mod metadata;
+mod networks;
 mod nics;
+mod spec;
 mod vapp;
 mod vm;
 
 pub(super) use compose::{Composition, composition};
+pub(super) use disks::{attachment, changed_disk, new_disk};
 pub(super) use element::{Element, document};
+pub(super) use hardware::virtual_hardware;
+pub(super) use metadata::{metadata, metadata_value, product_sections};
+pub(super) use networks::networks;
 pub(super) use nics::nics;
-pub(super) use vapp::{deploy, lease, networks, undeploy};
-pub(super) use vm::{Baseline, capabilities, customization, vm};
+pub(super) use vapp::{deploy, lease, startup, undeploy};
+pub(super) use vm::{Baseline, capabilities, customization, media, vm};

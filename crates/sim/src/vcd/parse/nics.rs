@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::element::Element;
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::model::{AddressMode, NicRequest, NicsRequest};
+use crate::vcd::model::{AddressMode, MAX_NICS, NicRequest, NicsRequest};
 use crate::vcd::version::Api;
 
-const MAX_NICS: u32 = 10;
+const IP_TYPES: [(&str, ()); 2] = [("IPV4", ()), ("IPV6", ())];
 const ADAPTERS: [&str; 9] =
     ["VMXNET3", "VMXNET3VRDMA", "VMXNET2", "VMXNET", "E1000", "E1000E", "PCNet32", "FLEXIBLE", "SRIOVETHERNETCARD"];
 
@@ -40,34 +40,38 @@ fn nic(connection: Element) -> Result<NicRequest> {
         let network = connection.required_attribute("network")?.to_owned();
         let index = children.required("NetworkConnectionIndex")?.value()?;
         let address = children.optional("IpAddress");
+        let mut secondary_address = None;
         if children.knows(Api::IP_TYPES) {
-            children.fixed("IpType", "IPV4")?;
-            children.fixed("SecondaryIpAddress", "")?;
-            children.skip(&["SecondaryIpType"]);
+            // Each follows from the network.
+            children.optional("IpType").map(|kind| kind.choice(&IP_TYPES)).transpose()?;
+            secondary_address = children.optional("SecondaryIpAddress");
+            children.optional("SecondaryIpType").map(|kind| kind.choice(&IP_TYPES)).transpose()?;
         }
         children.skip(&["ExternalIpAddress"]);
         let connected = children.required("IsConnected")?.flag()?;
         let mac = children.text("MACAddress")?.filter(|mac| !mac.is_empty()).map(|mac| check_mac(&mac)).transpose()?;
-        let modes = [
-            ("POOL", Some(AddressMode::Pool)),
-            ("DHCP", Some(AddressMode::Dhcp)),
-            ("NONE", Some(AddressMode::None)),
-            ("MANUAL", None),
-        ];
-        let mode = match (children.required("IpAddressAllocationMode")?.choice(&modes)?, address) {
-            (Some(automatic), _) => automatic,
-            (None, Some(address)) => AddressMode::Manual(address.value()?),
-            (None, None) => {
-                return Err(ApiError::bad_request(format!("NIC {index} is in MANUAL mode but has no IpAddress.")));
-            }
-        };
-        if children.knows(Api::IP_TYPES) {
-            children.fixed("SecondaryIpAddressAllocationMode", "NONE")?;
-        }
+        let mode = address_mode(children.required("IpAddressAllocationMode")?, address, index)?;
+        let secondary = children.knows(Api::IP_TYPES).then(|| children.optional("SecondaryIpAddressAllocationMode"));
+        let secondary_mode =
+            secondary.flatten().map_or(Ok(AddressMode::None), |mode| address_mode(mode, secondary_address, index))?;
         let adapter = children.optional("NetworkAdapterType");
         let adapter = adapter.map(|adapter| adapter.choice(&ADAPTERS.map(|name| (name, name)))).transpose()?;
-        Ok(NicRequest { index, network, mode, connected, mac, adapter })
+        Ok(NicRequest { index, network, mode, secondary_mode, connected, mac, adapter })
     })
+}
+
+fn address_mode(mode: Element, address: Option<Element>, index: u32) -> Result<AddressMode> {
+    const MODES: [(&str, Option<AddressMode>); 4] = [
+        ("POOL", Some(AddressMode::Pool)),
+        ("DHCP", Some(AddressMode::Dhcp)),
+        ("NONE", Some(AddressMode::None)),
+        ("MANUAL", None),
+    ];
+    match (mode.choice(&MODES)?, address) {
+        (Some(automatic), _) => Ok(automatic),
+        (None, Some(address)) => Ok(AddressMode::Manual(address.value()?)),
+        (None, None) => Err(ApiError::bad_request(format!("NIC {index} is in MANUAL mode but has no IpAddress."))),
+    }
 }
 
 fn check_mac(mac: &str) -> Result<String> {

@@ -1,12 +1,21 @@
 //! A `Vm` body and the sections inside it.
 
+use uuid::Uuid;
+
+use super::disks::storage_profile;
 use super::element::{Children, Element};
-use super::hardware::{spec, virtual_hardware};
+use super::hardware::virtual_hardware;
+use super::metadata::product_section;
 use super::nics::nics;
+use super::spec::spec;
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::model::{Customization, FIELDS, FieldKind, HotAdd, Site, Vdc, Vm, VmChange};
+use crate::vcd::model::{
+    BootOptions, Customization, Disk, FIELDS, FieldKind, HotAdd, OPERATING_SYSTEMS, Policies, Policy, Site, Vdc, Vm,
+    VmChange,
+};
 use crate::vcd::refs::{Kind, trailing_id};
 use crate::vcd::version::Api;
+use crate::vcd::world::Server;
 
 const SECTIONS: [&str; 8] = [
     "ovf:VirtualHardwareSection",
@@ -23,49 +32,65 @@ const SECTIONS: [&str; 8] = [
 #[derive(Clone, Copy)]
 pub(crate) struct Baseline<'a> {
     pub site: &'a Site,
+    pub server: &'a Server,
     pub vdc: &'a Vdc,
     pub vm: &'a Vm,
 }
 
-impl Baseline<'_> {
-    pub(super) fn storage_profile(self, children: &mut Children) -> Result<()> {
-        match children.optional("StorageProfile").map(Element::reference).transpose()? {
-            Some(profile) if profile != Kind::StorageProfile.of(self.vdc.storage_profile) => {
-                Err(ApiError::bad_request(format!(
-                    "The StorageProfile {} is not in VDC \"{}\".",
-                    profile.id, self.vdc.name
-                )))
-            }
-            _ => Ok(()),
-        }
+impl<'a> Baseline<'a> {
+    pub(super) fn disk(self, id: u32) -> Result<&'a Disk> {
+        let disk = self.vm.hardware.disks.iter().find(|disk| disk.slot.id() == id);
+        disk.ok_or_else(|| ApiError::bad_request(format!("The VM \"{}\" has no disk {id}.", self.vm.name)))
     }
 
-    pub(super) fn compute_policy(self, children: &mut Children) -> Result<()> {
-        let sizing = |policy: Option<Element>| match policy {
-            Some(policy) if trailing_id(policy.required_attribute("href")?) != Some(self.site.org.sizing_policy) => {
-                Err(ApiError::not_simulated(format_args!("a {} other than the default", policy.name())))
-            }
-            _ => Ok(()),
-        };
+    pub(super) fn medium(self, reference: Element) -> Result<Uuid> {
+        Ok(self.site.medium(reference.reference_to(Kind::Media)?)?.entity.id)
+    }
+
+    pub(super) fn os_type(self, os_type: &str) -> Result<String> {
+        if os_type != self.vm.hardware.os_type && OPERATING_SYSTEMS.iter().all(|(known, _)| *known != os_type) {
+            return Err(ApiError::not_simulated(format_args!("the OsType \"{os_type}\"")));
+        }
+        Ok(os_type.to_owned())
+    }
+
+    fn policy(self, reference: Option<Element>, is_sizing: bool) -> Result<Option<Policy>> {
+        let Some(reference) = reference else { return Ok(None) };
+        let id = trailing_id(reference.required_attribute("href")?);
+        let policy = id.and_then(|id| self.site.policy(id).ok()).filter(|policy| policy.is_sizing == is_sizing);
+        let wrong = || ApiError::bad_request(format!("The VDC has no such policy as the {}.", reference.place()));
+        policy.map(Some).ok_or_else(wrong)
+    }
+
+    /// A `ComputePolicy` states both policies, so the one that it leaves out is removed.
+    pub(super) fn compute_policy(self, children: &mut Children, change: &mut VmChange) -> Result<()> {
         if children.knows(Api::VDC_COMPUTE_POLICY) {
-            sizing(children.optional("VdcComputePolicy"))?;
+            let sizing = self.policy(children.optional("VdcComputePolicy"), true)?;
+            change.policies = sizing.map(|_| Policies { sizing, ..self.vm.hardware.policies });
         }
         if children.knows(Api::COMPUTE_POLICY)
             && let Some(policy) = children.optional("ComputePolicy")
         {
-            policy.read(&["href", "type"], |children| {
+            change.policies = Some(policy.read(&["href", "type"], |children| {
                 children.skip_links();
-                children.unmodelled("VmPlacementPolicy")?;
+                let placement = self.policy(children.optional("VmPlacementPolicy"), false)?;
                 children.fixed("VmPlacementPolicyFinal", false)?;
-                sizing(children.optional("VmSizingPolicy"))?;
-                children.fixed("VmSizingPolicyFinal", false)
-            })?;
+                let sizing = self.policy(children.optional("VmSizingPolicy"), true)?;
+                children.fixed("VmSizingPolicyFinal", false)?;
+                Ok(if sizing.or(placement).is_some() { Policies { sizing, placement } } else { Policies::DEFAULT })
+            })?);
         }
+        change.policy_resizes_hot = change.policies.is_some() && self.server.policy_resizes_running_vm;
         Ok(())
     }
 }
 
-/// The body of `reconfigureVm`, or a `ReconfigureItem`.
+/// `MediaInsertOrEjectParams`.
+pub(crate) fn media(params: Element, baseline: Baseline) -> Result<Uuid> {
+    params.read(&[], |children| baseline.medium(children.required("Media")?))
+}
+
+/// The body of `reconfigureVm`, a `ReconfigureItem` or an empty VM.
 pub(crate) fn vm(body: Element, baseline: Baseline) -> Result<VmChange> {
     const ATTRIBUTES: [&str; 9] = [
         "href",
@@ -80,20 +105,24 @@ pub(crate) fn vm(body: Element, baseline: Baseline) -> Result<VmChange> {
     ];
     body.read(&ATTRIBUTES, |children| {
         let name = entity_name(body.required_attribute("name")?)?;
-        if body.flag_attribute("nestedHypervisorEnabled")? == Some(true) {
-            return Err(ApiError::not_simulated("nestedHypervisorEnabled"));
+        let nested = baseline.vm.hardware.nested_virtualization;
+        if body.flag_attribute("nestedHypervisorEnabled")? == Some(!nested) {
+            return Err(ApiError::not_simulated("changing nestedHypervisorEnabled other than by its own actions"));
         }
         children.skip_links();
         // It is no section, so leaving it out clears it.
         let description = children.text("Description")?.unwrap_or_default();
         children.skip(&["Tasks", "Files", "VAppParent"]);
-        let change = sections(children, baseline, true)?;
+        let mut change = sections(children, baseline, Route::Body)?;
         children.skip(&["DateCreated", "VAppScopedLocalId"]);
         let hot_add = children.optional("VmCapabilities").map(capabilities).transpose()?;
-        baseline.storage_profile(children)?;
-        baseline.compute_policy(children)?;
-        children.optional("BootOptions").map(boot_options).transpose()?;
-        children.unmodelled("Media")?;
+        change.storage_profile = storage_profile(children, baseline.vdc)?;
+        baseline.compute_policy(children, &mut change)?;
+        let old = baseline.vm.hardware.boot;
+        change.boot = children.optional("BootOptions").map(|options| boot_options(options, old)).transpose()?;
+        if let Some(media) = children.optional("Media") {
+            change.media = Some(Some(baseline.medium(media)?));
+        }
         Ok(VmChange { name: Some(name), description: Some(description), hot_add, ..change })
     })
 }
@@ -105,32 +134,46 @@ pub(super) fn entity_name(name: &str) -> Result<String> {
     Err(ApiError::bad_request(format!("The name \"{name}\" must have from 1 to 128 characters.")))
 }
 
+/// Where a VM's sections are sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Body,
+    /// In the item that copies the VM, where not every section counts.
+    Inline,
+}
+
 /// A VM's sections, which come in any order.
-pub(super) fn sections(children: &mut Children, baseline: Baseline, spec_counts: bool) -> Result<VmChange> {
-    let (mut change, mut from_spec) = (VmChange::default(), VmChange::default());
+pub(super) fn sections(children: &mut Children, baseline: Baseline, route: Route) -> Result<VmChange> {
+    let (mut change, mut spec_section) = (VmChange::default(), None);
+    let counts = |inline_switch: bool| route == Route::Body || inline_switch;
     while let Some(section) = children.one_of(&SECTIONS) {
         match section.name() {
             "VirtualHardwareSection" => virtual_hardware(section, baseline, &mut change)?,
-            "OperatingSystemSection" => operating_system(section, baseline.vm)?,
-            "VmSpecSection" => from_spec = spec(section, baseline)?,
+            "OperatingSystemSection" => operating_system(section, baseline, &mut change)?,
+            "VmSpecSection" => spec_section = Some(section),
             "NetworkConnectionSection" => change.nics = Some(nics(section)?),
             "GuestCustomizationSection" => change.customization = Some(customization(section, baseline.vm)?),
-            "RuntimeInfoSection" | "SnapshotSection" => {}
-            _ => return Err(ApiError::not_simulated(section.place())),
+            "ProductSection" => {
+                change.properties =
+                    Some(product_section(section)?).filter(|_| counts(baseline.server.inline_product_section));
+            }
+            _ => {}
         }
     }
-    if spec_counts {
-        change.cpus = from_spec.cpus.or(change.cpus);
-        change.cores = from_spec.cores.or(change.cores);
-        change.memory_mb = from_spec.memory_mb.or(change.memory_mb);
+    if route == Route::Inline && !change.extra_config.is_empty() {
+        return Err(ApiError::not_simulated("ExtraConfig in the item that copies a VM"));
+    }
+    // It wins over the OVF sections, but only if it says `Modified`.
+    if let Some(section) = spec_section {
+        let wins = counts(baseline.server.inline_spec_section) && section.flag_attribute("Modified")? == Some(true);
+        let mut ignored = VmChange::default();
+        spec(section, baseline, if wins { &mut change } else { &mut ignored })?;
     }
     Ok(change)
 }
 
-fn operating_system(section: Element, vm: &Vm) -> Result<()> {
-    if section.attribute("vmw:osType").is_some_and(|os_type| os_type != vm.hardware.os_type) {
-        return Err(ApiError::not_simulated("changing the osType in OperatingSystemSection"));
-    }
+fn operating_system(section: Element, baseline: Baseline, change: &mut VmChange) -> Result<()> {
+    change.os_type = section.attribute("vmw:osType").map(|os_type| baseline.os_type(os_type)).transpose()?;
     section.read_section(|children| {
         children.skip(&["ovf:Description"]);
         children.skip_links();
@@ -165,17 +208,18 @@ pub(crate) fn capabilities(section: Element) -> Result<HotAdd> {
     })
 }
 
-fn boot_options(options: Element) -> Result<()> {
+/// The options that it leaves out stay as they are.
+fn boot_options(options: Element, mut boot: BootOptions) -> Result<BootOptions> {
     options.read(&["href", "type"], |children| {
         children.skip_links();
-        children.fixed("BootDelay", 0)?;
-        children.fixed("EnterBIOSSetup", false)?;
+        boot.delay = children.value("BootDelay")?.unwrap_or(boot.delay);
+        boot.enter_setup = children.flag("EnterBIOSSetup")?.unwrap_or(boot.enter_setup);
         if children.knows(Api::FIRMWARE) {
-            children.fixed("BootRetryEnabled", false)?;
-            children.fixed("BootRetryDelay", 0)?;
-            children.fixed("EfiSecureBootEnabled", false)?;
+            boot.retry = children.flag("BootRetryEnabled")?.unwrap_or(boot.retry);
+            boot.retry_delay = children.value("BootRetryDelay")?.unwrap_or(boot.retry_delay);
+            boot.secure = children.flag("EfiSecureBootEnabled")?.unwrap_or(boot.secure);
             children.fixed("NetworkBootProtocol", "IPv4")?;
         }
-        Ok(())
+        Ok(boot)
     })
 }

@@ -63,7 +63,7 @@ impl Operator {
 }
 
 impl Term {
-    fn new(field: &str, operator: Operator, value: &str) -> Self {
+    pub(super) fn new(field: &str, operator: Operator, value: &str) -> Self {
         Self { field: field.to_owned(), operator, value: value.to_lowercase(), id: trailing_id(value) }
     }
 

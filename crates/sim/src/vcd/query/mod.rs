@@ -1,20 +1,25 @@
 //! The query service: `GET /api/query?type=...`.
 
+mod catalog_records;
+mod disk_records;
 mod filter;
+mod lists;
+mod metadata;
 mod site_records;
 mod value;
 mod vapp_records;
 
 use std::collections::HashSet;
 
-use axum::http::StatusCode;
 use indexmap::IndexMap;
 use url::form_urlencoded;
 
 use self::filter::Filter;
+use self::metadata::MetadataField;
 use self::value::Value;
 use super::error::{ApiError, Result};
-use super::refs::{Media, Ref};
+use super::model::Metadata;
+use super::refs::{Kind, Media, Ref};
 use super::render::{View, link};
 use super::version::Api;
 use crate::xml::Xml;
@@ -36,17 +41,21 @@ type Column<'a, R> = (&'static str, &'a dyn Fn(R) -> Value);
 
 type Answerer = fn(View, &Query) -> Result<Page>;
 
-const TYPES: [(&str, Answerer); 10] = [
-    ("vm", vapp_records::vms),
-    ("vApp", vapp_records::vapps),
-    ("vAppNetwork", vapp_records::networks),
-    ("task", vapp_records::tasks),
-    ("orgVdc", site_records::vdcs),
-    ("orgVdcNetwork", site_records::networks),
-    ("catalog", site_records::catalogs),
-    ("catalogItem", site_records::catalog_items),
-    ("vAppTemplate", site_records::templates),
-    ("media", site_records::media),
+/// Each type with its name for the System organisation, which is the same where there is no other.
+const TYPES: [(&str, &str, Answerer); 13] = [
+    ("vm", "adminVM", vapp_records::vms),
+    ("vApp", "adminVApp", vapp_records::vapps),
+    ("vAppNetwork", "adminVAppNetwork", vapp_records::networks),
+    ("task", "adminTask", vapp_records::tasks),
+    ("disk", "adminDisk", disk_records::disks),
+    ("orgVdc", "adminOrgVdc", site_records::vdcs),
+    ("orgVdcNetwork", "orgVdcNetwork", site_records::networks),
+    ("orgVdcStorageProfile", "adminOrgVdcStorageProfile", site_records::storage_profiles),
+    ("edgeGateway", "edgeGateway", site_records::edge_gateways),
+    ("catalog", "adminCatalog", catalog_records::catalogs),
+    ("catalogItem", "adminCatalogItem", catalog_records::catalog_items),
+    ("vAppTemplate", "adminVAppTemplate", catalog_records::templates),
+    ("media", "adminMedia", catalog_records::media),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,16 +88,22 @@ pub(super) struct Query {
 }
 
 pub(super) struct Page {
-    noun: &'static str,
+    noun: String,
     total: usize,
-    /// The attributes of each record.
-    pub records: Vec<Vec<(&'static str, String)>>,
+    pub records: Vec<Record>,
+}
+
+pub(super) struct Record {
+    entity: Ref,
+    attributes: Vec<(&'static str, String)>,
+    /// The entries that `fields` asks for.
+    metadata: Metadata,
 }
 
 /// The list of query types, from which some clients take their URLs.
 pub(super) fn list(view: View, xml: &mut Xml) {
     xml.tag("QueryList").attr("href", view.url("/api/query")).attr("type", Media::QUERY_LIST).children(|xml| {
-        for (name, _) in TYPES {
+        for name in TYPES.map(|(name, admin_name, _)| if view.is_system { admin_name } else { name }) {
             for (format, media) in Format::ALL.map(Format::names) {
                 let href = view.url(&format!("/api/query?type={name}&format={format}"));
                 link(xml, "down", href).attr("name", name).attr("type", media).empty();
@@ -101,8 +116,12 @@ impl Query {
     pub(super) fn parse(text: &str, api: Api) -> Result<Self> {
         const KNOWN: [&str; 10] =
             ["type", "format", "filter", "filterEncoded", "page", "pageSize", "sortAsc", "sortDesc", "fields", "links"];
+        Self::parse_among(&KNOWN, text, api)
+    }
+
+    fn parse_among(known: &[&str], text: &str, api: Api) -> Result<Self> {
         let parameters: IndexMap<_, _> = form_urlencoded::parse(text.as_bytes()).into_owned().collect();
-        if let Some(unknown) = parameters.keys().find(|name| !KNOWN.contains(&name.as_str())) {
+        if let Some(unknown) = parameters.keys().find(|name| !known.contains(&name.as_str())) {
             return Err(ApiError::not_simulated(format_args!("the query parameter \"{unknown}\"")));
         }
         let get = |name: &str| parameters.get(name).map(String::as_str).filter(|value| !value.is_empty());
@@ -135,66 +154,95 @@ impl Query {
     }
 
     pub(super) fn run(&self, view: View) -> Result<Page> {
-        match self.parameter("type").unwrap_or_default() {
-            wanted if wanted.starts_with("admin") => Err(ApiError::new(
-                StatusCode::FORBIDDEN,
-                "FORBIDDEN",
-                format!("The query type {wanted} needs a System login."),
-            )),
-            wanted => match TYPES.iter().find(|(name, _)| *name == wanted) {
-                Some((_, answer)) => answer(view, self),
-                None => {
-                    Err(ApiError::not_simulated(format_args!("the query type \"{wanted}\" (types are case-sensitive)")))
-                }
-            },
+        let wanted = self.parameter("type").unwrap_or_default();
+        let is_admin = wanted.starts_with("admin");
+        if is_admin && !view.is_system {
+            return Err(ApiError::needs_system(format_args!("The query type {wanted}")));
         }
+        let found = TYPES.iter().find(|(name, admin_name, _)| [*name, *admin_name].contains(&wanted));
+        let (_, admin_name, answer) = found.ok_or_else(|| {
+            ApiError::not_simulated(format_args!("the query type \"{wanted}\" (types are case-sensitive)"))
+        })?;
+        let page = answer(view, self)?;
+        Ok(match page.noun.as_str() {
+            "OrgVdc" if is_admin => Page { noun: "AdminVdc".to_owned(), ..page },
+            noun if is_admin => Page { noun: format!("Admin{noun}"), ..page },
+            // These types list what the user's own organisation holds.
+            _ if view.is_system && !view.in_tenant && wanted != *admin_name => {
+                Page { total: 0, records: Vec::new(), ..page }
+            }
+            _ => page,
+        })
+    }
+
+    fn sort_field(&self) -> Option<&str> {
+        self.parameter("sortAsc").or(self.parameter("sortDesc"))
+    }
+
+    fn sort<R, K: Ord>(&self, rows: &mut [R], key: impl FnMut(&R) -> K) {
+        rows.sort_by_cached_key(key);
+        if self.parameter("sortAsc").is_none() {
+            rows.reverse();
+        }
+    }
+
+    pub(super) fn on_page<'r, R>(&self, rows: &'r [R]) -> impl Iterator<Item = &'r R> + use<'r, R> {
+        rows.iter().skip((self.page - 1).saturating_mul(self.page_size)).take(self.page_size)
     }
 
     /// Filters, sorts and pages a table. A value is worked out only where it is needed.
     fn page_of<R: Copy>(&self, view: View, table: Table<R>) -> Result<Page> {
         let Table { noun, mut rows, entity, columns } = table;
         let itself = |row| Value::Entity(entity(row));
+        let org = |_| Value::Entity(Kind::Org.of(view.vcd.site.org.id));
         let own_columns: [Column<R>; 2] = [("id", &itself), ("href", &itself)];
+        let admin_columns: Option<Column<R>> = view.is_system.then_some(("org", &org));
+        let columns: Vec<Column<R>> = columns.iter().copied().chain(admin_columns).collect();
         let column = |name: &str| {
-            if name.starts_with("metadata") {
-                return Err(ApiError::not_simulated(format_args!("\"{name}\" in a query")));
-            }
-            let found = own_columns.iter().chain(columns).find(|column| column.0 == name);
+            let found = own_columns.iter().chain(&columns).find(|column| column.0 == name);
             found.ok_or_else(|| ApiError::bad_request(format!("Invalid field name \"{name}\" for a {noun} query.")))
         };
+        let metadata_of = |row| view.metadata_of(entity(row)).unwrap_or_default();
 
         for term in self.filter.terms() {
-            column(&term.field)?;
+            match MetadataField::named(&term.field) {
+                Some(_) => metadata::check_term(term)?,
+                None => drop(column(&term.field)?),
+            }
         }
         rows.retain(|&row| {
-            self.filter.holds(&|term| column(&term.field).is_ok_and(|(_, value)| value(row).satisfies(term, view)))
+            self.filter.holds(&|term| match MetadataField::named(&term.field) {
+                Some(field) => field.satisfies(&metadata_of(row), term),
+                None => column(&term.field).is_ok_and(|(_, value)| value(row).satisfies(term)),
+            })
         });
-        if let Some(name) = self.parameter("sortAsc").or(self.parameter("sortDesc")) {
+        if let Some(name) = self.sort_field() {
             let (_, value) = column(name)?;
-            rows.sort_by_cached_key(|&row| value(row).sort_key());
-            if self.parameter("sortAsc").is_none() {
-                rows.reverse();
-            }
+            self.sort(&mut rows, |&row| value(row).sort_key());
         }
 
         let only_name = (self.format == Format::References).then_some("name");
-        let mut shown = match only_name.or(self.parameter("fields")) {
-            Some(names) => names.split(',').map(column).collect::<Result<_>>()?,
-            None => Vec::from_iter(columns),
+        let fields = only_name.or(self.parameter("fields"));
+        let keys = MetadataField::all_in(fields.unwrap_or_default())?;
+        let mut shown = match fields {
+            Some(names) => names
+                .split(',')
+                .filter(|name| MetadataField::named(name).is_none())
+                .map(column)
+                .collect::<Result<_>>()?,
+            None => Vec::from_iter(&columns),
         };
         let mut seen = HashSet::from(["id", "href"]);
         shown.retain(|(name, _)| seen.insert(name));
         let as_urn = self.format == Format::IdRecords;
         let record = |&row: &R| {
             let own = [("href", view.href(entity(row)))].into_iter().chain(as_urn.then(|| ("id", entity(row).urn())));
-            shown.iter().filter_map(|(name, value)| Some((*name, value(row).show(view, as_urn)?))).chain(own).collect()
+            let values = shown.iter().filter_map(|(name, value)| Some((*name, value(row).show(view, as_urn)?)));
+            let metadata =
+                if keys.is_empty() { Metadata::default() } else { MetadataField::pick(&keys, metadata_of(row)) };
+            Record { entity: entity(row), attributes: values.chain(own).collect(), metadata }
         };
-        let skipped = (self.page - 1).saturating_mul(self.page_size);
-        Ok(Page {
-            noun,
-            total: rows.len(),
-            records: rows.iter().skip(skipped).take(self.page_size).map(record).collect(),
-        })
+        Ok(Page { noun: noun.to_owned(), total: rows.len(), records: self.on_page(&rows).map(record).collect() })
     }
 
     /// The rows that an index finds for the filter's terms on `field`, if it pins that field.
@@ -237,7 +285,13 @@ impl Query {
                     link(xml, rel, href(number)).attr("type", self.media()).empty();
                 }
                 for record in &page.records {
-                    record.iter().fold(xml.tag(&element), |tag, (name, value)| tag.attr(name, value)).empty();
+                    let tag =
+                        record.attributes.iter().fold(xml.tag(&element), |tag, (name, value)| tag.attr(name, value));
+                    if record.metadata.0.is_empty() {
+                        tag.empty();
+                    } else {
+                        tag.children(|xml| view.metadata(xml, record.entity, &record.metadata));
+                    }
                 }
             });
     }

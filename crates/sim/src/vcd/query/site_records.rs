@@ -1,10 +1,9 @@
-//! Records of what the world file defines.
+//! Records of VDCs and what they offer.
 
 use super::value::Value;
-use super::vapp_records::total;
 use super::{Page, Query, Table};
 use crate::vcd::error::Result;
-use crate::vcd::model::{Catalog, OrgNetwork, STORAGE_PROFILE, Template, USER, Vdc};
+use crate::vcd::model::{EDGE_GATEWAY, NetworkKind, OrgNetwork, STORAGE_PROFILES, StorageProfile, Vdc};
 use crate::vcd::refs::Kind;
 use crate::vcd::render::View;
 
@@ -24,10 +23,10 @@ pub(super) fn vdcs(view: View, query: &Query) -> Result<Page> {
                 ("status", &|_| "READY".into()),
                 ("isEnabled", &|_| true.into()),
                 ("isBusy", &|_| false.into()),
-                ("isFastProvisioned", &|_| false.into()),
+                ("isFastProvisioned", &|vdc| vdc.fast_provisioning.into()),
                 ("isThinProvisioned", &|_| true.into()),
                 ("numberOfVApps", &vapps),
-                ("numberOfStorageProfiles", &|_| 1.into()),
+                ("numberOfStorageProfiles", &|_| Value::count(STORAGE_PROFILES)),
             ],
         },
     )
@@ -44,109 +43,64 @@ pub(super) fn networks(view: View, query: &Query) -> Result<Page> {
                 ("name", &|network| (&network.name).into()),
                 ("vdc", &|network| Kind::Vdc.of(network.vdc.id).into()),
                 ("vdcName", &|network| (&network.vdc.name).into()),
-                ("defaultGateway", &|network| network.subnet.gateway.into()),
-                ("netmask", &|network| network.subnet.net.netmask().into()),
-                ("dns1", &|network| network.subnet.gateway.into()),
-                ("linkType", &|_| 1.into()),
+                ("defaultGateway", &|network| network.scope.subnet.gateway.into()),
+                ("netmask", &|network| network.scope.subnet.net.netmask().into()),
+                ("dns1", &|network| network.scope.dns.first.into()),
+                ("dns2", &|network| network.scope.dns.second.into()),
+                ("dnsSuffix", &|network| network.scope.dns.suffix.as_ref().into()),
+                ("linkType", &|network| uplink(network).0.into()),
+                ("connectedTo", &|network| uplink(network).1.into()),
                 ("isBusy", &|_| false.into()),
                 ("isShared", &|_| false.into()),
-                ("isIpScopeInherited", &|_| false.into()),
+                ("isIpScopeInherited", &|network| (network.kind == NetworkKind::Direct).into()),
             ],
         },
     )
 }
 
-pub(super) fn catalogs(view: View, query: &Query) -> Result<Page> {
-    let site = &view.vcd.site;
-    query.page_of(
-        view,
-        Table::<&Catalog> {
-            noun: "Catalog",
-            rows: site.catalogs.iter().collect(),
-            entity: |catalog| Kind::Catalog.of(catalog.id),
-            columns: &[
-                ("name", &|catalog| (&catalog.name).into()),
-                ("description", &|_| "".into()),
-                ("orgName", &|_| (&site.org.name).into()),
-                ("ownerName", &|_| USER.into()),
-                ("creationDate", &|_| Value::Time(0.0)),
-                ("isPublished", &|_| false.into()),
-                ("isShared", &|_| false.into()),
-                ("isLocal", &|_| true.into()),
-                ("publishSubscriptionType", &|_| "UNPUBLISHED".into()),
-                ("version", &|_| 1.into()),
-                ("numberOfVAppTemplates", &|catalog| Value::count(site.templates_in(catalog))),
-                ("numberOfMedia", &|_| 0.into()),
-            ],
-        },
-    )
+/// The `linkType`, and the name of what it leads to.
+fn uplink(network: &OrgNetwork) -> (u32, Option<&'static str>) {
+    match network.kind {
+        NetworkKind::Direct => (0, Some("lab-external")),
+        NetworkKind::Routed => (1, Some(EDGE_GATEWAY)),
+        NetworkKind::Isolated => (2, None),
+    }
 }
 
-pub(super) fn catalog_items(view: View, query: &Query) -> Result<Page> {
-    let vdc = view.vcd.site.template_vdc();
+pub(super) fn storage_profiles(view: View, query: &Query) -> Result<Page> {
     query.page_of(
         view,
-        Table::<&Template> {
-            noun: "CatalogItem",
-            rows: view.vcd.site.templates.iter().collect(),
-            entity: |template| Kind::CatalogItem.of(template.item),
+        Table::<(&Vdc, StorageProfile)> {
+            noun: "OrgVdcStorageProfile",
+            rows: view.vcd.site.vdcs.iter().flat_map(|vdc| STORAGE_PROFILES.map(|profile| (vdc, profile))).collect(),
+            entity: |(vdc, profile)| vdc.storage_profile(profile),
             columns: &[
-                ("name", &|template| (&template.name).into()),
-                ("entity", &|template| Kind::Template.of(template.id).into()),
-                ("entityName", &|template| (&template.name).into()),
-                ("entityType", &|_| "vapptemplate".into()),
-                ("catalog", &|template| Kind::Catalog.of(template.catalog.id).into()),
-                ("catalogName", &|template| (&template.catalog.name).into()),
-                ("vdc", &|_| Kind::Vdc.of(vdc.id).into()),
-                ("vdcName", &|_| (&vdc.name).into()),
-                ("ownerName", &|_| USER.into()),
-                ("creationDate", &|_| Value::Time(0.0)),
-                ("status", &|_| "RESOLVED".into()),
-                ("isPublished", &|_| false.into()),
-                ("isExpired", &|_| false.into()),
-            ],
-        },
-    )
-}
-
-pub(super) fn templates(view: View, query: &Query) -> Result<Page> {
-    let site = &view.vcd.site;
-    query.page_of(
-        view,
-        Table::<&Template> {
-            noun: "VAppTemplate",
-            rows: site.templates.iter().collect(),
-            entity: |template| Kind::Template.of(template.id),
-            columns: &[
-                ("name", &|template| (&template.name).into()),
-                ("description", &|_| "".into()),
-                ("catalog", &|template| Kind::Catalog.of(template.catalog.id).into()),
-                ("catalogName", &|template| (&template.catalog.name).into()),
-                ("catalogItem", &|template| Kind::CatalogItem.of(template.item).into()),
-                ("org", &|_| Kind::Org.of(site.org.id).into()),
-                ("vdc", &|_| Kind::Vdc.of(site.template_vdc().id).into()),
-                ("vdcName", &|_| (&site.template_vdc().name).into()),
-                ("ownerName", &|_| USER.into()),
-                ("creationDate", &|_| Value::Time(0.0)),
-                ("status", &|_| "RESOLVED".into()),
-                ("storageProfileName", &|_| STORAGE_PROFILE.into()),
-                ("numberOfVMs", &|template| Value::count(&template.vms)),
-                ("numberOfCpus", &|template| total(&template.vms, |hardware| hardware.cpus)),
-                ("memoryAllocationMB", &|template| total(&template.vms, |hardware| hardware.memory_mb)),
-                ("isInCatalog", &|_| true.into()),
+                ("name", &|(_, profile)| profile.0.into()),
+                ("vdc", &|(vdc, _)| Kind::Vdc.of(vdc.id).into()),
+                ("vdcName", &|(vdc, _)| (&vdc.name).into()),
+                ("isDefaultStorageProfile", &|(_, profile)| (profile == StorageProfile::DEFAULT).into()),
                 ("isEnabled", &|_| true.into()),
-                ("isBusy", &|_| false.into()),
-                ("isDeployed", &|_| false.into()),
-                ("isExpired", &|_| false.into()),
-                ("isGoldMaster", &|_| false.into()),
-                ("isPublished", &|_| false.into()),
+                ("storageLimitMB", &|_| 0.into()),
+                ("storageUsedMB", &|_| 0.into()),
             ],
         },
     )
 }
 
-/// A world holds no media, but reading a catalog asks for them.
-#[expect(clippy::unnecessary_wraps, reason = "every query type has this signature")]
-pub(super) fn media(_: View, _: &Query) -> Result<Page> {
-    Ok(Page { noun: "Media", total: 0, records: Vec::new() })
+pub(super) fn edge_gateways(view: View, query: &Query) -> Result<Page> {
+    query.page_of(
+        view,
+        Table::<&Vdc> {
+            noun: "EdgeGateway",
+            rows: view.vcd.site.vdcs.iter().collect(),
+            entity: Vdc::edge_gateway,
+            columns: &[
+                ("name", &|_| EDGE_GATEWAY.into()),
+                ("vdc", &|vdc| Kind::Vdc.of(vdc.id).into()),
+                ("orgVdcName", &|vdc| (&vdc.name).into()),
+                ("gatewayStatus", &|_| "READY".into()),
+                ("isBusy", &|_| false.into()),
+            ],
+        },
+    )
 }

@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 
 use super::filter::Term;
-use crate::clock::Seconds;
 use crate::vcd::refs::Ref;
 use crate::vcd::render::View;
 
@@ -15,18 +14,18 @@ pub(super) enum Value {
     Text(String),
     Number(u64),
     Entity(Ref),
-    Time(Seconds),
+    Time(Timestamp),
 }
 
 impl Value {
-    pub(super) fn satisfies(&self, term: &Term, view: View) -> bool {
+    pub(super) fn satisfies(&self, term: &Term) -> bool {
         term.operator.accepts(match self {
             Self::Absent => None,
             Self::Text(text) => Some(term.compare_text(text)),
             Self::Number(number) => term.value.parse().ok().map(|wanted| number.cmp(&wanted)),
             Self::Entity(entity) => (term.id == Some(entity.id)).then_some(Ordering::Equal),
             Self::Time(moment) => {
-                let shown = view.vcd.clock.wall_time(*moment).as_millisecond();
+                let shown = moment.as_millisecond();
                 term.value.parse().ok().map(|wanted: Timestamp| shown.cmp(&wanted.as_millisecond()))
             }
         })
@@ -39,8 +38,7 @@ impl Value {
             Self::Text(text) => (0, text.to_lowercase()),
             Self::Number(number) => (number.into(), String::new()),
             Self::Entity(entity) => (entity.id.as_u128(), String::new()),
-            // Moments are never negative, and the bits of such floats sort as the floats do.
-            Self::Time(moment) => (moment.to_bits().into(), String::new()),
+            Self::Time(moment) => (moment.as_nanosecond().unsigned_abs(), String::new()),
         }
     }
 
@@ -50,7 +48,7 @@ impl Value {
             Self::Text(text) => Some(text),
             Self::Number(number) => Some(number.to_string()),
             Self::Entity(entity) => Some(if as_urn { entity.urn() } else { view.href(entity) }),
-            Self::Time(moment) => Some(view.time(moment)),
+            Self::Time(moment) => Some(format!("{moment:.3}")),
         }
     }
 
@@ -68,7 +66,7 @@ macro_rules! shown_as_text {
         }
     )*};
 }
-shown_as_text!(&str, &String, String, bool, std::net::Ipv4Addr);
+shown_as_text!(&str, &String, String, bool, std::net::IpAddr);
 
 impl From<u32> for Value {
     fn from(number: u32) -> Self {

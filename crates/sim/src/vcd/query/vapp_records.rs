@@ -5,10 +5,11 @@ use uuid::Uuid;
 use super::filter::Term;
 use super::value::Value;
 use super::{Page, Query, Table};
+use crate::clock::Seconds;
 use crate::tasks::TaskNumber;
 use crate::vcd::error::Result;
 use crate::vcd::jobs::Lock;
-use crate::vcd::model::{Hardware, Nic, STORAGE_PROFILE, Template, USER, Vapp, VappNetwork, Vdc, Vm};
+use crate::vcd::model::{Hardware, Nic, Policy, Template, USER, Vapp, VappNetwork, Vdc, Vm};
 use crate::vcd::refs::{Kind, Ref};
 use crate::vcd::render::View;
 
@@ -20,11 +21,19 @@ struct VmRow<'a> {
     container_name: &'a str,
     vdc: &'a Vdc,
     template: Option<&'a Template>,
+    standalone: bool,
 }
 
 impl<'a> VmRow<'a> {
     fn in_vapp((vapp, vm): (&'a Vapp, &'a Vm)) -> Self {
-        Self { vm, container: Kind::Vapp.of(vapp.id), container_name: &vapp.name, vdc: &vapp.vdc, template: None }
+        Self {
+            vm,
+            container: Kind::Vapp.of(vapp.id),
+            container_name: &vapp.name,
+            vdc: &vapp.vdc,
+            template: None,
+            standalone: vapp.hidden,
+        }
     }
 
     fn all_in(vapp: &'a Vapp) -> impl Iterator<Item = Self> {
@@ -53,17 +62,18 @@ fn vm_rows<'a>(view: View<'a>, query: &Query) -> Vec<VmRow<'a>> {
         });
     rows.extend(site.template_vms().map(|(template, vm)| VmRow {
         vm,
-        container: Kind::Template.of(template.id),
-        container_name: &template.name,
+        container: template.listing.entity,
+        container_name: &template.listing.name,
         vdc: site.template_vdc(),
         template: Some(template),
+        standalone: false,
     }));
     rows
 }
 
 pub(super) fn vms(view: View, query: &Query) -> Result<Page> {
     let vcd = view.vcd;
-    let policy = format!("urn:vcloud:vdcComputePolicy:{}", vcd.site.org.sizing_policy);
+    let policy = |policy: Option<Policy>| policy.map(|policy| vcd.site.policy_ref(policy).urn()).into();
     query.page_of(
         view,
         Table::<VmRow> {
@@ -77,24 +87,26 @@ pub(super) fn vms(view: View, query: &Query) -> Result<Page> {
                 ("vdc", &|row| Kind::Vdc.of(row.vdc.id).into()),
                 ("vdcName", &|row| (&row.vdc.name).into()),
                 ("isVAppTemplate", &|row| row.template.is_some().into()),
-                ("catalogName", &|row| row.template.map(|template| &template.catalog.name).into()),
+                ("catalogName", &|row| row.template.map(|template| &template.listing.catalog.name).into()),
                 ("status", &|row| row.vm.status.word().into()),
                 ("isDeployed", &|row| row.vm.deployed.into()),
                 ("isBusy", &|row| vcd.jobs.check_free(row.container.id, Lock::Vm(row.vm.id)).is_err().into()),
                 ("numberOfCpus", &|row| row.vm.hardware.cpus.into()),
                 ("memoryMB", &|row| row.vm.hardware.memory_mb.into()),
-                ("totalStorageAllocatedMb", &|row| row.vm.hardware.disk_mb.into()),
+                ("totalStorageAllocatedMb", &|row| {
+                    Value::Number(row.vm.hardware.disks.iter().map(|disk| u64::from(disk.size_mb)).sum())
+                }),
                 ("guestOs", &|row| row.vm.hardware.os_name().into()),
-                ("hardwareVersion", &|_| 19.into()),
+                ("hardwareVersion", &|row| row.vm.hardware.version.into()),
                 ("networkName", &|row| row.primary_nic().map(|nic| &nic.network).into()),
                 ("ipAddress", &|row| row.primary_nic().and_then(|nic| nic.ip(vcd.now)).into()),
-                ("storageProfileName", &|_| STORAGE_PROFILE.into()),
-                ("vmSizingPolicyId", &|_| (&policy).into()),
-                ("vmPlacementPolicyId", &|_| Value::Absent),
+                ("storageProfileName", &|row| row.vm.hardware.storage_profile.0.into()),
+                ("vmSizingPolicyId", &|row| policy(row.vm.hardware.policies.sizing)),
+                ("vmPlacementPolicyId", &|row| policy(row.vm.hardware.policies.placement)),
                 ("gcStatus", &|row| if row.vm.customizations > 0 { "GC_COMPLETE" } else { "GC_PENDING" }.into()),
-                ("dateCreated", &|row| Value::Time(row.vm.created)),
+                ("dateCreated", &|row| moment(view, row.vm.created)),
                 ("ownerName", &|_| USER.into()),
-                ("isAutoNature", &|_| false.into()),
+                ("isAutoNature", &|row| row.standalone.into()),
                 ("isDeleted", &|_| false.into()),
                 ("isExpired", &|_| false.into()),
                 ("isInMaintenanceMode", &|_| false.into()),
@@ -129,13 +141,13 @@ pub(super) fn vapps(view: View, query: &Query) -> Result<Page> {
                 ("status", &|vapp| vapp.status(view.api).word().into()),
                 ("isDeployed", &|vapp| vapp.deployed().into()),
                 ("isBusy", &|vapp| is_busy(view, vapp)),
-                ("creationDate", &|vapp| Value::Time(vapp.created)),
+                ("creationDate", &|vapp| moment(view, vapp.created)),
                 ("ownerName", &|_| USER.into()),
                 ("numberOfVMs", &|vapp| Value::count(&vapp.vms)),
                 ("numberOfCpus", &|vapp| total(&vapp.vms, |hardware| hardware.cpus)),
                 ("memoryAllocationMB", &|vapp| total(&vapp.vms, |hardware| hardware.memory_mb)),
                 ("isEnabled", &|_| true.into()),
-                ("isAutoNature", &|_| false.into()),
+                ("isAutoNature", &|vapp| vapp.hidden.into()),
                 ("isExpired", &|_| false.into()),
                 ("isInMaintenanceMode", &|_| false.into()),
                 ("isPublic", &|_| false.into()),
@@ -164,13 +176,15 @@ pub(super) fn networks(view: View, query: &Query) -> Result<Page> {
                 ("name", &|(_, network)| (&network.name).into()),
                 ("vApp", &|(vapp, _)| Kind::Vapp.of(vapp.id).into()),
                 ("vAppName", &|(vapp, _)| (&vapp.name).into()),
-                ("gateway", &|(_, network)| network.parent.subnet.gateway.into()),
-                ("netmask", &|(_, network)| network.parent.subnet.net.netmask().into()),
-                ("dns1", &|(_, network)| network.parent.subnet.gateway.into()),
-                ("linkNetworkName", &|(_, network)| (&network.parent.name).into()),
+                ("gateway", &|(_, network)| network.scope().subnet.gateway.into()),
+                ("netmask", &|(_, network)| network.scope().subnet.net.netmask().into()),
+                ("dns1", &|(_, network)| network.scope().dns.first.into()),
+                ("dns2", &|(_, network)| network.scope().dns.second.into()),
+                ("dnsSuffix", &|(_, network)| network.scope().dns.suffix.as_ref().into()),
+                ("linkNetworkName", &|(_, network)| network.parent().map(|parent| &parent.name).into()),
                 ("retainNicResources", &|(_, network)| network.retain_addresses.into()),
-                ("ipScopeInherited", &|_| true.into()),
-                ("isLinked", &|_| true.into()),
+                ("ipScopeInherited", &|(_, network)| network.inherits_scope().into()),
+                ("isLinked", &|(_, network)| network.parent().is_some().into()),
                 ("isBusy", &|(vapp, _)| is_busy(view, vapp)),
             ],
         },
@@ -199,8 +213,8 @@ pub(super) fn tasks(view: View, query: &Query) -> Result<Page> {
                 ("operationFull", &|(task, _)| jobs.get(task).description().into()),
                 ("status", &|(task, _)| queue[task].status.word().into()),
                 ("progress", &|(task, _)| view.progress(task).into()),
-                ("startDate", &|(task, _)| Value::Time(queue[task].queued_at)),
-                ("endDate", &|(task, _)| queue[task].ended_at.map(Value::Time).into()),
+                ("startDate", &|(task, _)| moment(view, queue[task].queued_at)),
+                ("endDate", &|(task, _)| queue[task].ended_at.map(|end| moment(view, end)).into()),
                 ("object", &|(task, _)| jobs.get(task).owner().into()),
                 ("objectName", &|(task, _)| (&jobs.get(task).owner_name).into()),
                 ("objectType", &|(task, _)| jobs.get(task).owner().kind.word().into()),
@@ -215,6 +229,10 @@ pub(super) fn tasks(view: View, query: &Query) -> Result<Page> {
 
 pub(super) fn total(vms: &[Vm], amount: fn(&Hardware) -> u32) -> Value {
     Value::Number(vms.iter().map(|vm| u64::from(amount(&vm.hardware))).sum())
+}
+
+fn moment(view: View, moment: Seconds) -> Value {
+    Value::Time(view.vcd.clock.wall_time(moment))
 }
 
 fn vapp_with_id<'a>(view: View<'a>, term: &Term) -> Option<&'a Vapp> {

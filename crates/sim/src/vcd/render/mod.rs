@@ -1,17 +1,23 @@
 //! Writes the XML answers, in the schema's element order.
 
 mod catalog;
+mod disk;
 mod hardware;
+mod json;
+mod metadata;
 mod network;
 mod org;
+mod spec;
 mod task;
 mod vapp;
+mod vdc;
 mod vm;
 
 use std::fmt::Display;
 
 pub(super) use org::versions;
 pub(super) use task::error;
+pub(super) use vdc::hardware_version;
 pub(super) use vm::Placed;
 
 use super::Vcd;
@@ -41,6 +47,10 @@ pub(super) fn document(root: impl FnOnce(&mut Xml)) -> String {
 pub(super) struct View<'a> {
     pub vcd: &'a Vcd,
     pub api: Api,
+    /// Whether the client is a user of the System organisation.
+    pub is_system: bool,
+    /// Whether such a user acts in the tenant context of the organisation.
+    pub in_tenant: bool,
 }
 
 impl View<'_> {
@@ -79,29 +89,6 @@ impl View<'_> {
 
     fn owner(self, xml: &mut Xml) {
         xml.tag("Owner").attr("type", Media("vcloud.owner")).children(|xml| self.user(xml));
-    }
-
-    /// `entries` are read-only strings in the system's domain.
-    pub(super) fn metadata(self, xml: &mut Xml, entity: Ref, entries: &[(&str, String)]) {
-        let href = format!("{}/metadata", self.href(entity));
-        xml.tag("Metadata").attr("href", &href).attr("type", Media::METADATA).children(|xml| {
-            self.link_to(xml, "up", entity, None);
-            for (key, value) in entries {
-                let entry = xml.tag("MetadataEntry").attr("href", format_args!("{href}/SYSTEM/{key}"));
-                entry.attr("type", Media("vcloud.metadata.value")).children(|xml| {
-                    xml.tag("Domain").attr("visibility", "READONLY").text("SYSTEM");
-                    xml.leaf("Key", key);
-                    xml.tag("TypedValue")
-                        .attr("xsi:type", "MetadataStringValue")
-                        .children(|xml| xml.leaf("Value", value));
-                });
-            }
-        });
-    }
-
-    pub(super) fn product_sections(self, xml: &mut Xml, entity: Ref) {
-        let list = xml.tag("ProductSectionList").attr("href", format_args!("{}/productSections/", self.href(entity)));
-        list.attr("type", Media::PRODUCTS).empty();
     }
 }
 

@@ -1,8 +1,8 @@
-//! Versions, the session, the organisation and its VDCs.
+//! Versions, the session, and the organisation.
 
-use super::{View, link, part_link};
+use super::{View, link};
 use crate::vcd::Vcd;
-use crate::vcd::model::{HARDWARE_VERSION, Lease, STORAGE_PROFILE, USER, Vdc};
+use crate::vcd::model::{Lease, USER};
 use crate::vcd::refs::{Kind, Media};
 use crate::vcd::version::Api;
 use crate::xml::Xml;
@@ -79,10 +79,26 @@ impl View<'_> {
             xml.leaf("FullName", &site.org.name);
             xml.leaf("IsEnabled", true);
             xml.tag("Settings").children(|xml| {
+                xml.tag("OrgGeneralSettings").children(|xml| {
+                    xml.leaf("CanPublishCatalogs", false);
+                    xml.leaf("DeployedVMQuota", 0);
+                    xml.leaf("StoredVmQuota", 0);
+                    xml.leaf("DelayAfterPowerOnSeconds", 0);
+                });
                 xml.tag("VAppLeaseSettings").children(|xml| {
                     xml.leaf("DeleteOnStorageLeaseExpiration", false);
                     xml.leaf("DeploymentLeaseSeconds", Lease::ORG_DEFAULT.runtime);
                     xml.leaf("StorageLeaseSeconds", Lease::ORG_DEFAULT.storage);
+                    xml.leaf("PowerOffOnRuntimeLeaseExpiration", false);
+                });
+                xml.tag("VAppTemplateLeaseSettings").children(|xml| {
+                    xml.leaf("DeleteOnStorageLeaseExpiration", false);
+                    xml.leaf("StorageLeaseSeconds", 0);
+                });
+                xml.tag("OrgPasswordPolicySettings").children(|xml| {
+                    xml.leaf("AccountLockoutEnabled", false);
+                    xml.leaf("InvalidLoginsBeforeLockout", 5);
+                    xml.leaf("AccountLockoutIntervalMinutes", 10);
                 });
             });
             xml.tag("Catalogs").children(|xml| {
@@ -97,53 +113,4 @@ impl View<'_> {
             });
         });
     }
-
-    pub(crate) fn vdc(self, xml: &mut Xml, vdc: &Vdc) {
-        let (site, entity) = (&self.vcd.site, Kind::Vdc.of(vdc.id));
-        self.entity(xml, "Vdc", entity, &vdc.name).attr("status", 1).children(|xml| {
-            self.link_to(xml, "up", Kind::Org.of(site.org.id), None);
-            part_link(xml, "add", &self.href(entity), "action/composeVApp", Some(Media::COMPOSE));
-            xml.leaf("Description", "");
-            xml.leaf("AllocationModel", "AllocationVApp");
-            xml.tag("ComputeCapacity").children(|xml| {
-                unlimited(xml, "Cpu", "MHz");
-                unlimited(xml, "Memory", "MB");
-            });
-            xml.tag("ResourceEntities").children(|xml| {
-                for template in site.templates.iter().filter(|_| site.template_vdc().id == vdc.id) {
-                    self.reference(xml, "ResourceEntity", Kind::Template.of(template.id), &template.name);
-                }
-                for vapp in self.vcd.inventory.vapps().filter(|vapp| vapp.vdc.id == vdc.id) {
-                    self.reference(xml, "ResourceEntity", Kind::Vapp.of(vapp.id), &vapp.name);
-                }
-            });
-            xml.tag("AvailableNetworks").children(|xml| {
-                for network in site.networks.iter().filter(|network| network.vdc.id == vdc.id) {
-                    self.reference(xml, "Network", Kind::Network.of(network.id), &network.name);
-                }
-            });
-            xml.tag("Capabilities").children(|xml| {
-                xml.tag("SupportedHardwareVersions")
-                    .children(|xml| xml.leaf("SupportedHardwareVersion", HARDWARE_VERSION));
-            });
-            for quota in ["NicQuota", "NetworkQuota", "VmQuota"] {
-                xml.leaf(quota, 0);
-            }
-            xml.leaf("IsEnabled", true);
-            xml.tag("VdcStorageProfiles").children(|xml| self.storage_profile(xml, "VdcStorageProfile", vdc));
-            xml.leaf("VCpuInMhz2", 1000);
-        });
-    }
-
-    pub(super) fn storage_profile(self, xml: &mut Xml, tag: &str, vdc: &Vdc) {
-        self.reference(xml, tag, Kind::StorageProfile.of(vdc.storage_profile), STORAGE_PROFILE);
-    }
-}
-
-fn unlimited(xml: &mut Xml, resource: &str, units: &str) {
-    xml.tag(resource).children(|xml| {
-        xml.leaf("Units", units);
-        xml.leaf("Allocated", 0);
-        xml.leaf("Limit", 0);
-    });
 }

@@ -1,8 +1,9 @@
 //! A vApp with its sections and VMs.
 
+use super::metadata::product_section;
 use super::vm::{Placed, power_links};
 use super::{View, detail_links, edit_link, link, part_link, section};
-use crate::vcd::model::{Lease, Phase, Vapp};
+use crate::vcd::model::{Lease, Phase, Vapp, VappNetwork, Vm};
 use crate::vcd::refs::{Kind, Media, Ref};
 use crate::xml::Xml;
 
@@ -19,12 +20,16 @@ impl View<'_> {
                 self.tasks_of(xml, vapp.id);
                 if vapp.phase != Phase::Creating {
                     self.lease_section(xml, entity, vapp.lease);
-                    ovf_sections(xml, vapp);
-                    self.network_config_section(xml, vapp);
+                    if !vapp.vms.is_empty() {
+                        self.startup_section(xml, entity, &vapp.vms);
+                    }
+                    network_section(xml, &vapp.networks);
+                    self.network_config_section(xml, entity, &vapp.networks, vapp.deployed());
+                    product_section(xml, &vapp.properties);
                 }
                 xml.leaf("DateCreated", self.time(vapp.created));
                 self.owner(xml);
-                xml.leaf("autoNature", false);
+                xml.leaf("autoNature", vapp.hidden);
                 xml.leaf("InMaintenanceMode", false);
                 if !vapp.vms.is_empty() {
                     xml.tag("Children").children(|xml| {
@@ -60,27 +65,34 @@ impl View<'_> {
             xml.leaf("StorageLeaseInSeconds", lease.storage);
         });
     }
-}
 
-fn ovf_sections(xml: &mut Xml, vapp: &Vapp) {
-    if !vapp.vms.is_empty() {
-        xml.tag("ovf:StartupSection").children(|xml| {
+    /// That of a vApp or a template.
+    pub(crate) fn startup_section(self, xml: &mut Xml, owner: Ref, vms: &[Vm]) {
+        let href = (owner.kind == Kind::Vapp).then(|| format!("{}/startupSection/", self.href(owner)));
+        let section = xml.tag("ovf:StartupSection").attr_if("ns13:type", href.as_ref().map(|_| Media::STARTUP));
+        section.attr_if("ns13:href", href.as_ref()).children(|xml| {
             xml.leaf("ovf:Info", "VApp startup section");
-            for vm in &vapp.vms {
+            for Vm { name, startup, .. } in vms {
                 xml.tag("ovf:Item")
-                    .attr("ovf:id", &vm.name)
-                    .attr("ovf:order", 0)
-                    .attr("ovf:startAction", "powerOn")
-                    .attr("ovf:startDelay", 0)
-                    .attr("ovf:stopAction", "powerOff")
-                    .attr("ovf:stopDelay", 0)
+                    .attr("ovf:id", name)
+                    .attr("ovf:order", startup.order)
+                    .attr("ovf:startAction", if startup.starts { "powerOn" } else { "none" })
+                    .attr("ovf:startDelay", startup.start_delay)
+                    .attr("ovf:stopAction", if startup.shuts_down { "guestShutdown" } else { "powerOff" })
+                    .attr("ovf:stopDelay", startup.stop_delay)
                     .empty();
+            }
+            if let Some(href) = &href {
+                edit_link(xml, href, Media::STARTUP);
             }
         });
     }
+}
+
+pub(super) fn network_section(xml: &mut Xml, networks: &[VappNetwork]) {
     xml.tag("ovf:NetworkSection").children(|xml| {
         xml.leaf("ovf:Info", "The list of logical networks");
-        for network in &vapp.networks {
+        for network in networks {
             xml.tag("ovf:Network")
                 .attr("ovf:name", &network.name)
                 .children(|xml| xml.leaf("ovf:Description", &network.description));

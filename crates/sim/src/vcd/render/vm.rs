@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::metadata::product_section;
 use super::{View, detail_links, edit_link, link, part_link, section};
-use crate::vcd::model::{FIELDS, FieldKind, Nic, Power, SIZING_POLICY, Vapp, Vdc, Vm};
+use crate::vcd::model::{AddressMode, FIELDS, FieldKind, Listing, Nic, Power, Vapp, Vdc, Vm};
 use crate::vcd::refs::{Kind, Media, Ref};
 use crate::vcd::version::Api;
 use crate::xml::Xml;
@@ -12,7 +13,7 @@ use crate::xml::Xml;
 pub(crate) struct Placed<'a> {
     pub entity: Ref,
     pub(super) view: View<'a>,
-    pub(super) vm: &'a Vm,
+    pub vm: &'a Vm,
     pub(super) vdc: &'a Vdc,
     pub(super) href: String,
 }
@@ -49,17 +50,17 @@ impl<'a> Placed<'a> {
         let (view, vm) = (self.view, self.vm);
         view.entity(xml, "Vm", self.entity, &vm.name)
             .attr("needsCustomization", vm.needs_customization)
-            .attr("nestedHypervisorEnabled", false)
+            .attr("nestedHypervisorEnabled", vm.hardware.nested_virtualization)
             .attr("deployed", vm.deployed)
             .attr("status", vm.status.0)
             .children(|xml| {
                 power_links(xml, &self.href, std::slice::from_ref(vm));
                 detail_links(xml, &self.href);
-                part_link(xml, "reconfigureVm", &self.href, "action/reconfigureVm", Some(Kind::Vm.media()));
+                self.action_links(xml);
                 view.link_to(xml, "up", Kind::Vapp.of(vapp.id), None);
                 xml.leaf("Description", &vm.description);
                 view.tasks_of(xml, vm.id);
-                self.hardware_section(xml);
+                self.hardware_section(xml, with_spec);
                 self.operating_system_section(xml);
                 if with_spec {
                     self.spec_section(xml);
@@ -67,15 +68,33 @@ impl<'a> Placed<'a> {
                 self.nics_section(xml);
                 self.customization_section(xml, view.vcd.server.embedded_passwords);
                 xml.tag("RuntimeInfoSection").children(|xml| xml.leaf("ovf:Info", "Specifies Runtime info"));
+                product_section(xml, &vm.properties);
                 xml.leaf("DateCreated", view.time(vm.created));
                 xml.leaf("VAppScopedLocalId", &vm.local_id);
                 self.capabilities(xml);
-                view.storage_profile(xml, "StorageProfile", self.vdc);
+                view.storage_profile_reference(xml, "StorageProfile", self.vdc, vm.hardware.storage_profile);
                 if with_spec {
                     self.compute_policy(xml);
                     self.boot_options(xml);
                 }
             });
+    }
+
+    fn action_links(&self, xml: &mut Xml) {
+        for (rel, part, media) in [
+            ("reconfigureVm", "action/reconfigureVm", Kind::Vm.media()),
+            ("media:insertMedia", "media/action/insertMedia", Media::INSERT_MEDIA),
+            ("media:ejectMedia", "media/action/ejectMedia", Media::INSERT_MEDIA),
+            ("disk:attach", "disk/action/attach", Media::ATTACH_DISK),
+            ("disk:detach", "disk/action/detach", Media::ATTACH_DISK),
+        ] {
+            part_link(xml, rel, &self.href, part, Some(media));
+        }
+    }
+
+    /// What is in its CD drive.
+    pub(super) fn medium(&self) -> Option<&'a Listing> {
+        self.view.vcd.site.medium(self.vm.hardware.media?).ok()
     }
 
     pub(crate) fn nics_section(&self, xml: &mut Xml) {
@@ -106,17 +125,18 @@ impl<'a> Placed<'a> {
             .attr("network", &nic.network)
             .children(|xml| {
                 xml.leaf("NetworkConnectionIndex", nic.index);
-                if let Some(ip) = nic.ip(self.view.vcd.now) {
-                    xml.leaf("IpAddress", ip);
-                }
+                let ip = nic.ip(self.view.vcd.now);
+                xml.leaf_if("IpAddress", ip);
                 if has_ip_types {
-                    xml.leaf("IpType", "IPV4");
+                    xml.leaf("IpType", if ip.is_some_and(|ip| ip.is_ipv6()) { "IPV6" } else { "IPV4" });
+                    xml.leaf_if("SecondaryIpAddress", nic.secondary.ip(self.view.vcd.now));
+                    xml.leaf_if("SecondaryIpType", (nic.secondary.mode != AddressMode::None).then_some("IPV6"));
                 }
                 xml.leaf("IsConnected", nic.connected);
                 xml.leaf("MACAddress", &nic.mac);
-                xml.leaf("IpAddressAllocationMode", nic.mode.word());
+                xml.leaf("IpAddressAllocationMode", nic.primary.mode.word());
                 if has_ip_types {
-                    xml.leaf("SecondaryIpAddressAllocationMode", "NONE");
+                    xml.leaf("SecondaryIpAddressAllocationMode", nic.secondary.mode.word());
                 }
                 xml.leaf("NetworkAdapterType", nic.adapter);
             });
@@ -158,40 +178,28 @@ impl<'a> Placed<'a> {
         if self.view.api < Api::COMPUTE_POLICY {
             return;
         }
-        let urn = format!("urn:vcloud:vdcComputePolicy:{}", self.view.vcd.site.org.sizing_policy);
-        let href = self.view.url(&format!("/cloudapi/2.0.0/vdcComputePolicies/{urn}"));
+        let policies = self.vm.hardware.policies;
         xml.tag("ComputePolicy").children(|xml| {
-            xml.tag("VmSizingPolicy")
-                .attr("href", href)
-                .attr("id", urn)
-                .attr("name", SIZING_POLICY)
-                .attr("type", "application/json")
-                .empty();
-            xml.leaf("VmSizingPolicyFinal", false);
-        });
-    }
-
-    fn boot_options(&self, xml: &mut Xml) {
-        xml.tag("BootOptions").children(|xml| {
-            xml.leaf("BootDelay", 0);
-            xml.leaf("EnterBIOSSetup", false);
-            if self.view.api >= Api::FIRMWARE {
-                xml.leaf("BootRetryEnabled", false);
-                xml.leaf("BootRetryDelay", 0);
-                xml.leaf("EfiSecureBootEnabled", false);
-                xml.leaf("NetworkBootProtocol", "IPv4");
+            for (tag, policy) in [("VmPlacementPolicy", policies.placement), ("VmSizingPolicy", policies.sizing)] {
+                if let Some(policy) = policy {
+                    self.view.policy_reference(xml, tag, policy);
+                    xml.leaf(&format!("{tag}Final"), false);
+                }
             }
         });
     }
 
-    pub(crate) fn inherited_metadata(&self) -> Vec<(&'static str, String)> {
-        match &self.vm.origin {
-            Some((id, name)) if self.view.vcd.server.version.has(Api::ORIGIN_METADATA) => vec![
-                ("vm.origin.id", id.to_string()),
-                ("vm.origin.name", name.clone()),
-                ("vm.origin.type", "com.vmware.vcloud.entity.vm".to_owned()),
-            ],
-            _ => Vec::new(),
-        }
+    fn boot_options(&self, xml: &mut Xml) {
+        let boot = self.vm.hardware.boot;
+        xml.tag("BootOptions").children(|xml| {
+            xml.leaf("BootDelay", boot.delay);
+            xml.leaf("EnterBIOSSetup", boot.enter_setup);
+            if self.view.api >= Api::FIRMWARE {
+                xml.leaf("BootRetryEnabled", boot.retry);
+                xml.leaf("BootRetryDelay", boot.retry_delay);
+                xml.leaf("EfiSecureBootEnabled", boot.secure);
+                xml.leaf("NetworkBootProtocol", "IPv4");
+            }
+        });
     }
 }

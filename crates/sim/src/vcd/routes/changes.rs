@@ -3,13 +3,14 @@
 use axum::http::StatusCode;
 use uuid::Uuid;
 
+use super::metadata::is_metadata;
 use super::{Answer, Call, body};
 use crate::faults::Fault;
-use crate::tasks::TaskStatus;
+use crate::tasks::{TaskNumber, TaskStatus};
 use crate::vcd::error::{ApiError, Result};
 use crate::vcd::jobs::{Lock, Operation, Order};
-use crate::vcd::model::{Phase, Power, Status, Step, Vapp, VappNetwork, VmChange};
-use crate::vcd::parse::{self, Baseline};
+use crate::vcd::model::{Phase, Startup, Step, Vapp, VappNetwork};
+use crate::vcd::parse;
 use crate::vcd::refs::{Kind, Media, Ref};
 use crate::vcd::version::Api;
 
@@ -17,31 +18,47 @@ impl Call<'_, '_> {
     pub(super) fn change(&mut self, method: &str, entity: Ref, part: &str) -> Result<Answer> {
         let id = entity.id;
         let order = match (method, entity.kind, part) {
-            ("POST", Kind::Vdc, "action/composeVApp") => return self.compose(id),
+            (_, Kind::Vapp | Kind::Vm | Kind::Disk, _) if is_metadata(part) => {
+                self.change_metadata(method, entity, part)
+            }
+            ("POST", Kind::Vdc, "disk") => return self.create_disk(id),
+            ("POST", Kind::Vdc, _) => return self.create_vapp(id, part),
             ("POST", Kind::Task, "action/cancel") => return self.cancel(entity),
             ("POST", Kind::Vapp, "action/recomposeVApp") => self.recompose(id),
             ("PUT", Kind::Vapp, "networkConfigSection") => self.set_networks(id),
-            ("PUT", Kind::Vapp, "leaseSettingsSection") => self.set_lease(id),
+            ("PUT", Kind::Vapp, _) => self.set_section(id, part),
+            ("POST", Kind::Vapp, _) => self.power_vapp(id, self.power_action(part)?),
             ("DELETE", Kind::Vapp, "") => self.delete_vapp(id),
             ("DELETE", Kind::Network, "") => self.delete_network(id),
             ("DELETE", Kind::Vm, "") => self.delete_vm(id),
-            ("POST", Kind::Vm, "action/reconfigureVm")
-            | ("PUT", Kind::Vm, "networkConnectionSection" | "guestCustomizationSection" | "vmCapabilities") => {
-                self.reconfigure(id, part)
-            }
-            ("POST", Kind::Vapp, _) => self.power_vapp(id, self.power_action(part)?),
-            ("POST", Kind::Vm, _) => self.power_vm(id, self.power_action(part)?),
+            ("PUT" | "POST", Kind::Vm, _) => self.change_vm(method, id, part),
+            ("PUT", Kind::Disk, "") => self.update_disk(id),
+            ("DELETE", Kind::Disk, "") => self.delete_disk(id),
             _ => Err(self.unknown_route()),
         }?;
 
         if self.exchange.suffers(Fault::Busy) {
-            return Err(ApiError::busy(order.lock.owner(order.vapp), &Operation::Foreign.constant(), None));
+            return Err(ApiError::busy(order.owner(), &Operation::Foreign.constant(), None));
         }
         self.vcd.check_operation_limit()?;
-        let task = self.vcd.enqueue(order, self.exchange.suffers(Fault::TaskFailure))?;
+        let task = self.enqueue(order)?;
+        Ok(self.accepted(task))
+    }
+
+    pub(super) fn enqueue(&mut self, order: Order) -> Result<TaskNumber> {
+        self.vcd.enqueue(order, self.exchange.suffers(Fault::TaskFailure))
+    }
+
+    pub(super) fn accepted(&self, task: TaskNumber) -> Answer {
         let location = self.view().href(Kind::Task.of(self.vcd.jobs.queue[task].spec.id));
         let answer = self.xml(Kind::Task.media(), |view, xml| view.task(xml, task));
-        Ok(answer.with_status(StatusCode::ACCEPTED).with_header("location", location))
+        answer.with_status(StatusCode::ACCEPTED).with_header("location", location)
+    }
+
+    /// The entity itself, which lists its creating task.
+    pub(super) fn created(&mut self, entity: Ref) -> Result<Answer> {
+        let answer = self.read_entity(entity, "")?;
+        Ok(answer.with_status(StatusCode::CREATED).with_header("location", self.view().href(entity)))
     }
 
     fn cancel(&mut self, entity: Ref) -> Result<Answer> {
@@ -84,6 +101,10 @@ impl Call<'_, '_> {
     }
 
     pub(super) fn check_networks(&self, vapp: &Vapp, networks: &[VappNetwork]) -> Result<()> {
+        if let Some(parent) = networks.iter().filter_map(VappNetwork::parent).find(|net| net.vdc.id != vapp.vdc.id) {
+            let (network, vdc) = (&parent.name, &vapp.vdc.name);
+            return Err(ApiError::bad_request(format!("The ParentNetwork \"{network}\" is not in VDC \"{vdc}\".")));
+        }
         if self.vcd.server.version.has(Api::NETWORK_REMOVAL_NEEDS_STOP)
             && vapp.deployed()
             && vapp.loses_network_to(networks)
@@ -93,10 +114,18 @@ impl Call<'_, '_> {
         Ok(())
     }
 
-    fn set_lease(&self, id: Uuid) -> Result<Order> {
-        let lease = self.body(Media::LEASE, "LeaseSettingsSection", parse::lease)?;
-        self.idle_vapp(id)?;
-        Ok(Order::on_vapp(Operation::UpdateVapp, id, vec![Step::SetLease(lease)]))
+    fn set_section(&self, id: Uuid, part: &str) -> Result<Order> {
+        let step = match part {
+            "leaseSettingsSection" => Step::SetLease(self.body(Media::LEASE, "LeaseSettingsSection", parse::lease)?),
+            "startupSection" => Step::SetStartup(self.body(Media::STARTUP, "ovf:StartupSection", parse::startup)?),
+            "productSections" => Step::SetProperties(self.product_sections()?),
+            _ => return Err(self.unknown_route()),
+        };
+        let vapp = self.idle_vapp(id)?;
+        if let Step::SetStartup(entries) = &step {
+            check_startup(entries, &vapp.vms.iter().map(|vm| &vm.name).collect::<Vec<_>>())?;
+        }
+        Ok(Order::on_vapp(Operation::UpdateVapp, id, vec![step]))
     }
 
     fn delete_vapp(&self, id: Uuid) -> Result<Order> {
@@ -105,100 +134,26 @@ impl Call<'_, '_> {
         if vapp.deployed() {
             return Err(must_stop(vapp));
         }
-        Ok(Order::on_vapp(Operation::DeleteVapp, id, vec![Step::DeleteVapp]))
+        Ok(Order::on_vapp(Operation::DeleteVapp, id, vec![Step::DeleteVapp(id, vapp.vms.len())]))
     }
 
     fn delete_vm(&self, id: Uuid) -> Result<Order> {
         let (vapp, vm) = self.vcd.inventory.vm(id)?;
         self.vcd.jobs.check_free(vapp.id, Lock::Vm(id))?;
         vm.check_deletable()?;
-        Ok(Order { operation: Operation::DeleteVm, vapp: vapp.id, lock: Lock::Vm(id), steps: vec![Step::DeleteVm(id)] })
-    }
-
-    fn reconfigure(&self, id: Uuid, part: &str) -> Result<Order> {
-        let (vapp, vm) = self.vcd.inventory.vm(id)?;
-        let mut change = VmChange::default();
-        match part {
-            "networkConnectionSection" => {
-                change.nics = Some(self.body(Media::NICS, "NetworkConnectionSection", parse::nics)?);
-            }
-            "vmCapabilities" => {
-                change.hot_add = Some(self.body(Media::CAPABILITIES, "VmCapabilities", parse::capabilities)?);
-            }
-            "guestCustomizationSection" => {
-                let settings = self.body(Media::CUSTOMIZATION, "GuestCustomizationSection", |section| {
-                    parse::customization(section, vm)
-                })?;
-                change.customization = Some(settings);
-            }
-            _ => {
-                let baseline = Baseline { site: &self.vcd.site, vdc: &vapp.vdc, vm };
-                change = self.body(Kind::Vm.media(), "Vm", |body| parse::vm(body, baseline))?;
-            }
-        }
-
-        let lock = if change.nics.is_some() { Lock::VmNics(id) } else { Lock::Vm(id) };
-        self.vcd.jobs.check_free(vapp.id, lock)?;
-        vapp.check_allows(vm, &change)?;
-        Ok(Order {
-            operation: Operation::UpdateVm,
-            vapp: vapp.id,
-            lock,
-            steps: vec![Step::Reconfigure(id, Box::new(change))],
-        })
-    }
-
-    fn power_action(&self, part: &str) -> Result<Power> {
-        match part {
-            "power/action/powerOn" => Ok(Power::On),
-            "power/action/powerOff" => Ok(Power::Off),
-            "power/action/shutdown" => Ok(Power::Shutdown),
-            "power/action/suspend" => Ok(Power::Suspend),
-            "action/discardSuspendedState" => Ok(Power::DiscardSuspendedState),
-            "action/deploy" => self.body(Media::DEPLOY, "DeployVAppParams", parse::deploy),
-            "action/undeploy" => self.body(Media::UNDEPLOY, "UndeployVAppParams", parse::undeploy),
-            _ => Err(self.unknown_route()),
-        }
-    }
-
-    fn power_vm(&self, id: Uuid, power: Power) -> Result<Order> {
-        let (vapp, vm) = self.vcd.inventory.vm(id)?;
-        self.vcd.jobs.check_free(vapp.id, Lock::Vm(id))?;
-        if !power.applies_to(vm) {
-            return Err(nothing_to_do("VM", &vm.name, vm.status, power));
-        }
-        Ok(Order {
-            operation: Operation::Power(power),
-            vapp: vapp.id,
-            lock: Lock::Vm(id),
-            steps: vec![Step::Power(id, power)],
-        })
-    }
-
-    fn power_vapp(&self, id: Uuid, power: Power) -> Result<Order> {
-        let vapp = self.idle_vapp(id)?;
-        let steps: Vec<_> =
-            vapp.vms.iter().filter(|vm| power.applies_to(vm)).map(|vm| Step::Power(vm.id, power)).collect();
-        // The official provider starts an empty vApp when it is created with `power_on`.
-        let starts_empty_vapp = vapp.vms.is_empty() && power.deploys();
-        if steps.is_empty() && !starts_empty_vapp {
-            return Err(nothing_to_do("vApp", &vapp.name, vapp.status(self.api), power));
-        }
-        Ok(Order::on_vapp(Operation::Power(power), id, steps))
+        Ok(Order::new(Operation::DeleteVm, vapp.id, Lock::Vm(id), vec![Step::DeleteVm(id)]))
     }
 }
 
-fn must_stop(vapp: &Vapp) -> ApiError {
+pub(super) fn must_stop(vapp: &Vapp) -> ApiError {
     ApiError::wrong_state(format_args!("on vApp \"{}\". Stop the vApp and try again", vapp.name))
 }
 
-fn nothing_to_do(kind: &str, name: &str, status: Status, power: Power) -> ApiError {
-    let state = match power {
-        Power::DiscardSuspendedState => "not suspended".to_owned(),
-        _ if !power.deploys() => "not running".to_owned(),
-        _ if status == Status::POWERED_ON => "already running".to_owned(),
-        Power::On => format!("in the state {}", status.word()),
-        _ => format!("already deployed, or in the state {}", status.word()),
-    };
-    ApiError::wrong_state(format_args!("since {kind} \"{name}\" is {state}"))
+pub(super) fn check_startup(entries: &[(String, Startup)], vm_names: &[&String]) -> Result<()> {
+    match entries.iter().find(|(name, _)| !vm_names.contains(&name)) {
+        Some((name, _)) => {
+            Err(ApiError::bad_request(format!("The StartupSection names \"{name}\", which is no VM of the vApp.")))
+        }
+        None => Ok(()),
+    }
 }

@@ -20,6 +20,7 @@ use crate::vcd::sessions::TokenKind;
 use crate::vcd::version::Api;
 
 const ACCESS_TOKEN: &str = "x-vmware-vcloud-access-token";
+pub(super) const TENANT_CONTEXT: &str = "x-vmware-vcloud-tenant-context";
 const LEGACY_TOKEN: &str = "x-vcloud-authorization";
 
 fn open_session(vcd: &mut Vcd, exchange: &mut Exchange, kind: TokenKind) -> String {

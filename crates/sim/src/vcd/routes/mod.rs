@@ -1,15 +1,21 @@
 //! Takes a request through version negotiation and login to its handler, and builds the response.
 
 mod changes;
+mod cloudapi;
 mod compose;
+mod disks;
 mod login;
+mod metadata;
+mod power;
 mod reads;
+mod reconfigure;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{Response, StatusCode};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+pub(super) use self::compose::CREATING_ACTIONS;
 use super::Vcd;
 use super::error::{ApiError, Result};
 use super::parse::{self, Element};
@@ -25,6 +31,8 @@ struct Call<'a, 'e> {
     vcd: &'a mut Vcd,
     exchange: &'a mut Exchange<'e>,
     api: Api,
+    /// Whether it comes from a user of the System organisation.
+    is_system: bool,
 }
 
 struct Answer {
@@ -90,7 +98,7 @@ fn dispatch(vcd: &mut Vcd, exchange: &mut Exchange) -> Result<Answer> {
     }
 
     let api = negotiate(vcd, exchange)?;
-    let mut call = Call { vcd, exchange, api };
+    let mut call = Call { vcd, exchange, api, is_system: false };
     match (method, path) {
         ("POST", "/api/sessions") => return Ok(call.legacy_login()),
         ("POST", "/cloudapi/1.0.0/sessions") => return call.login(),
@@ -101,13 +109,14 @@ fn dispatch(vcd: &mut Vcd, exchange: &mut Exchange) -> Result<Answer> {
 
     let token = call.authenticate()?;
     match (method, Ref::split_path(path)) {
-        ("GET", Some((entity, part))) => call.read_entity(entity, part),
-        ("GET", None) => call.read(path),
-        (_, Some((entity, part))) => call.change(method, entity, part),
         ("DELETE", None) if matches!(path, "/api/session" | "/cloudapi/1.0.0/sessions/current") => {
             call.vcd.sessions.close(&token);
             Ok(Answer::empty(StatusCode::NO_CONTENT))
         }
+        _ if let Some(rest) = path.strip_prefix("/cloudapi/") => call.cloudapi(method, rest),
+        ("GET", Some((entity, part))) => call.read_entity(entity, part),
+        ("GET", None) => call.read(path),
+        (_, Some((entity, part))) => call.change(method, entity, part),
         (_, None) => Err(call.unknown_route()),
     }
 }
@@ -173,7 +182,12 @@ fn body<T>(
 
 impl Call<'_, '_> {
     fn view(&self) -> View<'_> {
-        View { vcd: self.vcd, api: self.api }
+        View {
+            vcd: self.vcd,
+            api: self.api,
+            is_system: self.is_system,
+            in_tenant: self.exchange.header(login::TENANT_CONTEXT).is_some(),
+        }
     }
 
     fn xml<'v>(&'v self, media: Media, write: impl FnOnce(View<'v>, &mut Xml)) -> Answer {

@@ -1,16 +1,15 @@
-//! Every `GET`.
+//! Every `GET` of the XML API.
 
-use percent_encoding::percent_decode_str;
-use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::metadata::is_metadata;
 use super::{Answer, Call};
 use crate::clock::float;
 use crate::vcd::error::{ApiError, Result};
+use crate::vcd::model::{HARDWARE_VERSIONS, Properties};
 use crate::vcd::query::{self, Query};
-use crate::vcd::refs::{Kind, Media, Ref, trailing_id};
-use crate::vcd::render::{Placed, View};
-use crate::vcd::version::Api;
+use crate::vcd::refs::{Kind, Media, Ref};
+use crate::vcd::render::{self, Placed, View};
 
 impl Call<'_, '_> {
     /// A path that names no entity.
@@ -19,11 +18,7 @@ impl Call<'_, '_> {
             "/api/session" => Ok(self.session_xml()),
             "/api/org" => Ok(self.xml(Media::ORG_LIST, View::org_list)),
             "/api/query" => self.query(),
-            "/cloudapi/1.0.0/sessions/current" => Ok(self.session_json()),
-            _ => match path.strip_prefix("/cloudapi/1.0.0/securityTags/") {
-                Some(part) => self.security_tags(part),
-                None => Err(self.unknown_route()),
-            },
+            _ => Err(self.unknown_route()),
         }
     }
 
@@ -31,6 +26,7 @@ impl Call<'_, '_> {
     pub(super) fn read_entity(&mut self, entity: Ref, part: &str) -> Result<Answer> {
         let (site, media, id) = (&self.vcd.site, entity.kind.media(), entity.id);
         Ok(match (entity.kind, part) {
+            _ if is_metadata(part) => return self.read_metadata(entity, part),
             (Kind::Vapp, _) => return self.read_vapp(id, part),
             (Kind::Vm, _) => return self.read_vm(id, part),
             (Kind::Template, _) => return self.read_template(id, part),
@@ -42,16 +38,39 @@ impl Call<'_, '_> {
             (Kind::Org | Kind::AdminOrg, _) if id != site.org.id => return Err(ApiError::missing(entity)),
             (Kind::Org, "") => self.xml(media, View::org),
             (Kind::AdminOrg, "") => self.xml(media, View::admin_org),
-            (Kind::Vdc, "") => site.vdc(id).map(|vdc| self.xml(media, |view, xml| view.vdc(xml, vdc)))?,
+            (Kind::Vdc | Kind::AdminVdc, "") => {
+                site.vdc(id).map(|vdc| self.xml(media, |view, xml| view.vdc(xml, entity.kind, vdc)))?
+            }
+            (Kind::Vdc, _) if let Some(name) = part.strip_prefix("hwv/") => {
+                site.vdc(id)?;
+                if !HARDWARE_VERSIONS.into_iter().any(|number| name == format!("vmx-{number}")) {
+                    return Err(ApiError::missing_named(format_args!("hardware version {name}")));
+                }
+                self.xml(Media::HARDWARE_VERSION, |_, xml| render::hardware_version(xml, name))
+            }
+            (Kind::StorageProfile, "") => {
+                let (vdc, profile) = site.storage_profile(entity)?;
+                self.xml(media, |view, xml| view.storage_profile(xml, vdc, profile))
+            }
+            (Kind::EdgeGateway, "") => {
+                site.edge_gateway(id).map(|vdc| self.xml(media, |view, xml| view.edge_gateway(xml, vdc)))?
+            }
+            (Kind::Media, "") => site.medium(id).map(|medium| self.xml(media, |view, xml| view.medium(xml, medium)))?,
+            (Kind::Disk, "") => {
+                self.vcd.inventory.disk(id).map(|disk| self.xml(media, |view, xml| view.disk(xml, disk)))?
+            }
+            (Kind::Disk, "attachedVms") => self
+                .vcd
+                .inventory
+                .disk(id)
+                .map(|disk| self.xml(Media::VMS, |view, xml| view.attached_vms(xml, disk)))?,
             (Kind::Network, "") => return self.read_network(id),
             (Kind::Catalog | Kind::AdminCatalog, "") => {
                 site.catalog(id).map(|catalog| self.xml(media, |view, xml| view.catalog(xml, entity.kind, catalog)))?
             }
-            (Kind::Catalog | Kind::AdminCatalog, "metadata") => site.catalog(id).map(|_| self.no_metadata(entity))?,
             (Kind::CatalogItem, "") => {
                 site.catalog_item(id).map(|item| self.xml(media, |view, xml| view.catalog_item(xml, item)))?
             }
-            (Kind::CatalogItem, "metadata") => site.catalog_item(id).map(|_| self.no_metadata(entity))?,
             _ => return Err(self.unknown_route()),
         })
     }
@@ -71,10 +90,12 @@ impl Call<'_, '_> {
                 self.exchange.extra_time += self.vcd.timing.read_vapp_per_vm * float(vapp.vms.len());
                 self.xml(Kind::Vapp.media(), |view, xml| view.vapp(xml, vapp))
             }
-            "networkConfigSection" => self.xml(Media::NETWORKS, |view, xml| view.network_config_section(xml, vapp)),
+            "networkConfigSection" => self.xml(Media::NETWORKS, |view, xml| {
+                view.network_config_section(xml, entity, &vapp.networks, vapp.deployed())
+            }),
+            "startupSection" => self.xml(Media::STARTUP, |view, xml| view.startup_section(xml, entity, &vapp.vms)),
             "leaseSettingsSection" => self.xml(Media::LEASE, |view, xml| view.lease_section(xml, entity, vapp.lease)),
-            "productSections" => self.no_products(entity),
-            "metadata" => self.no_metadata(entity),
+            "productSections" => self.products(entity, &vapp.properties),
             _ => return Err(self.unknown_route()),
         })
     }
@@ -84,7 +105,7 @@ impl Call<'_, '_> {
         let placed = Placed::new(self.view(), Kind::Vm, vm, &vapp.vdc);
         Ok(match part {
             "" => self.xml(Kind::Vm.media(), |_, xml| placed.vm(xml, vapp, true)),
-            "virtualHardwareSection" => self.xml(Media::HARDWARE, |_, xml| placed.hardware_section(xml)),
+            "virtualHardwareSection" => self.xml(Media::HARDWARE, |_, xml| placed.hardware_section(xml, true)),
             "vmCapabilities" => self.xml(Media::CAPABILITIES, |_, xml| placed.capabilities(xml)),
             _ => return self.read_vm_part(&placed, part),
         })
@@ -95,8 +116,12 @@ impl Call<'_, '_> {
         Ok(match part {
             "" => self.xml(Kind::Template.media(), |view, xml| view.template(xml, template)),
             "leaseSettingsSection" => self.xml(Media::LEASE, |view, xml| view.template_lease_section(xml, template)),
-            "productSections" => self.no_products(entity),
-            "metadata" => self.no_metadata(entity),
+            "networkConfigSection" => self
+                .xml(Media::NETWORKS, |view, xml| view.network_config_section(xml, entity, &template.networks, false)),
+            "ovf" => {
+                Answer::new("text/xml".to_owned(), render::document(|xml| self.view().template_ovf(xml, template)))
+            }
+            "productSections" => self.products(entity, &Properties::new()),
             _ => return Err(self.unknown_route()),
         })
     }
@@ -118,20 +143,13 @@ impl Call<'_, '_> {
             "guestCustomizationSection" => {
                 self.xml(Media::CUSTOMIZATION, |_, xml| placed.customization_section(xml, true))
             }
-            "productSections" => self.no_products(placed.entity),
-            "metadata" => {
-                self.xml(Media::METADATA, |view, xml| view.metadata(xml, placed.entity, &placed.inherited_metadata()))
-            }
+            "productSections" => self.products(placed.entity, &placed.vm.properties),
             _ => return Err(self.unknown_route()),
         })
     }
 
-    fn no_metadata(&self, entity: Ref) -> Answer {
-        self.xml(Media::METADATA, |view, xml| view.metadata(xml, entity, &[]))
-    }
-
-    fn no_products(&self, entity: Ref) -> Answer {
-        self.xml(Media::PRODUCTS, |view, xml| view.product_sections(xml, entity))
+    fn products(&self, entity: Ref, properties: &Properties) -> Answer {
+        self.xml(Media::PRODUCTS, |view, xml| view.product_sections(xml, entity, properties))
     }
 
     fn query(&mut self) -> Result<Answer> {
@@ -142,19 +160,5 @@ impl Call<'_, '_> {
         let page = query.run(self.view())?;
         self.exchange.extra_time += self.vcd.timing.query_per_row * float(page.records.len());
         Ok(self.xml(query.media(), |view, xml| query.write(view, xml, &page)))
-    }
-
-    /// Nothing can be tagged yet, so every list is empty.
-    fn security_tags(&self, part: &str) -> Result<Answer> {
-        self.require(Api::SECURITY_TAGS)?;
-        let none: [Value; 0] = [];
-        if matches!(part, "values" | "entities") {
-            let page = json!({ "resultTotal": 0, "pageCount": 0, "page": 1, "pageSize": 25, "associations": null, "values": none });
-            return Ok(Answer::json(self.api, &page));
-        }
-        let urn = percent_decode_str(part).decode_utf8_lossy();
-        let vm = urn.strip_prefix("vm/urn:vcloud:vm:").and_then(trailing_id).ok_or_else(|| self.unknown_route())?;
-        self.vcd.inventory.vm(vm)?;
-        Ok(Answer::json(self.api, &json!({ "tags": none })))
     }
 }

@@ -1,16 +1,17 @@
 //! The format of a world file.
 
+mod catalog;
+mod network;
+
 use std::collections::HashSet;
-use std::net::Ipv4Addr;
 use std::path::Path;
 
-use ipnet::Ipv4Net;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::model::Hardware;
+pub(crate) use self::catalog::{Catalog, Template};
+pub(crate) use self::network::Network;
 use super::version::Release;
-use crate::addresses::{Subnet, is_host};
 use crate::world_file::{self, Mistake};
 
 type Name = Spanned<String>;
@@ -18,7 +19,7 @@ type Name = Spanned<String>;
 pub(crate) struct World {
     pub server: Server,
     pub org: Named,
-    pub vdcs: Vec<Named>,
+    pub vdcs: Vec<Vdc>,
     pub networks: Vec<Network>,
     pub catalogs: Vec<Catalog>,
 }
@@ -29,7 +30,7 @@ struct File {
     #[serde(default)]
     server: Server,
     org: Option<Named>,
-    vdc: Option<Spanned<Vec<Named>>>,
+    vdc: Option<Spanned<Vec<Vdc>>>,
     network: Option<Vec<Network>>,
     catalog: Option<Vec<Catalog>>,
 }
@@ -48,6 +49,9 @@ pub(crate) struct Server {
     pub embedded_passwords: bool,
     pub recompose_starts_all: bool,
     pub inline_spec_section: bool,
+    pub inline_product_section: bool,
+    pub policy_resizes_running_vm: bool,
+    pub instantiate_keeps_networks: bool,
     pub missing_entity_status: Spanned<u16>,
 }
 
@@ -63,6 +67,9 @@ impl Default for Server {
             embedded_passwords: false,
             recompose_starts_all: true,
             inline_spec_section: false,
+            inline_product_section: false,
+            policy_resizes_running_vm: true,
+            instantiate_keeps_networks: true,
             missing_entity_status: Spanned::new(0..0, 403),
         }
     }
@@ -88,48 +95,19 @@ pub(crate) struct Named {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Network {
+pub(crate) struct Vdc {
     pub name: Name,
-    subnet: Ipv4Net,
-    gateway: Option<Spanned<Ipv4Addr>>,
-    pool: Spanned<Vec<Ipv4Addr>>,
-    dhcp: Option<Spanned<Vec<Ipv4Addr>>>,
-    vdcs: Option<Vec<Name>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Catalog {
-    pub name: Name,
-    #[serde(default, rename = "template")]
-    pub templates: Vec<Template>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Template {
-    pub name: Name,
-    pub eula: Option<String>,
     #[serde(default)]
-    vm: Vec<TemplateVm>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TemplateVm {
-    name: Name,
-    cpus: Option<u32>,
-    cores: Option<u32>,
-    memory: Option<u32>,
-    disk: Option<u32>,
-    os_type: Option<String>,
-    tools: Option<bool>,
+    pub fast_provisioning: bool,
+    /// How many empty vApps of other people it holds.
+    #[serde(default)]
+    pub other_vapps: u16,
 }
 
 impl World {
     /// The default world, with the tables that the file at `path` has in place of its own.
     pub(crate) fn load(path: Option<&Path>) -> anyhow::Result<Self> {
-        let default: File = toml::from_str(include_str!("default_world.toml"))?;
+        let default: File = toml::from_str(include_str!("default.toml"))?;
         let file = match path {
             Some(path) => world_file::read(path, |file: &File| file.check(&default))?,
             None => File::default(),
@@ -164,85 +142,9 @@ impl File {
             network.check(vdcs.as_ref())?;
         }
 
-        let catalogs = self.catalog.iter().flatten();
+        let mut catalogs = self.catalog.iter().flatten();
         check_names("catalog", catalogs.clone().map(|catalog| &catalog.name))?;
-        for catalog in catalogs {
-            check_names("template", catalog.templates.iter().map(|template| &template.name))?;
-            catalog.templates.iter().try_for_each(Template::check)?;
-        }
-        Ok(())
-    }
-}
-
-impl Network {
-    pub(crate) fn reaches(&self, vdc: &str) -> bool {
-        self.vdcs.as_ref().is_none_or(|vdcs| vdcs.iter().any(|name| name.as_ref() == vdc))
-    }
-
-    pub(crate) fn layout(&self) -> Subnet {
-        let range = |ends: &Spanned<Vec<Ipv4Addr>>| ends.as_ref()[0]..=ends.as_ref()[1];
-        let first_host = Ipv4Addr::from_bits(self.subnet.network().to_bits() + 1);
-        Subnet {
-            net: self.subnet.trunc(),
-            gateway: self.gateway.as_ref().map_or(first_host, |gateway| *gateway.as_ref()),
-            pool: range(&self.pool),
-            dhcp: self.dhcp.as_ref().map(range),
-        }
-    }
-
-    fn check(&self, vdcs: &[Named]) -> Result<(), Mistake> {
-        let subnet = self.subnet;
-        let outside = |address| format!("{address} is not a host address in {subnet}");
-        for range in std::iter::once(&self.pool).chain(&self.dhcp) {
-            let ends = range.as_ref();
-            require(ends.len() == 2 && ends.is_sorted(), range, "expected two addresses: the first, then the last")?;
-            for &end in ends {
-                require(is_host(subnet, end), range, outside(end))?;
-            }
-        }
-        if let Some(gateway) = &self.gateway {
-            require(is_host(subnet, *gateway.as_ref()), gateway, outside(*gateway.as_ref()))?;
-        }
-        if let Some(dhcp) = &self.dhcp {
-            let (pool, range) = (self.pool.as_ref(), dhcp.as_ref());
-            require(range[0] > pool[1] || range[1] < pool[0], dhcp, "`dhcp` overlaps `pool`")?;
-        }
-        for name in self.vdcs.iter().flatten() {
-            require(vdcs.iter().any(|vdc| vdc.name == *name), name, format!("there is no VDC `{}`", name.as_ref()))?;
-        }
-        Ok(())
-    }
-}
-
-impl Template {
-    /// The name and hardware of each VM.
-    pub(crate) fn vms(&self) -> Vec<(&str, Hardware)> {
-        if self.vm.is_empty() {
-            return vec![(self.name.as_ref(), Hardware::default())];
-        }
-        self.vm.iter().map(|vm| (vm.name.as_ref().as_str(), vm.hardware())).collect()
-    }
-
-    fn check(&self) -> Result<(), Mistake> {
-        check_names("VM", self.vm.iter().map(|vm| &vm.name))?;
-        self.vm
-            .iter()
-            .try_for_each(|vm| vm.hardware().check().map_err(|message| Mistake { span: vm.name.span(), message }))
-    }
-}
-
-impl TemplateVm {
-    fn hardware(&self) -> Hardware {
-        let default = Hardware::default();
-        Hardware {
-            cpus: self.cpus.unwrap_or(default.cpus),
-            cores: self.cores.unwrap_or(default.cores),
-            memory_mb: self.memory.unwrap_or(default.memory_mb),
-            disk_mb: self.disk.unwrap_or(default.disk_mb),
-            os_type: self.os_type.clone().unwrap_or(default.os_type),
-            tools: self.tools.unwrap_or(default.tools),
-            ..default
-        }
+        catalogs.try_for_each(Catalog::check)
     }
 }
 
