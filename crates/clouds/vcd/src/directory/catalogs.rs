@@ -106,7 +106,7 @@ pub struct Media {
 
 /// Where a template is looked for.
 #[derive(Clone, Copy, Debug)]
-pub enum Shelf<'a> {
+pub enum TemplateHome<'a> {
     Catalog(&'a Reference),
     VdcId(&'a str),
 }
@@ -168,8 +168,8 @@ impl Client {
         self.0.directory.catalog_names.get(&id, read).await.map_err(blame_absence("catalog_id", "catalog"))
     }
 
-    pub async fn find_template(&self, shelf: Shelf<'_>, pick: &Pick) -> Result<CatalogTemplate> {
-        let row = self.template_row(shelf, pick).await?;
+    pub async fn find_template(&self, home: TemplateHome<'_>, pick: &Pick) -> Result<CatalogTemplate> {
+        let row = self.template_row(home, pick).await?;
         if row.get("status") == "LOCAL_COPY_UNAVAILABLE" {
             let problem = format!("template {:?} has not been synchronized from its publisher yet", row.get("name"));
             return Err(Error::invalid(Subject::Name, problem));
@@ -199,7 +199,7 @@ impl Client {
                 .await?
                 .id("entity", TemplateId::parse)?
         } else {
-            self.template_row(Shelf::Catalog(catalog), pick).await?.id("href", TemplateId::parse)?
+            self.template_row(TemplateHome::Catalog(catalog), pick).await?.id("href", TemplateId::parse)?
         };
         let (template, template_metadata): (TemplateBody, _) = self.with_metadata(&template.path()).await?;
         let item = answered_id(linked(&template.links, "catalogItem")?)?;
@@ -237,13 +237,13 @@ impl Client {
         api.download(&link.map_err(|cause| Error::Unreadable(format!("the download link: {cause}")))?, target).await
     }
 
-    async fn template_row(&self, shelf: Shelf<'_>, pick: &Pick) -> Result<Record> {
-        match shelf {
-            Shelf::Catalog(catalog) => {
+    async fn template_row(&self, home: TemplateHome<'_>, pick: &Pick) -> Result<Record> {
+        match home {
+            TemplateHome::Catalog(catalog) => {
                 let sought = Sought::new("template", format!("catalog {:?}", catalog.name));
                 self.pick(&sought, contents("vAppTemplate", catalog), |row| is_in(catalog, row), pick).await
             }
-            Shelf::VdcId(id) => {
+            TemplateHome::VdcId(id) => {
                 let vdc = self.0.api.url(&format!("vdc/{}", given_id(id, "vdc_id")?));
                 let query = Query::new("vAppTemplate").matching("vdc", &[vdc.as_str()]);
                 self.pick(&Sought::new("template", format!("VDC {id}")), query, |_| true, pick).await

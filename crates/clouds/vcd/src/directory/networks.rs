@@ -170,13 +170,13 @@ impl Client {
         Ok(edge.pools)
     }
 
-    /// The network, with its metadata unless a VDC group owns it.
+    /// The network and its metadata, which is empty for one that a VDC group owns.
     pub async fn find_cloud_network(
         &self,
         scope: NetworkScope<'_>,
         uplink: Uplink,
         pick: &Pick,
-    ) -> Result<(CloudNetwork, Option<Metadata>)> {
+    ) -> Result<(CloudNetwork, Metadata)> {
         let (owner, place) = self.network_owner(scope).await?;
         let name = match pick {
             Pick::Name(name) => name.clone(),
@@ -194,7 +194,7 @@ impl Client {
         let of_kind = all.iter().filter(|network| network.network_type == network_type);
         let network = Sought::new(kind, place).named(&name, of_kind, |network| &network.name)?.clone();
         let path = format!("network/{}", answered_id(&network.id)?);
-        let metadata = if is_group(&network.owner_ref.id) { None } else { Some(self.metadata(&path).await?) };
+        let metadata = if is_group(&network.owner_ref.id) { Metadata::default() } else { self.metadata(&path).await? };
         Ok((network, metadata))
     }
 

@@ -5,7 +5,6 @@ use crate::api::Tenant;
 use crate::{Client, Metadata, Result, Subject};
 
 answers! {
-    #[expect(clippy::struct_excessive_bools, reason = "the server's own flags")]
     pub struct Org in "AdminOrg" {
         id: String = "@id",
         name: String = "@name",

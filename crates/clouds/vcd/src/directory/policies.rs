@@ -25,8 +25,8 @@ pub struct Policy {
     pub memory_shares: Option<i64>,
     #[serde(deserialize_with = "or_zero")]
     is_sizing_only: bool,
-    #[serde(deserialize_with = "or_zero")]
-    is_vgpu_policy: bool,
+    #[serde(rename = "isVgpuPolicy", deserialize_with = "or_zero")]
+    is_vgpu: bool,
     #[serde(rename = "policyType")]
     family: Option<String>,
     #[serde(deserialize_with = "or_zero")]
@@ -46,7 +46,7 @@ pub enum PolicyKind {
 
 impl Policy {
     pub fn kind(&self) -> PolicyKind {
-        match (self.is_sizing_only, self.is_vgpu_policy) {
+        match (self.is_sizing_only, self.is_vgpu) {
             (true, _) => PolicyKind::Sizing,
             (_, true) => PolicyKind::Vgpu,
             _ => PolicyKind::Placement,
@@ -66,7 +66,7 @@ pub enum PolicyScope<'a> {
 }
 
 /// The ids of the groups of hosts that a placement policy names.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct VmGroups {
     pub named: Vec<String>,
     pub logical: Vec<String>,
@@ -95,10 +95,10 @@ impl Client {
         }
     }
 
-    /// `None` unless the user is a System user, since no other may see them.
-    pub async fn vm_groups(&self, policy: &Policy) -> Result<Option<VmGroups>> {
+    /// Empty unless the user is a System user, since no other may see them.
+    pub async fn vm_groups(&self, policy: &Policy) -> Result<VmGroups> {
         if !self.0.api.is_system() {
-            return Ok(None);
+            return Ok(VmGroups::default());
         }
         let mut named = Vec::new();
         for group in policy.named_vm_groups.iter().flatten() {
@@ -119,7 +119,7 @@ impl Client {
             named.push(rows.first().ok_or_else(missing)?.get("vmGroupId").into());
         }
         let logical = policy.logical_vm_group_references.iter().map(|group| group.id.clone()).collect();
-        Ok(Some(VmGroups { named, logical }))
+        Ok(VmGroups { named, logical })
     }
 
     async fn find_policy(

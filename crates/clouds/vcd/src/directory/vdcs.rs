@@ -4,7 +4,8 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::policies::assigned_to;
-use super::{Policy, Reference, answered_id};
+use super::{Org, Policy, Reference, answered_id};
+use crate::xml::{Node, Read};
 use crate::{Client, Error, Metadata, Result, Subject, VappName, VdcId};
 
 answers! {
@@ -66,6 +67,17 @@ answers! {
     }
 }
 
+/// What any user sees of a VDC: the same elements, less the administrator's.
+struct UserView(VdcBody);
+
+impl Read for UserView {
+    const ROOT: &str = "Vdc";
+
+    fn read(node: Node<'_, '_>) -> Result<Self> {
+        VdcBody::read(node).map(Self)
+    }
+}
+
 #[derive(Debug)]
 pub struct OrgVdc {
     pub body: VdcBody,
@@ -81,14 +93,14 @@ impl Client {
     /// The VDC that `place` names.
     pub async fn find_vdc(&self, place: &VappName) -> Result<OrgVdc> {
         let id = self.vdc_id(place).await.map_err(|error| blame_name(error, Subject::Vdc))?;
-        let (path, policies) = (format!("admin/{}", id.path()), assigned_to(answered_id(&id.path())?));
+        let policies = assigned_to(answered_id(&id.path())?);
         let (read, policies, edge_cluster_id, has_nsxv_firewall) = tokio::join!(
-            self.with_metadata(&path),
+            self.fullest_view(place, id),
             self.0.api.list_json(&policies, None),
             self.edge_cluster_id(id),
             self.has_nsxv_firewall(id),
         );
-        let (body, metadata): (VdcBody, _) = read?;
+        let (body, metadata) = read?;
         let read_profile = async |profile: &Reference| self.0.api.get(&profile_path(&profile.href)?).await;
         let profiles: Vec<_> = body.storage_profiles.iter().map(read_profile).collect();
         Ok(OrgVdc {
@@ -105,6 +117,20 @@ impl Client {
         let href = self.storage_profile(place, name).await;
         let href = href.map_err(|error| blame_name(error, Subject::Argument("storage_profile")))?;
         self.with_metadata(&profile_path(&href)?).await
+    }
+
+    /// The organization's list of VDCs links to the administrator's view for those who may read it.
+    async fn fullest_view(&self, place: &VappName, vdc: VdcId) -> Result<(VdcBody, Metadata)> {
+        let is_admin_link =
+            |listed: &Reference| VdcId::parse(&listed.href) == Some(vdc) && listed.href.contains("/admin/");
+        let may_administer = self.0.api.is_system() || {
+            let path = format!("admin/org/{}", self.tenant(&place.org, Subject::Org).await?.id);
+            self.0.api.get_visible::<Org>(&path).await?.is_some_and(|org| org.vdcs.iter().any(is_admin_link))
+        };
+        if may_administer {
+            return self.with_metadata(&format!("admin/{}", vdc.path())).await;
+        }
+        self.with_metadata(&vdc.path()).await.map(|(UserView(body), metadata)| (body, metadata))
     }
 
     async fn edge_cluster_id(&self, vdc: VdcId) -> Result<String> {

@@ -62,6 +62,7 @@ macro_rules! block {
     )+) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Default, PartialEq)]
+        #[allow(clippy::struct_field_names, reason = "the schema chooses the names")]
         $visibility struct $name {
             $($(#[doc = $field_doc])* pub $field: $crate::Attr<$ty>,)+
             $(pub $base: $base_ty,)?

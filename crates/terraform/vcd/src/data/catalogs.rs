@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use vmuster_plugin::{Attr, block};
-use vmuster_vcd::directory::{Pick, Shelf};
+use vmuster_vcd::directory::{Pick, TemplateHome};
 use vmuster_vcd::{Client, Metadata, Result};
 
 use super::filter::{DatedFilter, NAME_OR_FILTER, one_age, pick};
@@ -174,11 +174,11 @@ impl Lookup for Template {
     const KIND: &str = "template";
 
     async fn look_up(self, client: &Client, ignored: &Ignored) -> Result<Self> {
-        let shelf = match self.vdc_id.non_empty() {
-            Some(id) => Shelf::VdcId(id),
-            None => Shelf::Catalog(&client.catalog_with_id(text(&self.catalog_id)).await?),
+        let home = match self.vdc_id.non_empty() {
+            Some(id) => TemplateHome::VdcId(id),
+            None => TemplateHome::Catalog(&client.catalog_with_id(text(&self.catalog_id)).await?),
         };
-        let found = client.find_template(shelf, &self.entry.pick()).await?;
+        let found = client.find_template(home, &self.entry.pick()).await?;
         let body = found.body;
         Ok(Self {
             entry: self.entry.found::<Self>(body.id, body.name, &found.metadata, ignored),

@@ -79,9 +79,8 @@ fn place(client: &Client, org: &Attr<String>, vdc: &Attr<String>) -> Result<Vapp
     client.vapp_name(org.non_empty(), vdc.non_empty(), "")
 }
 
-/// A list of objects. With none it is null, as the official provider leaves it.
 fn listed<T, B>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> B) -> Attr<Vec<B>> {
-    Some(items.into_iter().map(convert).collect::<Vec<_>>()).filter(|objects| !objects.is_empty()).into()
+    Attr::Known(items.into_iter().map(convert).collect())
 }
 
 fn names(references: Vec<Reference>) -> Attr<BTreeSet<String>> {

@@ -87,7 +87,7 @@ impl Network {
         let first = found.subnets.values.first().cloned().unwrap_or_default();
         let second = found.subnets.values.get(1).filter(|_| is_dual);
         let network = Self {
-            labels: metadata.map(|it| ShownLabels::of::<L>(&found.name, &it, ignored)).unwrap_or_default(),
+            labels: ShownLabels::of::<L>(&found.name, &metadata, ignored),
             id: found.id.clone().into(),
             name: found.name.clone().into(),
             description: found.description.clone().unwrap_or_default().into(),

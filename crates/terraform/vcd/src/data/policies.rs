@@ -119,13 +119,13 @@ impl Lookup for PlacementPolicy {
         let scope =
             self.provider_vdc_id.non_empty().map_or(PolicyScope::VdcId(text(&self.vdc_id)), PolicyScope::ProviderVdcId);
         let policy = client.find_placement_policy(scope, text(&self.name)).await?;
-        let (named, logical) = client.vm_groups(&policy).await?.map(|groups| (groups.named, groups.logical)).unzip();
+        let groups = client.vm_groups(&policy).await?;
         Ok(Self {
             id: policy.id.into(),
             name: policy.name.into(),
             description: policy.description.unwrap_or_default().into(),
-            vm_group_ids: named.map(BTreeSet::from_iter).into(),
-            logical_vm_group_ids: logical.map(BTreeSet::from_iter).into(),
+            vm_group_ids: BTreeSet::from_iter(groups.named).into(),
+            logical_vm_group_ids: BTreeSet::from_iter(groups.logical).into(),
             ..self
         })
     }

@@ -11,7 +11,7 @@ use crate::common::text;
 use crate::metadata::Ignored;
 
 block! {
-    /// Reads a VDC. The user must be allowed to see its settings, and some show only to a System user.
+    /// Reads a VDC. Some of its settings show only to a System user, and are null for others.
     pub struct Vdc(labels: ShownLabels) {
         id: String = id(),
         /// The organization, by default the provider's.
