@@ -26,7 +26,7 @@ enum Task {
     Test(test::Args),
     /// Bring up eight VMs on the simulator
     Demo(demo::Args),
-    /// Time vmuster and the official provider at real speed (about 15 minutes)
+    /// Time vmuster and the official provider (about 40 minutes)
     Bench(bench::Args),
     /// Check the simulator and the provider against outside clients
     Verify(verify::Args),

@@ -12,6 +12,18 @@ pub(crate) struct Verdict {
     pub(crate) is_met: Option<bool>,
 }
 
+impl Verdict {
+    /// Work that could not finish is a miss like any other.
+    pub(crate) fn failure(subject: String) -> Self {
+        Self {
+            subject,
+            target: "runs to its end".to_owned(),
+            measured: "failed, as printed above".to_owned(),
+            is_met: Some(false),
+        }
+    }
+}
+
 pub(crate) struct Verdicts(pub(crate) Vec<Verdict>);
 
 impl Verdicts {

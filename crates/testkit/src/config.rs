@@ -58,6 +58,12 @@ fn members(object: &mut Value) -> impl Iterator<Item = &mut Value> {
     object.as_object_mut().into_iter().flat_map(serde_json::Map::values_mut)
 }
 
+/// `arguments` with those of `patch` set, or unset where they are null.
+pub fn merged(mut arguments: Value, patch: Value) -> Value {
+    merge(&mut arguments, patch);
+    arguments
+}
+
 /// A JSON merge patch (RFC 7396).
 fn merge(target: &mut Value, patch: Value) {
     let Value::Object(patch) = patch else {

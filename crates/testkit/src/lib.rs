@@ -17,7 +17,7 @@ pub mod vcd;
 mod wait;
 mod workspace;
 
-pub use config::Config;
+pub use config::{Config, merged};
 pub use outcome::{Diagnostic, Outcome};
 pub use plan::{Change, Plan};
 pub use process::Process;

@@ -15,6 +15,8 @@ pub struct Outcome {
     pub elapsed: Duration,
     /// The highest peak memory of any provider process, where the system tells it.
     pub provider_peak_kib: Option<u32>,
+    /// The processor time of all provider processes, where the system tells it.
+    pub provider_cpu_time: Option<Duration>,
 }
 
 /// An error or a warning from an engine.
@@ -51,12 +53,7 @@ impl Outcome {
 
     /// The errors of a command that must have failed with at least one.
     pub fn errors(&self) -> Result<Vec<Diagnostic>> {
-        let errors: Vec<_> = self
-            .stdout
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Event>(line).ok()?.diagnostic)
-            .filter(|diagnostic| diagnostic.severity == "error")
-            .collect();
+        let errors = self.diagnostics("error");
         ensure!(!self.status.success() && !errors.is_empty(), "expected an error, but {self}");
         Ok(errors)
     }
@@ -67,6 +64,18 @@ impl Outcome {
             Ok([error]) => Ok(error),
             Err(errors) => bail!("expected one error, not {}: {self}", errors.len()),
         }
+    }
+
+    /// The warnings whose summary or detail holds `word`.
+    pub fn warnings_about(&self, word: &str) -> Vec<Diagnostic> {
+        let mut warnings = self.diagnostics("warning");
+        warnings.retain(|warning| warning.summary.contains(word) || warning.detail.contains(word));
+        warnings
+    }
+
+    fn diagnostics(&self, severity: &str) -> Vec<Diagnostic> {
+        let events = self.stdout.lines().filter_map(|line| serde_json::from_str::<Event>(line).ok());
+        events.filter_map(|event| event.diagnostic).filter(|diagnostic| diagnostic.severity == severity).collect()
     }
 }
 

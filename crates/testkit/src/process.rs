@@ -1,12 +1,13 @@
 //! What `/proc` tells about a process. Where there is no `/proc`, no process is ever found.
 
 use std::fs;
+use std::time::Duration;
 
 use anyhow::Result;
 use rustix::process::{Pid, Signal, kill_process};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Process(Pid);
+pub struct Process(pub(crate) Pid);
 
 impl Process {
     pub(crate) fn children_of(parent: Pid) -> Vec<Self> {
@@ -39,8 +40,22 @@ impl Process {
         self.status("VmHWM")?.strip_suffix(" kB")?.parse().ok()
     }
 
+    /// The processor time of the children that it has reaped, which stays readable until it is reaped itself.
+    pub(crate) fn children_cpu_time(self) -> Option<Duration> {
+        const TICK: Duration = Duration::from_millis(10);
+        const FIELDS_FROM_NAME_TO_CUTIME: usize = 13;
+        let stat = self.read("stat")?;
+        let fields = stat.rsplit_once(')')?.1.split_whitespace();
+        let user_and_system = fields.skip(FIELDS_FROM_NAME_TO_CUTIME).take(2);
+        user_and_system.map(|ticks| Some(TICK * ticks.parse().ok()?)).sum()
+    }
+
+    fn read(self, file: &str) -> Option<String> {
+        fs::read_to_string(format!("/proc/{}/{file}", self.0.as_raw_nonzero())).ok()
+    }
+
     fn status(self, field: &str) -> Option<String> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.0.as_raw_nonzero())).ok()?;
+        let status = self.read("status")?;
         status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')).map(|value| value.trim().to_owned())
     }
 }

@@ -13,6 +13,8 @@ use crate::wait::wait_up_to;
 use crate::{Outcome, Process};
 
 const MEMORY_SAMPLE_INTERVAL: Duration = Duration::from_millis(250);
+/// Finding providers reads all of `/proc`, so while the known ones live it is done rarely.
+const SEARCH_INTERVAL: Duration = Duration::from_secs(3);
 
 /// A command in progress. Dropping it kills the command and its providers.
 pub struct Running {
@@ -77,15 +79,20 @@ impl Running {
     }
 
     pub fn wait(mut self) -> Result<Outcome> {
-        let mut provider_peak_kib = None;
-        let mut sampled = self.started;
+        let (mut provider_peak_kib, mut provider_cpu_time) = (None, None);
+        let (mut sampled, mut searched) = (self.started, self.started);
+        let mut providers: Vec<Process> = Vec::new();
         let what = format!("{} to end", self.description);
         let status = wait_up_to(self.limit, &what, || {
             if sampled.elapsed() >= MEMORY_SAMPLE_INTERVAL {
                 sampled = Instant::now();
-                let peaks = self.providers().into_iter().map(Process::peak_memory);
+                if searched.elapsed() >= SEARCH_INTERVAL || !providers.iter().any(|known| known.is_running()) {
+                    (providers, searched) = (self.providers(), sampled);
+                }
+                let peaks = providers.iter().map(|provider| provider.peak_memory());
                 provider_peak_kib = peaks.fold(provider_peak_kib, Option::max);
             }
+            provider_cpu_time = Process(self.pid()).children_cpu_time();
             Ok(self.child.try_wait()?)
         });
         let elapsed = self.started.elapsed();
@@ -97,6 +104,7 @@ impl Running {
             stderr,
             elapsed,
             provider_peak_kib,
+            provider_cpu_time,
         })
     }
 

@@ -94,6 +94,14 @@ impl Workspace {
         self.time_limit = limit;
     }
 
+    /// Gives later plans, applies and destroys a `-parallelism`, or with None the engine's default.
+    pub fn set_parallelism(&mut self, parallelism: Option<u32>) {
+        let flag = parallelism.map(|n| format!("-parallelism={n}")).unwrap_or_default();
+        for command in ["plan", "apply", "destroy"] {
+            self.set_env(&format!("TF_CLI_ARGS_{command}"), &flag);
+        }
+    }
+
     /// Replaces the configuration, and runs `init` the first time.
     pub fn configure(&mut self, config: &Config) -> Result<()> {
         self.config = config.clone();
@@ -178,9 +186,14 @@ impl Workspace {
         self.run(&["import", "-no-color", address, id])?.success()
     }
 
+    /// A plan that succeeds only if it finds nothing to change.
+    pub fn try_plan(&self) -> Result<Outcome> {
+        self.run(&["plan", "-json", "-detailed-exitcode", "-out=saved.plan"])
+    }
+
     pub fn plan(&self) -> Result<Plan> {
         const HAS_CHANGES: i32 = 2;
-        let outcome = self.run(&["plan", "-json", "-detailed-exitcode", "-out=saved.plan"])?;
+        let outcome = self.try_plan()?;
         if outcome.status.code() != Some(HAS_CHANGES) {
             return outcome.success().map(|_| Plan::default());
         }

@@ -1,4 +1,4 @@
-//! The least time in which any client could do a row's work with separate resources.
+//! The least in which any client could do a run's work.
 
 // The simulator does not export its profiles, so their one definition is compiled in here too.
 #[rustfmt::skip]
@@ -6,46 +6,58 @@
 #[path = "../../../crates/sim/src/vcd/timing.rs"]
 mod timing;
 
-use anyhow::Result;
-
 use self::timing::Timing;
-use super::rows::{Row, Work};
+use super::run::{Run, Style, Work};
 use crate::clock::float;
 
+pub(super) struct Floor {
+    /// On the run's own clock.
+    pub(super) seconds: f64,
+    pub(super) task_seconds: f64,
+}
+
 /// A vApp's tasks run one after another, and those of all vApps share the organisation's slots.
-pub(super) fn seconds(row: &Row) -> Result<f64> {
-    let timing = Timing::named(row.profile)?;
-    let vms = row.lab.vms_each as usize;
-    let each_vapp = match row.work {
-        Work::Apply => {
-            let add_vms = timing.add_vms.of(vms) + timing.inline_settings_per_vm * float(vms);
-            timing.empty_vapp + timing.network_change + add_vms + timing.power_on.of(vms)
+pub(super) fn of(run: &Run) -> Option<Floor> {
+    let timing = Timing::named(run.profile).expect("rows name the simulator's profiles");
+    let vms = run.lab.vms_each as usize;
+    let copied = timing.add_vms.of(vms) + timing.power_on.of(vms);
+    let composed = copied + timing.network_change + timing.inline_settings_per_vm * float(vms);
+    let each_vapp = match (run.work, run.style) {
+        (Work::Apply, Style::Copies) => copied,
+        (Work::Apply, Style::Composed) => composed,
+        (Work::Apply, Style::Separate) => timing.empty_vapp + composed,
+        (Work::Destroy, Style::Separate) => {
+            timing.power_off.of(vms) + timing.delete.of(vms) + timing.network_change + timing.delete.of(0)
         }
-        Work::Destroy => timing.power_off.of(vms) + timing.delete.of(vms) + timing.network_change + timing.delete.of(0),
+        _ => return None,
     };
-    let rounds = f64::from(row.lab.vapps) / float(timing.task_slots);
-    Ok(each_vapp * rounds.max(1.0))
+    let vapps = f64::from(run.lab.vapps);
+    let rounds = (vapps / float(timing.task_slots)).max(1.0);
+    Some(Floor { seconds: each_vapp * rounds / f64::from(run.speed), task_seconds: each_vapp * vapps })
 }
 
 #[cfg(test)]
 mod tests {
-    use vmuster_testkit::vcd::Lab;
-
+    use super::super::run::Lane;
     use super::*;
 
-    fn typical(work: Work, lab: Lab) -> String {
-        seconds(&Row { work, lab, profile: "typical", targets: &[] }).unwrap().to_string()
+    const EIGHT: Run = Run::apply(1, 8, Lane::Short);
+
+    fn floor(run: Run) -> String {
+        let floor = of(&run).unwrap();
+        format!("{} s, {} in tasks", floor.seconds, floor.task_seconds)
     }
 
     #[test]
     fn one_vapp_takes_the_sum_of_its_tasks() {
-        assert_eq!(typical(Work::Apply, Lab::new(1, 8)), "123");
-        assert_eq!(typical(Work::Destroy, Lab::new(1, 8)), "30");
+        assert_eq!(floor(EIGHT), "123 s, 123 in tasks");
+        assert_eq!(floor(Run { style: Style::Composed, ..EIGHT }), "119 s, 119 in tasks");
+        assert_eq!(floor(Run { work: Work::Destroy, ..EIGHT }), "30 s, 30 in tasks");
     }
 
     #[test]
     fn a_fleet_is_bound_by_the_task_slots() {
-        assert_eq!(typical(Work::Apply, Lab::new(6, 6)), "103");
-        assert_eq!(typical(Work::Apply, Lab::new(24, 6)), "412");
+        assert_eq!(floor(Run::apply(6, 6, Lane::Long)), "103 s, 618 in tasks");
+        assert_eq!(floor(Run::apply(24, 6, Lane::Long)), "412 s, 2472 in tasks");
     }
 }

@@ -1,87 +1,96 @@
-//! `cargo xtask bench`: the same work through vmuster and the official provider, at real speed.
+//! `cargo xtask bench`: the same work through vmuster and the official provider.
 
 mod floor;
 mod measure;
 mod report;
 mod rows;
+mod run;
+mod schedule;
 
 use std::path::PathBuf;
-use std::thread;
-use std::time::Duration;
+use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use vmuster_testkit::Provider;
 
-use self::measure::{Measurement, measure};
-use self::report::{Comparison, Report};
-use self::rows::{ROWS, Row};
+use self::measure::measure;
+use self::report::Report;
+use self::rows::Row;
+use self::run::Run;
 use crate::project::{Build, Project, step};
 use crate::rig::Rig;
 
-/// Runs mostly wait, so they share the machine well once their busy first seconds are kept apart.
-const STAGGER: Duration = Duration::from_secs(7);
-
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the rows whose names contain this, such as "1 x 8" or "destroy"
-    filter: Option<String>,
+    /// Run only the rows whose names contain one of these, such as "1 x 8" or "composed"
+    filters: Vec<String>,
     /// The executable of the official vcd provider; without it, vmuster is timed alone
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
     official: Option<PathBuf>,
     /// Measure this vmuster executable instead of making a release build
     #[arg(long, value_name = "PATH")]
     vmuster: Option<PathBuf>,
-    /// Accelerate the cloud, to try the harness; times and requests are then not judged
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    speed: u32,
+    /// Run the cloud at least this fast, to try the harness; nothing is then judged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    speed: Option<u32>,
+    /// Make at most this many vApps in a run, to try the harness; nothing is then judged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_vapps: Option<u32>,
 }
 
 pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
-    let filter = args.filter.as_deref().unwrap_or_default();
-    let rows: Vec<&Row> = ROWS.iter().filter(|row| row.name().contains(filter)).collect();
-    ensure!(
-        !rows.is_empty(),
-        "no row matches `{filter}`; the rows are {:#?}",
-        ROWS.iter().map(Row::name).collect::<Vec<_>>()
-    );
-
+    let rows = args.rows()?;
     let build = || project.build(Build::Release);
     let rig = Rig::new(project, &args.vmuster.clone().map_or_else(build, Ok)?)?;
-    let official = args.official.as_deref();
-    let official = official.map(|path| rig.provider.official_counterpart(path));
-    let official = official.transpose()?;
+    let official = args.official.as_deref().map(|path| rig.provider.official_counterpart(path)).transpose()?;
 
     step("Timing the provider's start");
-    let start_up = measure::start_up(&rig.provider)?;
-    let report =
-        Report { start_up, comparisons: compare(&rig, official.as_ref(), &rows, args.speed)?, speed: args.speed };
+    let is_trial = args.speed.is_some() || args.max_vapps.is_some();
+    let report = Report::new(rows, measure::start_up(&rig.provider)?, is_trial);
+    let runs = report.distinct_runs();
+    let report = Mutex::new(report);
+    schedule::perform_all(runs, &|run| {
+        step(&format!("Starting {run}"));
+        let provider = official.as_ref().filter(|_| run.is_official).unwrap_or(&rig.provider);
+        let result = measure(&rig, &run, provider);
+        match &result {
+            Ok(measurement) => step(&format!("Finished {run} in {:.1} s", measurement.seconds)),
+            Err(error) => step(&format!("Failed {run}: {error:#}")),
+        }
+        let mut report = report.lock().expect("a run does not panic");
+        report.record(run, result.ok());
+        print!("{}", report.rows_completed_by(&run));
+    })?;
+
+    let report = report.into_inner().expect("a run does not panic");
     print!("\n{report}");
+    if official.is_none() {
+        println!("vmuster was timed alone: name the official provider with `--official`.");
+    }
     report.verdicts().pronounce()
 }
 
-/// Runs every row through both providers, side by side, each run on a simulator of its own.
-fn compare(rig: &Rig, official: Option<&Provider>, rows: &[&'static Row], speed: u32) -> Result<Vec<Comparison>> {
-    thread::scope(|scope| {
-        let launch = |row: &'static Row, provider| {
-            let run = scope.spawn(move || measure(rig, row, provider, speed));
-            thread::sleep(STAGGER / speed);
-            run
-        };
-        // The official runs are the longest, so they go first.
-        let theirs: Vec<_> = rows.iter().map(|row| official.map(|provider| launch(row, provider))).collect();
-        let ours: Vec<_> = rows.iter().map(|row| launch(row, &rig.provider)).collect();
+impl Args {
+    fn rows(&self) -> Result<Vec<Row>> {
+        let mut rows = rows::all();
+        let names: Vec<_> = rows.iter().map(Row::name).collect();
+        for filter in &self.filters {
+            ensure!(
+                names.iter().any(|name| name.contains(filter)),
+                "no row matches `{filter}`; the rows are {names:#?}"
+            );
+        }
+        rows.retain(|row| self.filters.is_empty() || self.filters.iter().any(|filter| row.name().contains(filter)));
+        for row in &mut rows {
+            row.ours = self.scaled(row.ours);
+            row.baseline = row.baseline.filter(|run| !run.is_official || self.official.is_some());
+            row.baseline = row.baseline.map(|run| self.scaled(run));
+        }
+        Ok(rows)
+    }
 
-        let finish = |run: thread::ScopedJoinHandle<'_, Result<Measurement>>| run.join().expect("a run does not panic");
-        (rows.iter().zip(ours).zip(theirs))
-            .map(|((row, ours), theirs)| {
-                Ok(Comparison {
-                    row,
-                    floor: floor::seconds(row)? / f64::from(speed),
-                    ours: finish(ours)?,
-                    official: theirs.map(finish).transpose()?,
-                })
-            })
-            .collect()
-    })
+    fn scaled(&self, mut run: Run) -> Run {
+        run.speed = run.speed.max(self.speed.unwrap_or(1));
+        run.lab.vapps = run.lab.vapps.min(self.max_vapps.unwrap_or(u32::MAX));
+        run
+    }
 }

@@ -32,17 +32,11 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     };
 
     let mut verdicts = Vec::new();
-    // A check that cannot finish is a miss like any other, and the rest still run.
     let mut check = |subject: String, run: &dyn Fn(&str) -> Result<Vec<Verdict>>| {
         step(&subject);
         verdicts.extend(run(&subject).unwrap_or_else(|error| {
             eprintln!("{error:#}");
-            vec![Verdict {
-                subject,
-                target: "runs to its end".to_owned(),
-                measured: "failed, as printed above".to_owned(),
-                is_met: Some(false),
-            }]
+            vec![Verdict::failure(subject)]
         }));
     };
 

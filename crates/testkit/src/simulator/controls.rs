@@ -9,7 +9,7 @@ use reqwest::blocking::{Client, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Group, Simulator, Stats, Task, Vm};
+use super::{Group, Peaks, Simulator, Stats, Task, Vm};
 use crate::wait_for;
 
 static HTTP: LazyLock<Client> = LazyLock::new(|| {
@@ -20,6 +20,22 @@ static HTTP: LazyLock<Client> = LazyLock::new(|| {
 impl Simulator {
     pub fn stats(&self) -> Result<Stats> {
         self.get("/stats")
+    }
+
+    pub fn peaks(&self) -> Result<Peaks> {
+        self.get("/stats")
+    }
+
+    /// Everything that a client can change, in a form that is equal for clouds that hold the same.
+    pub fn condition(&self) -> Result<Value> {
+        self.get("/condition")
+    }
+
+    /// Changes the clock's speed from now on. Workspaces must connect again to learn of it.
+    pub fn set_speed(&mut self, speed: u32) -> Result<()> {
+        self.change(Method::PUT, "/speed", Some(&json!({"speed": speed})))?;
+        self.env = self.get("/env")?;
+        Ok(())
     }
 
     /// Sorted by name.

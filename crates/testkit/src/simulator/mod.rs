@@ -12,9 +12,12 @@ use fs_err as fs;
 use rustix::process::{Signal, kill_process};
 use tempfile::TempDir;
 
-pub use self::views::{Group, Nic, Power, Stats, Task, Vm};
+pub use self::views::{Group, Nic, Peaks, Power, Stats, Task, Vm};
 use crate::wait::PATIENCE;
 use crate::{Outcome, Running, wait_for};
+
+/// The speed at which every task has ended by its first poll.
+pub const INSTANT: u32 = 1_000_000;
 
 /// How to start a simulator. By default, every task ends at once.
 #[derive(Clone, Debug)]
@@ -27,7 +30,7 @@ pub struct Options {
 
 impl Options {
     pub fn new(cloud: &'static str) -> Self {
-        Self { cloud, speed: 1_000_000, world: None, args: Vec::new() }
+        Self { cloud, speed: INSTANT, world: None, args: Vec::new() }
     }
 
     pub fn speed(self, speed: u32) -> Self {

@@ -15,6 +15,16 @@ pub struct Stats {
     pub refused_busy: u32,
 }
 
+/// The most that was ever under way at once.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Peaks {
+    #[serde(rename = "peak_requests")]
+    pub requests: u32,
+    /// Queued or running.
+    #[serde(rename = "peak_tasks")]
+    pub tasks: u32,
+}
+
 /// What happened between two readings.
 impl Sub for Stats {
     type Output = Self;

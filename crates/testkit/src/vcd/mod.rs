@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub use self::every_argument::every_argument;
 pub use self::lab::Lab;
 pub use self::session::Session;
-use crate::Config;
+use crate::{Config, merged};
 
 // The cloud's names for its kinds of task.
 pub const COMPOSE: &str = "vdcComposeVapp";
@@ -56,15 +56,41 @@ pub fn manual_nic(network: &str, ip: &str) -> Value {
     nic
 }
 
-fn vm_arguments(name: &str, vapp: &str, network: &str) -> Value {
+/// A `vm` block of `vcd_composed_vapp` for a running, resized VM on `lab-net`.
+pub fn vm_block(name: &str) -> Value {
     json!({
         "name": name,
-        "vapp_name": format!("${{{vapp}.name}}"),
         "catalog_name": "shared-catalog",
         "template_name": "linux",
         "cpus": CPUS,
         "memory": MEMORY,
-        "power_on": true,
-        "network": [nic(network)],
+        "network": [{"type": "org", "name": "lab-net", "ip_allocation_mode": "POOL"}],
     })
+}
+
+/// A `metadata_entry` block that holds text.
+pub fn metadata_entry(key: &str, value: &str) -> Value {
+    json!({"key": key, "value": value, "type": "MetadataStringValue", "user_access": "READWRITE", "is_system": false})
+}
+
+/// The arguments of a `vcd_vm_internal_disk` that can be added while the VM at the address `vm` runs.
+pub fn internal_disk(vm: &str, unit_number: u32) -> Value {
+    json!({
+        "vapp_name": format!("${{{vm}.vapp_name}}"),
+        "vm_name": format!("${{{vm}.name}}"),
+        "bus_type": "paravirtual",
+        "bus_number": 1,
+        "unit_number": unit_number,
+        "size_in_mb": 1024,
+    })
+}
+
+/// An `override_template_disk` block that enlarges the only disk of the default templates.
+pub fn larger_root_disk() -> Value {
+    json!({"bus_type": "paravirtual", "bus_number": 0, "unit_number": 0, "size_in_mb": 32768})
+}
+
+fn vm_arguments(name: &str, vapp: &str, network: &str) -> Value {
+    let own = json!({"vapp_name": format!("${{{vapp}.name}}"), "power_on": true, "network": [nic(network)]});
+    merged(vm_block(name), own)
 }

@@ -1,0 +1,100 @@
+//! One piece of work through one provider. Rows that need the same run share it.
+
+use std::fmt;
+
+use vmuster_testkit::vcd::Lab;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Run {
+    pub(super) is_official: bool,
+    pub(super) work: Work,
+    pub(super) style: Style,
+    pub(super) lab: Lab,
+    /// The simulator's timing profile.
+    pub(super) profile: &'static str,
+    /// None is the engine's default.
+    pub(super) parallelism: Option<u32>,
+    pub(super) speed: u32,
+    pub(super) children_carry_spec: bool,
+    pub(super) lane: Lane,
+}
+
+/// All but an apply start from a lab that vmuster has made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Work {
+    Apply,
+    Plan,
+    Resize,
+    Destroy,
+}
+
+/// How the lab is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Style {
+    Separate,
+    Composed,
+    Detailed,
+    /// As `vcd_cloned_vapp` copies of `Lab-Template`.
+    Copies,
+}
+
+/// How a run shares the machine.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(super) enum Lane {
+    /// Mostly waits, beside the others.
+    Long,
+    /// Mostly waits too, but a few seconds decide its targets.
+    Short,
+    /// Keeps the processor busy, so it runs alone, at a low priority, once the short runs have ended.
+    Heavy,
+}
+
+impl Run {
+    /// A plain apply by vmuster at real speed.
+    pub(super) const fn apply(vapps: u32, vms_each: u32, lane: Lane) -> Self {
+        Self {
+            is_official: false,
+            work: Work::Apply,
+            style: Style::Separate,
+            lab: Lab::new(vapps, vms_each),
+            profile: "typical",
+            parallelism: None,
+            speed: 1,
+            children_carry_spec: true,
+            lane,
+        }
+    }
+
+    pub(super) const fn official(self) -> Self {
+        Self { is_official: true, ..self }
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let work = match self.work {
+            Work::Apply => "apply",
+            Work::Plan => "plan",
+            Work::Resize => "resize",
+            Work::Destroy => "destroy",
+        };
+        let style = match self.style {
+            Style::Separate => "",
+            Style::Composed => ", composed",
+            Style::Detailed => ", as people write it",
+            Style::Copies => ", copies of a template",
+        };
+        write!(f, "{} {work}{style}", self.lab)?;
+        if let Some(parallelism) = self.parallelism {
+            write!(f, ", parallelism {parallelism}")?;
+        }
+        if !self.children_carry_spec {
+            f.write_str(", children without spec")?;
+        }
+        write!(f, ", {}", self.profile)?;
+        if self.is_official {
+            f.write_str(" (official)")?;
+        }
+        Ok(())
+    }
+}
