@@ -27,9 +27,12 @@ pub(crate) trait Cloud: Send {
     fn interrupt(&mut self, task: TaskNumber, status: TaskStatus);
     fn vms(&self) -> Vec<Value>;
     fn groups(&self) -> Vec<Value>;
+    /// Everything that a client can change, free of what differs between equal runs.
+    fn condition(&self) -> Value;
     fn patch_vm(&mut self, name: &str, within: &Within, patch: &VmPatch) -> ControlResult;
     fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult;
     fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult;
+    fn delete_disk(&mut self, name: &str, within: &Within) -> ControlResult;
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -10,11 +10,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, patch, post, put};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use uuid::Uuid;
 
+use crate::clock::check_speed;
 use crate::cloud::{ControlError, ControlResult, Within};
 use crate::faults::{Fault, Rate};
 use crate::simulator::Simulator;
@@ -22,10 +24,16 @@ use crate::tasks::TaskStatus;
 
 type Sim = State<Arc<Simulator>>;
 type Done = ControlResult<Json<Value>>;
+type Variables = BTreeMap<&'static str, String>;
 
-pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, variables: BTreeMap<&'static str, String>) {
+pub(crate) const SPEED_VARIABLE: &str = "VMUSTER_SIM_SPEED";
+
+pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, variables: Variables) {
     let router = Router::new()
-        .route("/env", get(async move || Json(variables)))
+        .route("/env", get(async move |sim: Sim| Json(at_present_speed(variables, &sim))))
+        .route("/speed", put(set_speed))
+        .route("/condition", get(async |sim: Sim| Json(sim.state().cloud.condition())))
+        .route("/disks/{name}", delete(delete_disk))
         .route("/stats", get(stats))
         .route("/tasks", get(async |sim: Sim| Json(json!(sim.state().cloud.tasks().all()))))
         .route("/tasks/{id}/cancel", post(async |sim: Sim, Path(id)| interrupt(&sim, id, TaskStatus::Canceled)))
@@ -45,6 +53,25 @@ pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, vari
     let _ = axum::serve(listener, router).await;
 }
 
+pub(crate) fn at_present_speed(mut variables: Variables, simulator: &Simulator) -> Variables {
+    variables.insert(SPEED_VARIABLE, simulator.clock.speed().to_string());
+    variables
+}
+
+async fn set_speed(sim: Sim, body: Bytes) -> Done {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Body {
+        speed: f64,
+    }
+    let speed = check_speed(parse::<Body>(&body)?.speed)
+        .map_err(|problem| ControlError::Invalid(format!("speed: {problem}")))?;
+    // Held, so that no request reads the time while the speed changes.
+    let _state = sim.state();
+    sim.clock.set_speed(speed);
+    Ok(done())
+}
+
 async fn stats(sim: Sim) -> Json<Value> {
     let state = sim.state();
     let tasks = state.cloud.tasks().all();
@@ -52,6 +79,8 @@ async fn stats(sim: Sim) -> Json<Value> {
     totals["tasks"] = tasks.len().into();
     totals["task_seconds"] = tasks.iter().fold(0.0, |sum, task| sum + task.time_running(state.now)).into();
     totals["seconds"] = state.now.into();
+    totals["peak_requests"] = sim.peak_requests().into();
+    totals["peak_tasks"] = state.cloud.tasks().peak().into();
     Json(totals)
 }
 
@@ -77,6 +106,11 @@ async fn delete_vm(sim: Sim, name: Path<String>, within: Query<Within>) -> Done 
 
 async fn delete_group(sim: Sim, name: Path<String>, within: Query<Within>) -> Done {
     sim.state().cloud.delete_group(&name, &within)?;
+    Ok(done())
+}
+
+async fn delete_disk(sim: Sim, name: Path<String>, within: Query<Within>) -> Done {
+    sim.state().cloud.delete_disk(&name, &within)?;
     Ok(done())
 }
 

@@ -45,7 +45,7 @@ impl Simulation {
         let mut environment = cloud.environment();
         environment.keep_loopback_off_proxies();
         environment.set("SSL_CERT_FILE", authority.path().display());
-        environment.set("VMUSTER_SIM_SPEED", clock.speed());
+        environment.set(controls::SPEED_VARIABLE, clock.speed());
         // Last, so that a reader of the printed lines knows when it has them all.
         environment.set("VMUSTER_SIM", control_url);
 
@@ -59,7 +59,7 @@ impl Simulation {
 
     /// What a client needs to reach the simulator, as `GET /env` gives it.
     pub fn variables(&self) -> BTreeMap<&'static str, String> {
-        self.environment.all()
+        controls::at_present_speed(self.environment.all(), &self.simulator)
     }
 
     /// A table of where the time went so far.

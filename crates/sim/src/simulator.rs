@@ -1,6 +1,7 @@
 //! Puts a cloud behind one lock, and gives each request its latency and its transport faults.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use axum::body::Bytes;
@@ -15,6 +16,9 @@ pub(crate) struct Simulator {
     pub clock: Clock,
     request_slots: Semaphore,
     request_duration: Seconds,
+    /// Requests that have arrived and have no answer yet.
+    in_flight: AtomicUsize,
+    peak_in_flight: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -34,6 +38,8 @@ impl Simulator {
             clock,
             request_slots: Semaphore::new(timing.slots),
             request_duration: timing.duration,
+            in_flight: AtomicUsize::new(0),
+            peak_in_flight: AtomicUsize::new(0),
             state: Mutex::new(State { cloud, faults, counters: Counters::default(), now: 0.0, traffic: None }),
         }
     }
@@ -47,13 +53,19 @@ impl Simulator {
         state
     }
 
+    pub(crate) fn peak_requests(&self) -> usize {
+        self.peak_in_flight.load(Ordering::Relaxed)
+    }
+
     /// Serves one request. `None` means that the reply is lost.
     pub(crate) async fn serve(&self, request: Request<Bytes>) -> Option<Response<String>> {
         let arrived = self.clock.now();
+        self.peak_in_flight.fetch_max(self.in_flight.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
         let _slot = self.request_slots.acquire().await.ok()?;
         self.clock.sleep(self.request_duration).await;
         let (response, extra_time) = self.answer(&request, arrived);
         self.clock.sleep(extra_time).await;
+        self.in_flight.fetch_sub(1, Ordering::Relaxed);
         response
     }
 

@@ -103,11 +103,19 @@ pub(crate) struct TaskQueue {
     /// Each with the moment at which it will end.
     running: Vec<(TaskNumber, Seconds)>,
     waiting: VecDeque<TaskNumber>,
+    peak: usize,
 }
 
 impl TaskQueue {
     pub(crate) fn new(slots: usize) -> Self {
-        Self { slots, tasks: Vec::new(), numbers: HashMap::new(), running: Vec::new(), waiting: VecDeque::new() }
+        Self {
+            slots,
+            tasks: Vec::new(),
+            numbers: HashMap::new(),
+            running: Vec::new(),
+            waiting: VecDeque::new(),
+            peak: 0,
+        }
     }
 
     pub(crate) fn submit(&mut self, spec: TaskSpec, now: Seconds) -> TaskNumber {
@@ -115,6 +123,7 @@ impl TaskQueue {
         self.numbers.insert(spec.id, number);
         self.tasks.push(Task { spec, status: TaskStatus::Queued, queued_at: now, started_at: None, ended_at: None });
         self.waiting.push_back(number);
+        self.peak = self.peak.max(self.running.len() + self.waiting.len());
         self.fill_slots(now);
         number
     }
@@ -161,6 +170,11 @@ impl TaskQueue {
 
     pub(crate) fn slots(&self) -> usize {
         self.slots
+    }
+
+    /// The most tasks that were queued or running at once.
+    pub(crate) fn peak(&self) -> usize {
+        self.peak
     }
 
     pub(crate) fn waiting(&self) -> usize {

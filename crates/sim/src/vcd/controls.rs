@@ -114,6 +114,13 @@ pub(super) fn delete_group(vcd: &mut Vcd, name: &str, within: &Within) -> Contro
     Ok(())
 }
 
+pub(super) fn delete_disk(vcd: &mut Vcd, name: &str, within: &Within) -> ControlResult {
+    let is_in_vdc = |vdc: &String| within.vdc.as_ref().is_none_or(|wanted| wanted == vdc);
+    let disks = vcd.inventory.disks_named(name).filter(|disk| disk.name == name && is_in_vdc(&disk.vdc.name));
+    let id = only(disks, "disk", name, "?vdc=")?.id;
+    Ok(vcd.inventory.remove_disk(id)?)
+}
+
 /// The ids of the vApp and the VM.
 fn find_vm(vcd: &Vcd, name: &str, within: &Within) -> ControlResult<(Uuid, Uuid)> {
     let vms = vcd.inventory.vms_named(name).filter(|(vapp, vm)| vm.name == name && is_within(vapp, within));

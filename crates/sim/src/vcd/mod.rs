@@ -1,9 +1,10 @@
-//! VMware Cloud Director, as one tenant sees it.
+//! VMware Cloud Director with one tenant.
 //!
 //! A request is routed (`routes`), its body is checked and read (`parse`), and what it asks for
 //! becomes a list of steps in a task (`jobs`). The steps change the `model` when the task ends.
 //! Answers are written from the model by `render` and `query`.
 
+mod condition;
 mod controls;
 mod error;
 mod jobs;
@@ -72,7 +73,7 @@ impl Vcd {
         }
         Ok(Self {
             inventory,
-            sessions: Sessions::new(*world.server.session_idle_seconds.as_ref() * clock.speed()),
+            sessions: Sessions::new(*world.server.session_idle_seconds.as_ref(), clock.clone()),
             jobs: Jobs::new(slots),
             ids,
             server: world.server,
@@ -112,7 +113,12 @@ impl Cloud for Vcd {
                 "VCD_SAML_ADFS_RPT_ID",
                 "VCD_SAML_ADFS_COOKIE",
             ],
-            unexported: vec![("VMUSTER_SIM_API_TOKEN", self.sessions.api_token.clone())],
+            unexported: vec![
+                ("VMUSTER_SIM_API_TOKEN", self.sessions.api_token.clone()),
+                ("VMUSTER_SIM_SERVICE_ACCOUNT_TOKEN", self.sessions.service_account_token.clone()),
+                ("VMUSTER_SIM_SYSTEM_USER", model::SYSTEM_USER.to_owned()),
+                ("VMUSTER_SIM_SYSTEM_PASSWORD", self.sessions.system_password.clone()),
+            ],
         }
     }
 
@@ -143,6 +149,10 @@ impl Cloud for Vcd {
         controls::groups(self)
     }
 
+    fn condition(&self) -> Value {
+        condition::condition(self)
+    }
+
     fn patch_vm(&mut self, name: &str, within: &Within, patch: &VmPatch) -> ControlResult {
         controls::patch_vm(self, name, within, patch)
     }
@@ -153,6 +163,10 @@ impl Cloud for Vcd {
 
     fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult {
         controls::delete_group(self, name, within)
+    }
+
+    fn delete_disk(&mut self, name: &str, within: &Within) -> ControlResult {
+        controls::delete_disk(self, name, within)
     }
 }
 

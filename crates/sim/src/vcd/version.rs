@@ -26,6 +26,7 @@ impl Api {
     pub(crate) const IP_TYPES: Self = Self(37, 0);
     /// The oldest version known to have `IopsAllocation` in place of `iops`.
     pub(crate) const IOPS_ALLOCATION: Self = Self(37, 0);
+    pub(crate) const SERVICE_ACCOUNTS: Self = Self(37, 0);
     pub(crate) const FIRMWARE: Self = Self(37, 1);
     pub(crate) const NETWORK_REMOVAL_NEEDS_STOP: Self = Self(37, 1);
     pub(crate) const ORIGIN_METADATA: Self = Self(38, 1);

@@ -36,6 +36,7 @@ impl Job {
         let noun = match owner.kind {
             Kind::Vm => "Virtual Machine",
             Kind::Disk => "Disk",
+            Kind::Media => "Media",
             _ => "Virtual Application",
         };
         format!("{verb} {noun} {}({})", self.owner_name, owner.id)
@@ -62,6 +63,10 @@ impl Jobs {
 
     pub(super) fn owned_by(&self, entity: Uuid) -> &[TaskNumber] {
         self.owned.get(&entity).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn any_succeeded_on(&self, entity: Uuid) -> bool {
+        self.owned_by(entity).iter().any(|&task| self.queue[task].status == TaskStatus::Success)
     }
 
     /// What an entity's body lists: its unfinished tasks, and those that ever failed.
@@ -117,6 +122,9 @@ impl Vcd {
         let owner = order.owner();
         let (group, owner_name, vms) = if owner.kind == Kind::Disk {
             let name = &self.inventory.disk(owner.id)?.name;
+            (name, name, 0)
+        } else if owner.kind == Kind::Media {
+            let name = &self.site.medium(owner.id)?.name;
             (name, name, 0)
         } else {
             let vapp = self.inventory.vapp(order.home)?;

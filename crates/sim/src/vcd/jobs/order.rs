@@ -30,6 +30,7 @@ pub(crate) enum Operation {
     DeleteDisk,
     UpdateMetadata,
     DeleteMetadata,
+    EnableDownload,
     Power(Power),
     /// Someone else's task, started through the controls.
     Foreign,
@@ -59,6 +60,7 @@ impl Operation {
             Self::DeleteDisk => ("vdcDeleteDisk", "Deleting"),
             Self::UpdateMetadata => ("metadataUpdate", "Updating metadata for"),
             Self::DeleteMetadata => ("metadataDelete", "Deleting metadata for"),
+            Self::EnableDownload => ("vdcEnableDownload", "Enabling download of"),
             Self::Foreign => ("vappCreateSnapshot", "Snapshotting"),
             Self::Power(Power::On | Power::OnAndCustomize | Power::Deploy) => ("vappDeploy", "Starting"),
             Self::Power(Power::Off) => ("vappPowerOff", "Stopping"),
@@ -91,6 +93,8 @@ pub(crate) enum Lock {
     /// Excludes only itself.
     VappMetadata,
     Disk,
+    /// Excludes nothing.
+    Medium,
 }
 
 impl Lock {
@@ -111,6 +115,7 @@ impl Lock {
     pub(crate) fn owner(self, home: Uuid) -> Ref {
         match self {
             Self::Vapp | Self::VappMetadata => Kind::Vapp.of(home),
+            Self::Medium => Kind::Media.of(home),
             Self::Disk => Kind::Disk.of(home),
             Self::Vm(vm) | Self::VmNics(vm) => Kind::Vm.of(vm),
         }
@@ -119,7 +124,7 @@ impl Lock {
 
 pub(crate) struct Order {
     pub operation: Operation,
-    /// The vApp or independent disk that it acts in.
+    /// The vApp, independent disk or medium that it acts in.
     pub home: Uuid,
     pub lock: Lock,
     /// What it holds elsewhere: the vApps that it copies from, or the disk that it attaches.

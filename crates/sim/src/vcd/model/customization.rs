@@ -81,6 +81,14 @@ impl Customization {
         self.0[key] == true
     }
 
+    pub(crate) fn without_generated_password(&self) -> Self {
+        let mut settings = self.clone();
+        if self.is_on("admin_password_auto") {
+            settings.0.remove("admin_password");
+        }
+        settings
+    }
+
     /// Runs in the guest, if it is enabled, and tells whether it did.
     pub(super) fn run(&mut self, vm: Uuid) -> bool {
         if ["enabled", "admin_password_enabled", "admin_password_auto"].iter().all(|key| self.is_on(key)) {

@@ -26,7 +26,7 @@ pub(super) use metadata::{
 pub(super) use networks::{Dhcp, Dns, NetworkKind, OrgNetwork, Scope, VappNetwork, Wiring};
 pub(super) use nics::{AddressMode, MAX_NICS, NO_NETWORK, Nic, NicRequest, NicsRequest};
 pub(super) use offers::{HARDWARE_VERSIONS, OPERATING_SYSTEMS, POLICIES, Policy, STORAGE_PROFILES, StorageProfile};
-pub(super) use site::{EDGE_GATEWAY, Site, USER, Vdc};
+pub(super) use site::{EDGE_GATEWAY, Org, SYSTEM_USER, Site, USER, Vdc};
 pub(super) use status::{Power, Status};
 pub(super) use steps::{NewVm, Step};
 pub(super) use vapp::{Lease, Phase, Startup, Vapp, check_vm_names};

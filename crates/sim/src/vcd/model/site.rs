@@ -11,6 +11,7 @@ use crate::vcd::refs::{Kind, Ref};
 use crate::vcd::world::{self, World};
 
 pub(crate) const USER: &str = "lab-admin";
+pub(crate) const SYSTEM_USER: &str = "administrator";
 /// The name of each VDC's one edge gateway.
 pub(crate) const EDGE_GATEWAY: &str = "lab-edge";
 
@@ -18,6 +19,8 @@ pub(crate) struct Site {
     /// Scheme, host and port.
     pub url: String,
     pub org: Org,
+    /// The provider's organisation, which manages `org` and holds nothing itself.
+    pub system: Org,
     pub vdcs: Vec<Vdc>,
     pub networks: Vec<OrgNetwork>,
     pub catalogs: Vec<Catalog>,
@@ -28,7 +31,17 @@ pub(crate) struct Site {
 pub(crate) struct Org {
     pub id: Uuid,
     pub name: String,
+    /// Its one user.
     pub user: Uuid,
+    pub user_name: &'static str,
+    pub role: &'static str,
+}
+
+impl Org {
+    fn new(name: &str, user_name: &'static str, role: &'static str) -> Self {
+        let id = id_of(Uuid::nil(), "org", name);
+        Self { id, name: name.to_owned(), user: id_of(id, "user", user_name), user_name, role }
+    }
 }
 
 #[derive(Clone)]
@@ -61,11 +74,18 @@ impl Vdc {
 
 impl Site {
     pub(crate) fn new(world: &World, url: String) -> Self {
-        let name = world.org.name.as_ref().clone();
-        let id = id_of(Uuid::nil(), "org", &name);
-        let org = Org { id, name, user: id_of(id, "user", USER) };
-        let mut site =
-            Self { url, org, vdcs: vec![], networks: vec![], catalogs: vec![], templates: vec![], media: vec![] };
+        let org = Org::new(world.org.name.as_ref(), USER, "Organization Administrator");
+        let system = Org::new("System", SYSTEM_USER, "System Administrator");
+        let mut site = Self {
+            url,
+            org,
+            system,
+            vdcs: vec![],
+            networks: vec![],
+            catalogs: vec![],
+            templates: vec![],
+            media: vec![],
+        };
         for vdc in &world.vdcs {
             site.add_vdc(vdc, &world.networks);
         }
@@ -91,6 +111,11 @@ impl Site {
             metadata: Metadata::of_strings(&network.metadata),
         }));
         self.vdcs.push(vdc);
+    }
+
+    /// The organisation of a login.
+    pub(crate) fn org_of(&self, is_system: bool) -> &Org {
+        if is_system { &self.system } else { &self.org }
     }
 
     /// The VDC that stores the templates and media.

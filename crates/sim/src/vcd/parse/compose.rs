@@ -90,6 +90,13 @@ impl<'a> Reader<'a> {
         let consents = children.flag("AllEULAsAccepted")? == Some(true);
         if params.is("RecomposeVAppParams") {
             self.existing_items(children)?;
+            // The official client adds an empty VM with neither attribute, and counts on it staying off.
+            let Composition { added, deleted, reconfigured, .. } = &self.composition;
+            let only_creates =
+                deleted.is_empty() && reconfigured.is_empty() && added.iter().all(|new| new.vm.origin.is_none());
+            if only_creates && params.attribute("powerOn").or(params.attribute("deploy")).is_none() {
+                self.composition.power = None;
+            }
         }
         Ok(consents)
     }

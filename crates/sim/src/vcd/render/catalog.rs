@@ -49,7 +49,16 @@ impl View<'_> {
             self.link_to(xml, "up", Kind::Vdc.of(self.vcd.site.template_vdc().id), None);
             self.link_to(xml, "catalogItem", Kind::CatalogItem.of(medium.item), None);
             part_link(xml, "down", &href, "metadata", Some(Media::METADATA));
+            part_link(xml, "enable", &href, "action/enableDownload", None);
             xml.leaf("Description", "");
+            if self.vcd.jobs.any_succeeded_on(medium.entity.id) {
+                xml.tag("Files").children(|xml| {
+                    let file = xml.tag("File").attr("name", "file").attr("size", medium.content().len());
+                    file.children(|xml| {
+                        link(xml, "download:default", self.url(&format!("/transfer/{}/file", medium.entity.id))).empty()
+                    });
+                });
+            }
             self.owner(xml);
         });
     }

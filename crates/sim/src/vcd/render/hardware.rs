@@ -16,8 +16,8 @@ impl Placed<'_> {
     pub(crate) fn hardware_section(&self, xml: &mut Xml, with_extra_config: bool) {
         xml.tag("ovf:VirtualHardwareSection")
             .attr("ovf:transport", "")
-            .attr("ns13:type", Media::HARDWARE)
-            .attr("ns13:href", format_args!("{}/virtualHardwareSection/", self.href))
+            .attr("ns4:type", Media::HARDWARE)
+            .attr("ns4:href", format_args!("{}/virtualHardwareSection/", self.href))
             .children(|xml| {
                 xml.leaf("ovf:Info", "Virtual hardware requirements");
                 xml.tag("ovf:System").children(|xml| {
@@ -43,9 +43,9 @@ impl Placed<'_> {
         xml.leaf("rasd:AddressOnParent", nic.index);
         xml.leaf("rasd:AutomaticAllocation", nic.connected);
         xml.tag("rasd:Connection")
-            .attr("ns13:ipAddressingMode", nic.primary.mode.word())
-            .attr_if("ns13:ipAddress", nic.ip(self.view.vcd.now))
-            .attr("ns13:primaryNetworkConnection", nic.index == self.vm.primary_nic)
+            .attr("ns4:ipAddressingMode", nic.primary.mode.word())
+            .attr_if("ns4:ipAddress", nic.ip(self.view.vcd.now))
+            .attr("ns4:primaryNetworkConnection", nic.index == self.vm.primary_nic)
             .text(&nic.network);
         xml.leaf("rasd:Description", format_args!("{} ethernet adapter on \"{}\"", nic.adapter, nic.network));
         xml.leaf("rasd:ElementName", format_args!("Network adapter {}", nic.index));
@@ -80,13 +80,13 @@ impl Placed<'_> {
         xml.leaf("rasd:AddressOnParent", disk.slot.unit);
         caption(xml, "Hard disk", format_args!("Hard disk {number}"));
         xml.tag("rasd:HostResource")
-            .attr("ns13:storageProfileHref", self.view.href(profile))
-            .attr("ns13:busType", disk.slot.bus.kind)
-            .attr("ns13:busSubType", disk.slot.bus.sub_kind)
-            .attr("ns13:capacity", disk.size_mb)
-            .attr("ns13:iops", disk.iops)
-            .attr("ns13:storageProfileOverrideVmDefault", disk.storage_profile.is_some())
-            .attr_if("ns13:disk", disk.independent_id().map(|id| self.view.href(Kind::Disk.of(id))))
+            .attr("ns4:storageProfileHref", self.view.href(profile))
+            .attr("ns4:busType", disk.slot.bus.kind)
+            .attr("ns4:busSubType", disk.slot.bus.sub_kind)
+            .attr("ns4:capacity", disk.size_mb)
+            .attr("ns4:iops", disk.iops)
+            .attr("ns4:storageProfileOverrideVmDefault", disk.storage_profile.is_some())
+            .attr_if("ns4:disk", disk.independent_id().map(|id| self.view.href(Kind::Disk.of(id))))
             .empty();
         xml.leaf("rasd:InstanceID", disk.slot.id());
         xml.leaf("rasd:Parent", disk.slot.controller());

@@ -30,7 +30,7 @@ impl View<'_> {
             Kind::CatalogItem => site.catalog_item(id).map(|_| Metadata::default())?,
             Kind::Vdc | Kind::AdminVdc => site.vdc(id).map(|_| Metadata::default())?,
             Kind::StorageProfile => site.storage_profile(entity).map(|_| Metadata::default())?,
-            Kind::Org | Kind::AdminOrg if id == site.org.id => Metadata::default(),
+            Kind::Org | Kind::AdminOrg if self.orgs().any(|org| org.id == id) => Metadata::default(),
             _ => return Err(ApiError::missing(entity)),
         };
         metadata.0.retain(|_, value| self.is_system || value.visibility != Visibility::Private);

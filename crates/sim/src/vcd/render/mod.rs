@@ -28,6 +28,7 @@ use crate::clock::Seconds;
 use crate::xml::{Tag, Xml};
 
 /// Like a real server's, the prefix for vCloud attributes on OVF elements is an arbitrary one.
+/// The official client sends hardware items back with only `ns2` to `ns5` declared.
 const NAMESPACES: [(&str, &str); 7] = [
     ("xmlns", namespace::VCLOUD),
     ("xmlns:ovf", namespace::OVF),
@@ -35,7 +36,7 @@ const NAMESPACES: [(&str, &str); 7] = [
     ("xmlns:rasd", namespace::RASD),
     ("xmlns:vmw", namespace::VMW),
     ("xmlns:xsi", namespace::XSI),
-    ("xmlns:ns13", namespace::VCLOUD),
+    ("xmlns:ns4", namespace::VCLOUD),
 ];
 
 pub(super) fn document(root: impl FnOnce(&mut Xml)) -> String {

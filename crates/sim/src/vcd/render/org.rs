@@ -2,7 +2,7 @@
 
 use super::{View, link};
 use crate::vcd::Vcd;
-use crate::vcd::model::{Lease, USER};
+use crate::vcd::model::{Catalog, Lease, Org, Vdc};
 use crate::vcd::refs::{Kind, Media};
 use crate::vcd::version::Api;
 use crate::xml::Xml;
@@ -23,13 +23,13 @@ pub(crate) fn versions(vcd: &Vcd) -> String {
     })
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
     pub(crate) fn session(self, xml: &mut Xml) {
-        let org = &self.vcd.site.org;
+        let org = self.vcd.site.org_of(self.is_system);
         xml.tag("Session")
             .attr("org", &org.name)
-            .attr("roles", "Organization Administrator")
-            .attr("user", USER)
+            .attr("roles", org.role)
+            .attr("user", org.user_name)
             .attr("userId", Kind::User.of(org.user).urn())
             .attr("href", self.url("/api/session"))
             .attr("type", Media::SESSION)
@@ -42,41 +42,52 @@ impl View<'_> {
             });
     }
 
+    /// The organisations that the client can see.
+    pub(crate) fn orgs(self) -> impl Iterator<Item = &'a Org> {
+        std::iter::once(&self.vcd.site.org).chain(self.is_system.then_some(&self.vcd.site.system))
+    }
+
     pub(crate) fn org_list(self, xml: &mut Xml) {
-        let org = &self.vcd.site.org;
         xml.tag("OrgList").attr("href", self.url("/api/org/")).attr("type", Media::ORG_LIST).children(|xml| {
-            let href = self.href(Kind::Org.of(org.id));
-            xml.tag("Org").attr("href", href).attr("name", &org.name).attr("type", Kind::Org.media()).empty();
+            for org in self.orgs() {
+                let href = self.href(Kind::Org.of(org.id));
+                xml.tag("Org").attr("href", href).attr("name", &org.name).attr("type", Kind::Org.media()).empty();
+            }
         });
     }
 
-    pub(crate) fn org(self, xml: &mut Xml) {
+    fn holdings(self, org: &Org) -> (&'a [Vdc], &'a [Catalog]) {
         let site = &self.vcd.site;
-        self.entity(xml, "Org", Kind::Org.of(site.org.id), &site.org.name).children(|xml| {
+        if org.id == site.org.id { (&site.vdcs, &site.catalogs) } else { (&[], &[]) }
+    }
+
+    pub(crate) fn org(self, xml: &mut Xml, org: &Org) {
+        let (vdcs, catalogs) = self.holdings(org);
+        self.entity(xml, "Org", Kind::Org.of(org.id), &org.name).children(|xml| {
             if self.api >= Api::ORG_QUERY_LINKS {
                 for kind in ["orgVdc", "catalog"] {
                     let href = self.url(&format!("/api/query?type={kind}&format=records"));
                     link(xml, "down", href).attr("type", Media::RECORDS).empty();
                 }
             } else {
-                for vdc in &site.vdcs {
+                for vdc in vdcs {
                     self.link_to(xml, "down", Kind::Vdc.of(vdc.id), Some(&vdc.name));
                 }
-                for catalog in &site.catalogs {
+                for catalog in catalogs {
                     self.link_to(xml, "down", Kind::Catalog.of(catalog.id), Some(&catalog.name));
                 }
             }
             xml.leaf("Description", "");
-            xml.leaf("FullName", &site.org.name);
+            xml.leaf("FullName", &org.name);
         });
     }
 
-    pub(crate) fn admin_org(self, xml: &mut Xml) {
-        let site = &self.vcd.site;
-        self.entity(xml, "AdminOrg", Kind::AdminOrg.of(site.org.id), &site.org.name).children(|xml| {
-            self.link_to(xml, "alternate", Kind::Org.of(site.org.id), None);
+    pub(crate) fn admin_org(self, xml: &mut Xml, org: &Org) {
+        let (vdcs, catalogs) = self.holdings(org);
+        self.entity(xml, "AdminOrg", Kind::AdminOrg.of(org.id), &org.name).children(|xml| {
+            self.link_to(xml, "alternate", Kind::Org.of(org.id), None);
             xml.leaf("Description", "");
-            xml.leaf("FullName", &site.org.name);
+            xml.leaf("FullName", &org.name);
             xml.leaf("IsEnabled", true);
             xml.tag("Settings").children(|xml| {
                 xml.tag("OrgGeneralSettings").children(|xml| {
@@ -102,12 +113,12 @@ impl View<'_> {
                 });
             });
             xml.tag("Catalogs").children(|xml| {
-                for catalog in &site.catalogs {
+                for catalog in catalogs {
                     self.reference(xml, "CatalogReference", Kind::AdminCatalog.of(catalog.id), &catalog.name);
                 }
             });
             xml.tag("Vdcs").children(|xml| {
-                for vdc in &site.vdcs {
+                for vdc in vdcs {
                     self.reference(xml, "Vdc", Kind::Vdc.of(vdc.id), &vdc.name);
                 }
             });

@@ -69,8 +69,8 @@ impl View<'_> {
     /// That of a vApp or a template.
     pub(crate) fn startup_section(self, xml: &mut Xml, owner: Ref, vms: &[Vm]) {
         let href = (owner.kind == Kind::Vapp).then(|| format!("{}/startupSection/", self.href(owner)));
-        let section = xml.tag("ovf:StartupSection").attr_if("ns13:type", href.as_ref().map(|_| Media::STARTUP));
-        section.attr_if("ns13:href", href.as_ref()).children(|xml| {
+        let section = xml.tag("ovf:StartupSection").attr_if("ns4:type", href.as_ref().map(|_| Media::STARTUP));
+        section.attr_if("ns4:href", href.as_ref()).children(|xml| {
             xml.leaf("ovf:Info", "VApp startup section");
             for Vm { name, startup, .. } in vms {
                 xml.tag("ovf:Item")

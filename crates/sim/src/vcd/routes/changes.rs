@@ -32,6 +32,9 @@ impl Call<'_, '_> {
             ("DELETE", Kind::Network, "") => self.delete_network(id),
             ("DELETE", Kind::Vm, "") => self.delete_vm(id),
             ("PUT" | "POST", Kind::Vm, _) => self.change_vm(method, id, part),
+            ("POST", Kind::Media, "action/enableDownload") => {
+                self.vcd.site.medium(id).map(|_| Order::new(Operation::EnableDownload, id, Lock::Medium, Vec::new()))
+            }
             ("PUT", Kind::Disk, "") => self.update_disk(id),
             ("DELETE", Kind::Disk, "") => self.delete_disk(id),
             _ => Err(self.unknown_route()),

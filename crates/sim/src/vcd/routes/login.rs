@@ -13,8 +13,7 @@ use crate::cloud::Exchange;
 use crate::faults::Fault;
 use crate::vcd::Vcd;
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::model::USER;
-use crate::vcd::refs::{Kind, Media};
+use crate::vcd::refs::{Kind, Media, trailing_id};
 use crate::vcd::render::View;
 use crate::vcd::sessions::TokenKind;
 use crate::vcd::version::Api;
@@ -23,9 +22,9 @@ const ACCESS_TOKEN: &str = "x-vmware-vcloud-access-token";
 pub(super) const TENANT_CONTEXT: &str = "x-vmware-vcloud-tenant-context";
 const LEGACY_TOKEN: &str = "x-vcloud-authorization";
 
-fn open_session(vcd: &mut Vcd, exchange: &mut Exchange, kind: TokenKind) -> String {
+fn open_session(vcd: &mut Vcd, exchange: &mut Exchange, kind: TokenKind, is_system: bool) -> String {
     exchange.counters.logins += 1;
-    vcd.sessions.open(kind, vcd.now)
+    vcd.sessions.open(kind, is_system)
 }
 
 /// What follows `scheme` in the `Authorization` header.
@@ -59,21 +58,26 @@ pub(super) fn exchange_api_token(vcd: &mut Vcd, exchange: &mut Exchange) -> Resu
     if !holds("grant_type", "refresh_token") {
         return refuse("unsupported_grant_type", "Expected a form with grant_type=refresh_token");
     }
-    if !holds("refresh_token", &vcd.sessions.api_token) || !org.eq_ignore_ascii_case(&vcd.site.org.name) {
+    let is_service_account =
+        holds("refresh_token", &vcd.sessions.service_account_token) && vcd.server.version.has(Api::SERVICE_ACCOUNTS);
+    let is_known = is_service_account || holds("refresh_token", &vcd.sessions.api_token);
+    if !is_known || !org.eq_ignore_ascii_case(&vcd.site.org.name) {
         return refuse("invalid_grant", "Invalid refresh token");
     }
-    let token = open_session(vcd, exchange, TokenKind::Bearer);
-    let body = json!({ "access_token": token, "token_type": "Bearer", "expires_in": 2_592_000, "refresh_token": null });
+    let next = is_service_account.then(|| vcd.sessions.rotate_service_account_token());
+    let token = open_session(vcd, exchange, TokenKind::Bearer, false);
+    let body = json!({ "access_token": token, "token_type": "Bearer", "expires_in": 2_592_000, "refresh_token": next });
     Ok(Answer::new("application/json".to_owned(), body.to_string()))
 }
 
 impl Call<'_, '_> {
-    pub(super) fn login(&mut self) -> Result<Answer> {
+    pub(super) fn login(&mut self, is_system: bool) -> Result<Answer> {
         self.require(Api::CLOUDAPI_LOGIN)?;
-        if !self.has_password() {
+        self.is_system = is_system;
+        if !self.has_password(is_system) {
             return Ok(Answer::empty(StatusCode::UNAUTHORIZED));
         }
-        let token = open_session(self.vcd, self.exchange, TokenKind::Bearer);
+        let token = open_session(self.vcd, self.exchange, TokenKind::Bearer, is_system);
         Ok(self
             .session_json()
             .with_header(ACCESS_TOKEN, token)
@@ -81,30 +85,35 @@ impl Call<'_, '_> {
     }
 
     pub(super) fn legacy_login(&mut self) -> Answer {
-        if !self.has_password() {
+        self.is_system = self.has_password(true);
+        if !self.has_password(self.is_system) {
             return Answer::empty(StatusCode::UNAUTHORIZED);
         }
-        let token = open_session(self.vcd, self.exchange, TokenKind::Legacy);
+        let token = open_session(self.vcd, self.exchange, TokenKind::Legacy, self.is_system);
         self.session_xml().with_header(LEGACY_TOKEN, token)
     }
 
-    fn has_password(&self) -> bool {
+    fn has_password(&self, is_system: bool) -> bool {
+        let (org, sessions) = (self.vcd.site.org_of(is_system), &self.vcd.sessions);
         let basic = authorization(self.exchange, "basic").and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-        let password = format!(":{}", self.vcd.sessions.password);
+        let password = format!(":{}", if is_system { &sessions.system_password } else { &sessions.password });
         let login = basic.as_ref().and_then(|basic| basic.strip_suffix(password.as_bytes()));
-        login.is_some_and(|login| login.eq_ignore_ascii_case(format!("{USER}@{}", self.vcd.site.org.name).as_bytes()))
+        login.is_some_and(|login| login.eq_ignore_ascii_case(format!("{}@{}", org.user_name, org.name).as_bytes()))
     }
 
     /// Returns the request's token, if it is that of a valid login.
     pub(super) fn authenticate(&mut self) -> Result<String> {
         let bearer = authorization(self.exchange, "bearer").or(self.exchange.header(ACCESS_TOKEN));
         let token = bearer.or(self.exchange.header(LEGACY_TOKEN)).unwrap_or_default().to_owned();
-        if !self.vcd.sessions.resume(&token, self.vcd.now) {
-            return Err(ApiError::unauthorized());
-        }
+        self.is_system = self.vcd.sessions.resume(&token).ok_or_else(ApiError::unauthorized)?;
         if self.exchange.suffers(Fault::ExpiredLogin) {
             self.vcd.sessions.close(&token);
             return Err(ApiError::unauthorized());
+        }
+        if let Some(context) = self.exchange.header(TENANT_CONTEXT)
+            && !self.view().orgs().any(|org| trailing_id(context) == Some(org.id))
+        {
+            return Err(ApiError::missing_named(format_args!("tenant context {context}")));
         }
         Ok(token)
     }
@@ -115,16 +124,16 @@ impl Call<'_, '_> {
 
     #[expect(clippy::cast_possible_truncation, reason = "saturates")]
     pub(super) fn session_json(&self) -> Answer {
-        let org = &self.vcd.site.org;
+        let org = self.vcd.site.org_of(self.is_system);
         let idle_minutes = (self.vcd.server.session_idle_seconds.as_ref() / 60.0).ceil() as i32;
         Answer::json(
             self.api,
             &json!({
                 "id": format!("urn:vcloud:session:{}", org.user),
-                "user": { "name": USER, "id": Kind::User.of(org.user).urn() },
+                "user": { "name": org.user_name, "id": Kind::User.of(org.user).urn() },
                 "org": { "name": org.name, "id": Kind::Org.of(org.id).urn() },
                 "location": org.id,
-                "roles": ["Organization Administrator"],
+                "roles": [org.role],
                 "roleRefs": [],
                 "sessionIdleTimeoutMinutes": idle_minutes,
             }),

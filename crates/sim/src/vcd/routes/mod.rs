@@ -101,9 +101,8 @@ fn dispatch(vcd: &mut Vcd, exchange: &mut Exchange) -> Result<Answer> {
     let mut call = Call { vcd, exchange, api, is_system: false };
     match (method, path) {
         ("POST", "/api/sessions") => return Ok(call.legacy_login()),
-        ("POST", "/cloudapi/1.0.0/sessions") => return call.login(),
-        // The world has no System organisation.
-        ("POST", "/cloudapi/1.0.0/sessions/provider") => return Ok(Answer::empty(StatusCode::UNAUTHORIZED)),
+        ("POST", "/cloudapi/1.0.0/sessions") => return call.login(false),
+        ("POST", "/cloudapi/1.0.0/sessions/provider") => return call.login(true),
         _ => {}
     }
 

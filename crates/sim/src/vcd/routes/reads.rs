@@ -8,7 +8,7 @@ use crate::clock::float;
 use crate::vcd::error::{ApiError, Result};
 use crate::vcd::model::{HARDWARE_VERSIONS, Properties};
 use crate::vcd::query::{self, Query};
-use crate::vcd::refs::{Kind, Media, Ref};
+use crate::vcd::refs::{Kind, Media, Ref, trailing_id};
 use crate::vcd::render::{self, Placed, View};
 
 impl Call<'_, '_> {
@@ -18,6 +18,11 @@ impl Call<'_, '_> {
             "/api/session" => Ok(self.session_xml()),
             "/api/org" => Ok(self.xml(Media::ORG_LIST, View::org_list)),
             "/api/query" => self.query(),
+            _ if let Some(id) =
+                path.strip_prefix("/transfer/").and_then(|rest| trailing_id(rest.strip_suffix("/file")?)) =>
+            {
+                self.download(id)
+            }
             _ => Err(self.unknown_route()),
         }
     }
@@ -35,9 +40,11 @@ impl Call<'_, '_> {
                 let task = self.vcd.jobs.queue.find(id).ok_or_else(|| ApiError::missing(entity))?;
                 self.xml(media, |view, xml| view.task(xml, task))
             }
-            (Kind::Org | Kind::AdminOrg, _) if id != site.org.id => return Err(ApiError::missing(entity)),
-            (Kind::Org, "") => self.xml(media, View::org),
-            (Kind::AdminOrg, "") => self.xml(media, View::admin_org),
+            (Kind::Org | Kind::AdminOrg, "") => {
+                let org = self.view().orgs().find(|org| org.id == id).ok_or_else(|| ApiError::missing(entity))?;
+                let write = if entity.kind == Kind::Org { View::org } else { View::admin_org };
+                self.xml(media, |view, xml| write(view, xml, org))
+            }
             (Kind::Vdc | Kind::AdminVdc, "") => {
                 site.vdc(id).map(|vdc| self.xml(media, |view, xml| view.vdc(xml, entity.kind, vdc)))?
             }
@@ -146,6 +153,14 @@ impl Call<'_, '_> {
             "productSections" => self.products(placed.entity, &placed.vm.properties),
             _ => return Err(self.unknown_route()),
         })
+    }
+
+    fn download(&self, id: Uuid) -> Result<Answer> {
+        let medium = self.vcd.site.medium(id)?;
+        if !self.vcd.jobs.any_succeeded_on(id) {
+            return Err(ApiError::wrong_state(format_args!("since downloading \"{}\" is not enabled", medium.name)));
+        }
+        Ok(Answer::new("application/octet-stream".to_owned(), medium.content()))
     }
 
     fn products(&self, entity: Ref, properties: &Properties) -> Answer {

@@ -129,6 +129,10 @@ impl File {
         require([403, 404].contains(status.as_ref()), status, "`missing_entity_status` must be 403 or 404")?;
         check_names("organisation", self.org.iter().map(|org| &org.name))?;
 
+        if let Some(Named { name }) = &self.org {
+            require(!name.as_ref().eq_ignore_ascii_case("System"), name, "`System` is the provider's organisation")?;
+        }
+
         let vdcs = self.vdc.as_ref().or(default.vdc.as_ref()).expect("the default world has VDCs");
         require(!vdcs.as_ref().is_empty(), vdcs, "a world needs at least one VDC")?;
         check_names("VDC", vdcs.as_ref().iter().map(|vdc| &vdc.name))?;
