@@ -24,7 +24,8 @@ block! {
         /// The gateway's IPv4 or IPv6 address.
         gateway: String = required().replace().check(address),
         /// The size of an IPv4 subnet, such as `255.255.255.0`. Set this or `prefix_length`.
-        netmask: String = optional_computed().replace().deprecated("Use prefix_length.").check(netmask),
+        netmask: String = optional_computed().replace().deprecated("Use prefix_length.").check(netmask)
+            .exactly_one_of(&["netmask", "prefix_length"]),
         /// The size of the subnet, such as `24`, from Cloud Director 10.4.1 on. Set this or `netmask`.
         prefix_length: String = optional_computed().replace().check(prefix_length),
         /// The first DNS server.
@@ -89,16 +90,9 @@ fn prefix_length(text: &str) -> Result<(), String> {
 
 impl NetworkSettings {
     pub(crate) fn validate(&self, at: &Path, diagnostics: &mut Diagnostics) {
-        let mut refuse = |argument, detail: &str| {
-            diagnostics.push(Diagnostic::error("Invalid value", detail).at(at.child(argument)));
-        };
-        let sizes = [&self.netmask, &self.prefix_length];
-        if !sizes.iter().any(|size| size.is_unknown()) && sizes.iter().filter_map(|size| size.non_empty()).count() != 1
-        {
-            refuse("prefix_length", "Set exactly one of `prefix_length` and `netmask`.");
-        }
         if self.dhcp_pool.items().len() > 1 {
-            refuse("dhcp_pool", "Cloud Director keeps only one `dhcp_pool` for a vApp network.");
+            let detail = "Cloud Director keeps only one `dhcp_pool` for a vApp network.";
+            diagnostics.push(Diagnostic::error("Invalid value", detail).at(at.child("dhcp_pool")));
         }
     }
 
