@@ -41,6 +41,11 @@ impl Config {
         self.patched(patch)
     }
 
+    /// The arguments of each resource of one type.
+    pub fn of_type(&self, kind: &str) -> impl Iterator<Item = &Value> {
+        self.0["resource"][kind].as_object().into_iter().flat_map(serde_json::Map::values)
+    }
+
     pub(crate) fn render(&self, provider: &Provider) -> String {
         let required = json!({provider.name(): {"source": provider.source()}});
         let whole = self.clone().patched(json!({"terraform": {"required_providers": required}}));

@@ -97,8 +97,10 @@ impl Index<&str> for State {
     }
 }
 
+/// A line for each path at which two values differ.
+///
 /// Null and empty count as equal, as they do for providers built on the older plugin SDK.
-pub(crate) fn differences(path: &str, before: &Value, after: &Value) -> Vec<String> {
+pub fn differences(path: &str, before: &Value, after: &Value) -> Vec<String> {
     match (before, after) {
         (Value::Object(left), Value::Object(right)) => {
             let keys: BTreeSet<_> = left.keys().chain(right.keys()).collect();

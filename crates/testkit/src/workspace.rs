@@ -13,7 +13,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::wait::PATIENCE;
-use crate::{Config, Engine, Outcome, Plan, Provider, Running, Simulator, State};
+use crate::{Config, Engine, Outcome, Plan, Provider, Running, Schema, Simulator, State};
 
 /// All that a command inherits from us: no credentials, proxies or engine settings.
 const INHERITED: [&str; 2] = ["PATH", "TMPDIR"];
@@ -206,6 +206,11 @@ impl Workspace {
         let plan = self.plan()?;
         ensure!(plan.is_empty(), "the plan is not empty:\n{plan}");
         Ok(())
+    }
+
+    pub fn schema(&self) -> Result<Schema> {
+        let shown = self.run(&["providers", "schema", "-json"])?.success()?;
+        Schema::parse(&shown.stdout, self.provider.source())
     }
 
     pub fn state(&self) -> Result<State> {

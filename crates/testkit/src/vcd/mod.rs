@@ -1,19 +1,23 @@
 //! Cloud Director configurations for the simulator's default world, for either provider.
 
-mod every_argument;
+mod common_arguments;
+pub mod every_attribute;
 mod lab;
+mod lab_example;
 mod session;
 
 use serde_json::{Value, json};
 
-pub use self::every_argument::every_argument;
+pub use self::common_arguments::common_arguments;
 pub use self::lab::Lab;
+pub use self::lab_example::rehearse_lab_example;
 pub use self::session::Session;
 use crate::{Config, merged};
 
 // The cloud's names for its kinds of task.
 pub const COMPOSE: &str = "vdcComposeVapp";
 pub const RECOMPOSE: &str = "vdcRecomposeVapp";
+pub const INSTANTIATE: &str = "vdcInstantiateVapp";
 pub const POWER_ON: &str = "vappDeploy";
 pub const POWER_OFF: &str = "vappUndeployPowerOff";
 

@@ -10,11 +10,11 @@ use crate::support::{Scene, assert_mentions, instant};
 
 const WEB: &str = "vcd_vapp_vm.web";
 
-under_both_engines!(every_implemented_argument_takes_effect);
-fn every_implemented_argument_takes_effect(engine: Tool) -> Result<()> {
+under_both_engines!(the_common_arguments_take_effect);
+fn the_common_arguments_take_effect(engine: Tool) -> Result<()> {
     let mut scene = Scene::under(engine, &instant())?;
 
-    scene.apply(&vcd::every_argument(&scene.cloud)?)?;
+    scene.apply(&vcd::common_arguments(&scene.cloud)?)?;
 
     let vapp = &scene.cloud.groups()?[0];
     assert_eq!((&*vapp.vdc, &*vapp.description), ("lab-vdc-2", "Everything at once"));
@@ -22,7 +22,7 @@ fn every_implemented_argument_takes_effect(engine: Tool) -> Result<()> {
 
     let full = scene.cloud.vm("full")?;
     assert_eq!((full.power, full.cores), (Power::On, 2));
-    assert_eq!(full.description, "A VM with every setting");
+    assert_eq!(full.description, "A VM with many settings");
     assert_eq!(full.computer_name, "full-01");
     assert_eq!(full.customization["admin_password"], "correct horse");
     assert_eq!(full.customization["admin_auto_logon_count"], 2);

@@ -1,4 +1,4 @@
-//! A configuration that leaves no argument out.
+//! A configuration with the arguments that most users set.
 
 use anyhow::Result;
 use serde_json::json;
@@ -6,8 +6,8 @@ use serde_json::json;
 use super::{Session, manual_nic, nic, org_network, vapp_with};
 use crate::{Config, Simulator};
 
-/// A vApp whose VMs `full` and `stopped` between them set every argument that vmuster implements.
-pub fn every_argument(simulator: &Simulator) -> Result<Config> {
+/// A vApp whose VMs `full` and `stopped` have NICs of every kind, a customized guest and both kinds of template source.
+pub fn common_arguments(simulator: &Simulator) -> Result<Config> {
     let template_id = Session::log_in(simulator)?.template_id("Lab-Template")?;
     let second = "vcd_vapp_org_network.second";
     let mut manual = manual_nic(second, "10.1.0.77");
@@ -32,7 +32,7 @@ pub fn every_argument(simulator: &Simulator) -> Result<Config> {
         .with(
             "vcd_vapp_vm.full",
             json!({
-                "description": "A VM with every setting",
+                "description": "A VM with many settings",
                 "computer_name": "full-01",
                 "cpu_cores": 2,
                 "cpu_hot_add_enabled": true,
