@@ -113,6 +113,30 @@ fn a_filter_chooses_among_templates(engine: Tool) -> Result<()> {
 }
 
 #[test]
+fn media_is_downloaded_whole() -> Result<()> {
+    let mut scene = Scene::new()?;
+    let arguments = json!({"catalog_id": CATALOG_ID, "name": "installer.iso", "download_to_file": "copy.iso"});
+    let found = read(&mut scene, "vcd_catalog_media", &arguments)?;
+    assert_eq!(found["size"], fs::metadata(scene.workspace.path().join("copy.iso"))?.len());
+    Ok(())
+}
+
+#[test]
+fn a_system_user_sees_more_of_a_vdc_and_the_same_of_a_catalog() -> Result<()> {
+    let mut scene = Scene::new()?;
+    let (vdc, catalog) = (json!({"name": "lab-vdc"}), json!({"name": "shared-catalog"}));
+    assert_eq!(read(&mut scene, "vcd_org_vdc", &vdc)?["cpu_speed"], Value::Null);
+    let as_tenant = read(&mut scene, "vcd_catalog", &catalog)?;
+
+    scene.log_in_as_system();
+    scene.workspace.set_env("VCD_SYS_ORG", "System");
+
+    assert_eq!(read(&mut scene, "vcd_org_vdc", &vdc)?["cpu_speed"], 1000);
+    assert_eq!(read(&mut scene, "vcd_catalog", &catalog)?, as_tenant);
+    Ok(())
+}
+
+#[test]
 fn a_name_stays_text() -> Result<()> {
     const NAME: &str = "a*;b==(c),d & é";
     let world = format!("[[catalog]]\nname = \"{NAME}\"\n[[catalog.template]]\nname = \"{NAME}\"");

@@ -10,6 +10,7 @@ use url::Url;
 use vmuster_runtime::http::{self, Reply};
 
 use super::Api;
+use super::session::accepting;
 use crate::{Error, Result, Subject};
 
 const LONGEST_DOWNLOAD: Duration = Duration::from_hours(12);
@@ -30,7 +31,8 @@ impl Api {
         let partial = NamedTempFile::new_in(target.parent().unwrap_or(target)).map_err(unwritable)?;
         let mut file = tokio::fs::File::from_std(partial.reopen().map_err(unwritable)?);
 
-        let request = self.login().await?.authorize(self.http.request(Method::GET, url.clone()));
+        let session = self.login().await?;
+        let request = accepting(session.version, session.authorize(self.http.request(Method::GET, url.clone())));
         let started = Instant::now();
         let response = request.timeout(LONGEST_DOWNLOAD).send().await;
         // The real path is a ticket that lets anyone fetch the file.

@@ -160,6 +160,8 @@ impl Api {
         }
 
         match &self.login.credentials {
+            // What any System user makes in an organization belongs to its built-in user of this name.
+            _ if self.is_system() => Ok("system".into()),
             Credentials::Password { user, .. } => Ok(user.clone()),
             _ => Ok(self.get_json::<Current>("/cloudapi/1.0.0/sessions/current").await?.user.name),
         }
@@ -222,7 +224,7 @@ impl Api {
     }
 }
 
-fn accepting(version: Version, request: RequestBuilder) -> RequestBuilder {
+pub(super) fn accepting(version: Version, request: RequestBuilder) -> RequestBuilder {
     request.header(ACCEPT, format!("application/*;version={version}"))
 }
 

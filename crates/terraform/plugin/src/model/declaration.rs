@@ -37,6 +37,7 @@ pub struct Field {
     /// What some of the checks demand, such as "must be at least 1".
     pub(crate) limits: Vec<String>,
     pub(crate) same_when: Vec<Sameness>,
+    pub(crate) deprecated_as_input: bool,
     pub(crate) ignore_case: bool,
     pub(crate) replace: bool,
     pub(crate) sensitive: bool,

@@ -6,7 +6,7 @@ use super::declaration::{Declaration, Field, Presence};
 ///
 /// Every attribute that is not named here, `id` aside, becomes a computed one with no default and no rules, and every
 /// nested block becomes a computed list or set of objects. An argument keeps the checks on its own value, and loses its
-/// default and its ties to other attributes. A deprecation stays only on an attribute that the resource computes too.
+/// default and its ties to other attributes. A deprecation stays, unless it was declared with `deprecated_input`.
 #[derive(Clone, Copy, Debug)]
 pub struct Mirror {
     pub required: &'static [&'static str],
@@ -33,7 +33,7 @@ impl Mirror {
         ];
         let plain = Field {
             default: None,
-            deprecated: field.deprecated.filter(|_| field.is_computed()),
+            deprecated: field.deprecated.filter(|_| !field.deprecated_as_input),
             conflicts_with: &[],
             exactly_one_of: &[],
             replace: false,

@@ -81,6 +81,7 @@ impl<T: Data> Rule<T> {
             checks: Vec::new(),
             limits: Vec::new(),
             same_when: Vec::new(),
+            deprecated_as_input: false,
             ignore_case: false,
             replace: false,
             sensitive: false,
@@ -113,6 +114,11 @@ impl<T: Data> Rule<T> {
     /// Setting it gives a warning with this advice.
     pub fn deprecated(self, advice: &'static str) -> Self {
         self.with(|field| field.deprecated = Some(advice))
+    }
+
+    /// As [`deprecated`](Self::deprecated), but a [`Mirror`](crate::Mirror) of it is not deprecated.
+    pub fn deprecated_input(self, advice: &'static str) -> Self {
+        self.deprecated(advice).with(|field| field.deprecated_as_input = true)
     }
 
     /// Hidden in the engine's output and in the model's `Debug`.
