@@ -38,6 +38,8 @@ pub enum Error {
     NotApplied(String),
     #[error("changing {0} needs the VM to be powered off, which is not allowed for this VM")]
     PowerOffForbidden(String),
+    #[error("it holds VMs that are not managed here: {0}")]
+    UnmanagedVms(String),
     /// The thing is in a condition that the operation cannot get it out of.
     #[error("{0}")]
     Stuck(String),
@@ -58,6 +60,8 @@ pub enum Subject {
     OrgNetwork,
     /// A setting that has this name wherever it is set.
     Argument(&'static str),
+    /// One of a VM's own disks.
+    Disk,
     /// The NIC at this position.
     Nic(usize),
 }

@@ -19,12 +19,15 @@ pub use client::*;
 pub use error::{Error, Failure, Outcome, Refusal, Result, Subject};
 pub use ids::{DiskId, MediaId, NetworkId, TaskId, TemplateId, VappId, VdcId, VmId};
 pub use model::{
-    Allocation, BootOptions, Customization, Disk, ExtraConfig, Hardware, Lease, Metadata, MetadataEntry, NetworkKind,
-    Nic, Nics, Power, Status, Vapp, VappNetwork, Vm,
+    Allocation, BootOptions, Customization, Disk, DiskSlot, ExtraConfig, Hardware, Lease, Metadata, MetadataEntry,
+    NetworkKind, Nic, Nics, Power, Properties, StartStep, Startup, Status, Vapp, VappNetwork, Vm,
 };
 pub use ops::disks::*;
 pub use ops::networks::*;
-pub use ops::{MetadataWish, NetworkView, NewVm, NicWish, Source, TemplateName, VappWish, VmView, VmWish, cores_for};
+pub use ops::{
+    Attachment, CloneSource, Composed, Composition, InternalDiskWish, Media, MetadataWish, NetworkView, NewVm, NicWish,
+    Presence, Source, TemplateName, VappWish, VmView, VmWish, cores_for,
+};
 pub use xml::is_xml_text;
 
 /// The same cases on every run.

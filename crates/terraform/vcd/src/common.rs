@@ -2,11 +2,43 @@
 
 use std::sync::Arc;
 
-use vmuster_plugin::{Attr, Diagnostic, Diagnostics};
-use vmuster_vcd::{Client, Error, Status, Vapp, VappName};
+use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Path};
+use vmuster_vcd::{Client, Error, Status, Vapp, VappId, VappName};
 
 use crate::Vcd;
 use crate::errors::Context;
+
+/// What an import stores for a source, which Cloud Director does not remember.
+pub(crate) const IMPORTED: &str = "DEFAULT_IMPORTED_VALUE";
+
+pub(crate) fn either_is_imported(prior: &str, configured: &str) -> bool {
+    prior == IMPORTED || configured == IMPORTED
+}
+
+/// A check for an argument that holds the URN of a `kind` of entity.
+pub(crate) fn urn(kind: &'static str) -> impl Fn(&str) -> Result<(), String> + Send + Sync {
+    move |text| {
+        let is_valid = matches!(text, "" | IMPORTED) || VappId::parse(text).is_some();
+        is_valid.then_some(()).ok_or_else(|| format!("must look like urn:vcloud:{kind}:UUID"))
+    }
+}
+
+/// The planned value, if the plan changes it.
+pub(crate) fn changed<T: Clone + PartialEq>(prior: &Attr<T>, planned: &Attr<T>) -> Option<T> {
+    planned.cloned().filter(|_| planned != prior)
+}
+
+pub(crate) fn list<T>(items: impl IntoIterator<Item = T>) -> Attr<Vec<T>> {
+    Attr::Known(items.into_iter().collect())
+}
+
+pub(crate) fn sorted(names: impl IntoIterator<Item = String>) -> Attr<Vec<String>> {
+    list(names.into_iter().collect::<std::collections::BTreeSet<_>>())
+}
+
+pub(crate) fn invalid(path: Path, problem: &str) -> Diagnostic {
+    Diagnostic::error("Invalid value", format!("`{path}` {problem}.")).at(path)
+}
 
 pub(crate) fn sendable(text: &str) -> Result<(), String> {
     if vmuster_vcd::is_xml_text(text) { Ok(()) } else { Err("must not contain control characters".into()) }
@@ -55,12 +87,7 @@ impl Vcd {
         part: Option<&str>,
     ) -> Result<(ImportId<'a>, Arc<Vapp>), Diagnostics> {
         let form: Vec<_> = ["org", "vdc", "vapp"].into_iter().chain(part).collect();
-        let parts: Vec<_> = id.split(&self.import_separator).collect();
-        if parts.len() != form.len() || parts.contains(&"") {
-            let form = form.join(&self.import_separator);
-            let advice = "If a name holds the separator, choose another with VCD_IMPORT_SEPARATOR";
-            return Err(nothing_to_import(id, &format!("The id must have the form {form}. {advice}.")));
-        }
+        let parts = self.split_import_id(id, &form)?;
         let found =
             ImportId { org: parts[0].into(), vdc: parts[1].into(), part: parts.get(3).copied().unwrap_or_default() };
         let read = async {
@@ -71,8 +98,23 @@ impl Vcd {
         Ok((found, vapp.ok_or_else(|| nothing_to_import(id, "The VDC has no vApp of that name."))?))
     }
 
+    /// Splits an import id into as many parts as `form` has.
+    pub(crate) fn split_import_id<'a>(&self, id: &'a str, form: &[&str]) -> Result<Vec<&'a str>, Diagnostics> {
+        let parts: Vec<_> = id.split(&self.import_separator).collect();
+        if parts.len() != form.len() || parts.contains(&"") {
+            let form = form.join(&self.import_separator);
+            let advice = "If a name holds the separator, choose another with VCD_IMPORT_SEPARATOR";
+            return Err(nothing_to_import(id, &format!("The id must have the form {form}. {advice}.")));
+        }
+        Ok(parts)
+    }
+
     /// The id that imports a vApp, or a part of it.
     pub(crate) fn import_id(&self, client: &Client, vapp: &VappName, part: Option<&str>) -> String {
-        [client.org(), &vapp.vdc, &vapp.name].into_iter().chain(part).collect::<Vec<_>>().join(&self.import_separator)
+        [if vapp.org == client.org().to_lowercase() { client.org() } else { &vapp.org }, &vapp.vdc, &vapp.name]
+            .into_iter()
+            .chain(part)
+            .collect::<Vec<_>>()
+            .join(&self.import_separator)
     }
 }

@@ -13,6 +13,14 @@ pub(crate) struct Context {
     pub(crate) vapp_argument: &'static str,
     /// The argument that names the template.
     pub(crate) template_argument: &'static str,
+    /// The argument that describes a VM's own disk.
+    pub(crate) disk_argument: &'static str,
+    /// The block that holds all of these arguments.
+    pub(crate) at: Path,
+    /// What to do when a change needs a running VM to be off.
+    pub(crate) power_advice: (&'static str, &'static str),
+    /// What to do about a network that the vApp lacks.
+    pub(crate) network_advice: &'static str,
     /// The id that imports the resource.
     pub(crate) import_id: Option<String>,
     /// What to do when the server answers 409.
@@ -26,6 +34,10 @@ impl Context {
             name_argument: "name",
             vapp_argument: "vapp_name",
             template_argument: "template_name",
+            disk_argument: "override_template_disk",
+            at: Path::default(),
+            power_advice: ("prevent_update_power_off", "Unset"),
+            network_advice: "An organization network must first be added to the vApp with a `vcd_vapp_org_network`.",
             import_id: None,
             conflict_advice: None,
         }
@@ -54,23 +66,27 @@ impl Context {
                 "Nothing shows that this configuration made it, so it was left alone. Choose another name, or import it with the id {:?}.",
                 self.import_id.as_ref()?
             ),
-            Error::NoCredentials => "Set `user` and `password`, or `auth_type` with the token or file that it names.".into(),
-            Error::PowerOffForbidden(_) => "Nothing was changed. Unset `prevent_update_power_off` to allow it.".into(),
-            Error::Invalid { subject: Subject::Nic(_), .. } => {
-                "An organization network must first be added to the vApp with a `vcd_vapp_org_network`.".into()
+            Error::NoCredentials => {
+                "Set `user` and `password`, or `auth_type` with the token or file that it names.".into()
             }
+            Error::PowerOffForbidden(_) => {
+                format!("Nothing was changed. {} `{}` to allow it.", self.power_advice.1, self.power_advice.0)
+            }
+            Error::UnmanagedVms(_) => "Nothing was deleted. Move those VMs away or delete them first.".into(),
+            Error::Invalid { subject: Subject::Nic(_), .. } => self.network_advice.into(),
             Error::Refused(refusal) if refusal.status == 409 => self.conflict_advice?.into(),
             _ => return None,
         })
     }
 
     fn path(&self, error: &Error) -> Path {
-        Path::attribute(match error {
+        self.at.child(match error {
             Error::NameTaken { .. } => self.name_argument,
-            Error::PowerOffForbidden(_) => "prevent_update_power_off",
+            Error::PowerOffForbidden(_) => self.power_advice.0,
             Error::Invalid { subject, .. } => match subject {
                 Subject::Name => self.name_argument,
                 Subject::Argument(name) => name,
+                Subject::Disk => self.disk_argument,
                 Subject::Org => "org",
                 Subject::Vdc => "vdc",
                 Subject::Vapp => self.vapp_argument,
@@ -78,9 +94,9 @@ impl Context {
                 Subject::Template => self.template_argument,
                 Subject::TemplateVm => "vm_name_in_template",
                 Subject::OrgNetwork => "org_network_name",
-                Subject::Nic(position) => return Path::attribute("network").index(*position).child("name"),
+                Subject::Nic(position) => return self.at.child("network").index(*position).child("name"),
             },
-            _ => return Path::default(),
+            _ => return self.at.clone(),
         })
     }
 }

@@ -17,9 +17,9 @@ const TYPES: &[&str] = &[TEXT, "MetadataNumberValue", "MetadataBooleanValue", "M
 block! {
     pub struct Labels {
         /// Metadata as plain text.
-        metadata: TextMap = optional_computed().deprecated("Use metadata_entry.").conflicts_with(&["metadata_entry"]).unsupported(),
+        metadata: TextMap = optional_computed().deprecated("Use metadata_entry.").conflicts_with(&["metadata_entry"]),
         /// All of the metadata. Without any block it is left alone, and one empty block removes it all.
-        metadata_entry: Vec<MetadataEntry> = set_block().computed().unsupported(),
+        metadata_entry: Vec<MetadataEntry> = set_block().computed(),
     }
 
     /// One typed metadata entry. All but `is_system` must be set.

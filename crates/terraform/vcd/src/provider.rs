@@ -68,7 +68,8 @@ pub struct Vcd {
     /// `None` while the provider block depends on something that is not applied yet.
     settings: Option<Settings>,
     client: OnceCell<Client>,
-    arrivals: Arc<Arrivals>,
+    pub(crate) arrivals: Arc<Arrivals>,
+    pub(crate) starvation: crate::starvation::Starvation,
     pub(crate) import_separator: String,
     pub(crate) ignored_metadata: Ignored,
 }
@@ -92,6 +93,7 @@ impl Provider for Vcd {
             ignored_metadata: Ignored::new(config.ignore_metadata_changes.items())?,
             client: OnceCell::new(),
             arrivals: Arc::default(),
+            starvation: crate::starvation::Starvation::default(),
             import_separator: separator.unwrap_or_else(|| config.import_separator.non_empty().unwrap_or(".").into()),
         })
     }

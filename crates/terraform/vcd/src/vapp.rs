@@ -1,116 +1,125 @@
 //! `vcd_vapp`.
 
-use vmuster_plugin::{Attr, Create, Diagnostics, Failed, Resource, Update, block};
-use vmuster_vcd::{Client, Error, NetworkKind, Outcome, Power, Vapp, VappId, VappWish};
+use std::sync::Arc;
+
+use vmuster_plugin::{Attr, Create, DataSource, Diagnostics, Failed, Mirror, Registry, Resource, Update, block};
+use vmuster_vcd::{Error, NetworkKind, Outcome, Power, Subject, Vapp, VappWish};
 
 use crate::Vcd;
-use crate::common::{is_true, sendable, status_attributes, stored_id, text, usable_name};
+use crate::common::{is_true, sorted};
 use crate::errors::Context;
-use crate::metadata::{self, Labels, TextMap};
+use crate::vapp_settings::VappSettings;
 
 block! {
     /// A vApp: a group of VMs and their networks. Destroying it destroys all that it holds.
-    pub struct Model(labels: Labels) {
-        /// The vApp's URN.
-        id: String = id(),
-        /// Unique in the VDC.
-        name: String = required().replace().check(usable_name),
-        /// The organization, if not the provider's.
-        org: String = optional().replace(),
-        /// The VDC, if not the provider's.
-        vdc: String = optional().replace(),
-        /// Free text.
-        description: String = optional().check(sendable),
+    pub struct Model(vapp: VappSettings) {
         /// `true` starts all the VMs whenever the whole vApp is found off, and a change to `false` stops them all.
         /// Unset, power is left to each VM.
         power_on: bool = optional().default(false),
-        /// The vApp's address in the API.
-        href: String = computed().endpoint(),
-        /// Cloud Director's status code.
-        status: i64 = computed(),
-        /// The name of that code.
-        status_text: String = computed(),
         /// The names of the VMs, as of the last refresh.
         vm_names: Vec<String> = computed(),
         /// The names of the vApp's own networks.
         vapp_network_names: Vec<String> = computed(),
         /// The names of the organization networks that it is attached to.
         vapp_org_network_names: Vec<String> = computed(),
-        /// The metadata that Cloud Director wrote about the vApp's origin.
-        inherited_metadata: TextMap = computed(),
-        lease: Vec<Lease> = list_block().max_items(1).computed().unsupported(),
-        guest_properties: TextMap = optional().unsupported(),
-    }
-
-    pub struct Lease {
-        runtime_lease_in_sec: i64 = required(),
-        storage_lease_in_sec: i64 = required(),
     }
 }
 
-pub(crate) struct VappResource;
+struct VappResource;
+
+pub(crate) fn register(registry: &mut Registry<Vcd>) {
+    registry.resource::<VappResource>().data_source::<VappResource>();
+}
 
 impl Resource for VappResource {
     type Provider = Vcd;
     type Model = Model;
     const TYPE_NAME: &'static str = "vcd_vapp";
+    const IMPORT_ID: Option<&'static str> = Some("org.vdc.vapp");
 
-    fn plan(vcd: &Vcd, prior: Option<&Model>, config: &Model, planned: &mut Model, _: &mut Diagnostics) {
-        let Some(prior) = prior else { return };
-        vcd.keep_place([&prior.org, &prior.vdc], [&mut planned.org, &mut planned.vdc]);
-        if power_change(prior, config, planned).is_some() || planned.power_on.is_unknown() {
-            (planned.status, planned.status_text) = (Attr::Unknown, Attr::Unknown);
+    fn plan(vcd: &Vcd, prior: Option<&Model>, config: &Model, planned: &mut Model, diagnostics: &mut Diagnostics) {
+        planned.vapp.plan(vcd, prior.map(|prior| &prior.vapp), &config.vapp, diagnostics);
+        if prior.is_some_and(|prior| power_change(prior, config, planned).is_some() || planned.power_on.is_unknown()) {
+            planned.vapp.forget_status();
         }
     }
 
-    async fn create(vcd: &Vcd, Create { planned, .. }: Create<Model>) -> Result<Model, Failed<Model>> {
-        let mut context = planned.context("create");
+    async fn create(vcd: &Vcd, Create { config, planned }: Create<Model>) -> Result<Model, Failed<Model>> {
+        let (vapp, mut context) = (&planned.vapp, planned.vapp.context("create"));
         let (client, name) =
-            vcd.locate(&planned.org, &planned.vdc, &planned.name).await.map_err(|error| context.explain(&error))?;
+            vcd.locate(&vapp.org, &vapp.vdc, &vapp.name).await.map_err(|error| context.explain(&error))?;
         context.import_id = Some(vcd.import_id(client, &name, None));
-        let wish = VappWish { description: text(&planned.description).into(), power: None };
-        planned.conclude(client, &context, client.create_vapp(&name, &wish).await).await
+        let outcome = Box::pin(client.create_vapp(&name, &vapp.wish(vcd, None, &config.vapp))).await;
+        planned.conclude(vcd, &context, outcome).await
     }
 
     async fn read(vcd: &Vcd, state: Model) -> Result<Option<Model>, Diagnostics> {
         let read = async {
-            let (client, name) = vcd.locate(&state.org, &state.vdc, &state.name).await?;
-            let Some(vapp) = client.vapp(&name, stored_id(&state.id, VappId::parse)?).await? else { return Ok(None) };
+            let (client, name, id) = state.vapp.locate(vcd).await?;
+            let Some(vapp) = client.vapp(&name, id).await? else { return Ok(None) };
             let mut state = state.showing(&vapp);
             // Only ever from true to false: a true that no one asked for would plan to stop the VMs.
             if is_all_off(&vapp) {
                 state.power_on = false.into();
             }
-            state.read_metadata(client, &vapp).await?;
+            state.vapp.read_labels(vcd, &vapp).await?;
             Ok(Some(state))
         };
-        read.await.map_err(|error| state.context("read").explain(&error))
+        read.await.map_err(|error| state.vapp.context("read").explain(&error))
     }
 
     async fn update(vcd: &Vcd, Update { prior, config, planned }: Update<Model>) -> Result<Model, Failed<Model>> {
-        let context = planned.context("update");
-        let target = async {
-            Ok((vcd.locate(&prior.org, &prior.vdc, &prior.name).await?, stored_id(&prior.id, VappId::parse)?))
+        let context = planned.vapp.context("update");
+        let (client, name, id) = prior.vapp.locate(vcd).await.map_err(|error| context.explain(&error))?;
+        let wish = VappWish {
+            power: power_change(&prior, &config, &planned),
+            ..planned.vapp.wish(vcd, Some(&prior.vapp), &config.vapp)
         };
-        let ((client, name), id) = target.await.map_err(|error| context.explain(&error))?;
-        let wish =
-            VappWish { description: text(&planned.description).into(), power: power_change(&prior, &config, &planned) };
         let outcome = client.update_vapp(&name, id, &wish).await;
         let base = if outcome.is_ok() { planned } else { prior };
-        base.conclude(client, &context, outcome).await
+        base.conclude(vcd, &context, outcome).await
     }
 
     async fn delete(vcd: &Vcd, state: Model) -> Result<(), Diagnostics> {
         let delete = async {
-            let (client, name) = vcd.locate(&state.org, &state.vdc, &state.name).await?;
-            client.delete_vapp(&name, stored_id(&state.id, VappId::parse)?).await
+            let (client, name, id) = state.vapp.locate(vcd).await?;
+            client.delete_vapp(&name, id, None).await
         };
-        delete.await.map_err(|error| state.context("delete").explain(&error))
+        Box::pin(delete).await.map_err(|error| state.vapp.context("delete").explain(&error))
     }
 
     async fn import(vcd: &Vcd, id: &str) -> Result<Model, Diagnostics> {
         let (found, vapp) = vcd.find_import(id, None).await?;
-        Ok(Model { org: found.org, vdc: found.vdc, power_on: false.into(), ..Model::default() }.showing(&vapp))
+        let settings = VappSettings {
+            org: found.org,
+            vdc: found.vdc,
+            guest_properties: vapp.properties.clone().into(),
+            ..VappSettings::default()
+        };
+        Ok(Model { vapp: settings, power_on: false.into(), ..Model::default() }.showing(&vapp))
+    }
+}
+
+impl DataSource for VappResource {
+    type Provider = Vcd;
+    type Model = Model;
+    const TYPE_NAME: &'static str = "vcd_vapp";
+    const MIRROR: Option<Mirror> =
+        Some(Mirror { required: &["name"], optional: &["org", "vdc"], optional_computed: &[], omitted: &["power_on"] });
+
+    async fn read(vcd: &Vcd, config: Model) -> Result<Model, Diagnostics> {
+        let read = async {
+            let (client, name) = vcd.locate(&config.vapp.org, &config.vapp.vdc, &config.vapp.name).await?;
+            let missing = || Error::Invalid {
+                subject: Subject::Name,
+                problem: format!("there is no vApp {:?} in VDC {:?}", name.name, name.vdc),
+            };
+            let vapp = client.find_vapp(&name).await?.ok_or_else(missing)?;
+            let mut state = config.showing(&vapp);
+            state.vapp.guest_properties = Attr::Known(vapp.properties.clone());
+            state.vapp.read_labels(vcd, &vapp).await.map(|()| state)
+        };
+        read.await.map_err(|error| config.vapp.context("read").explain(&error))
     }
 }
 
@@ -121,60 +130,36 @@ fn power_change(prior: &Model, config: &Model, planned: &Model) -> Option<Power>
 }
 
 fn is_all_off(vapp: &Vapp) -> bool {
-    let is_off = |vm: &std::sync::Arc<vmuster_vcd::Vm>| vm.status.power() == Some(Power::Off) && !vm.is_busy();
-    !vapp.is_busy() && !vapp.vms.is_empty() && vapp.vms.iter().all(is_off)
+    !vapp.is_busy()
+        && !vapp.vms.is_empty()
+        && vapp.vms.iter().all(|vm| vm.status.power() == Some(Power::Off) && !vm.is_busy())
 }
 
 impl Model {
-    fn context(&self, verb: &str) -> Context {
-        Context { vapp_argument: "name", ..Context::new(format!("Cannot {verb} vApp {:?}", text(&self.name))) }
-    }
-
     fn showing(&self, vapp: &Vapp) -> Self {
-        let sorted = |mut names: Vec<String>| {
-            names.sort();
-            names.into()
-        };
         let networks = |kind| {
-            vapp.networks.iter().filter(|network| network.kind == kind).map(|network| network.name.clone()).collect()
+            sorted(vapp.networks.iter().filter(|network| network.kind == kind).map(|network| network.name.clone()))
         };
-        let lease = vapp.lease.map(|lease| Lease {
-            runtime_lease_in_sec: lease.runtime.into(),
-            storage_lease_in_sec: lease.storage.into(),
-        });
-        let (status, status_text) = status_attributes(vapp.status);
         Self {
-            id: vapp.id.to_string().into(),
-            name: vapp.name.clone().into(),
-            description: vapp.description.clone().into(),
-            href: vapp.href.clone().into(),
-            status,
-            status_text,
-            vm_names: sorted(vapp.vms.iter().map(|vm| vm.name.clone()).collect()),
-            vapp_network_names: sorted(networks(NetworkKind::Vapp)),
-            vapp_org_network_names: sorted(networks(NetworkKind::Org)),
-            lease: Vec::from_iter(lease).into(),
-            ..self.clone()
+            vapp: self.vapp.showing(vapp),
+            power_on: self.power_on,
+            vm_names: sorted(vapp.vms.iter().map(|vm| vm.name.clone())),
+            vapp_network_names: networks(NetworkKind::Vapp),
+            vapp_org_network_names: networks(NetworkKind::Org),
         }
     }
 
-    async fn read_metadata(&mut self, client: &Client, vapp: &Vapp) -> Result<(), Error> {
-        let found = client.metadata(&vapp.id.path()).await?;
-        (self.labels, self.inherited_metadata) =
-            (self.labels.showing(&found, &Default::default()), metadata::inherited(&found));
-        Ok(())
-    }
-
-    async fn conclude(
-        &self,
-        client: &Client,
-        context: &Context,
-        outcome: Outcome<std::sync::Arc<Vapp>>,
-    ) -> Result<Self, Failed<Self>> {
-        let vapp = outcome.map_err(|failure| context.failed(failure, |vapp| self.showing(vapp)))?;
+    async fn conclude(&self, vcd: &Vcd, context: &Context, outcome: Outcome<Arc<Vapp>>) -> Result<Self, Failed<Self>> {
+        let (vapp, error) = match outcome {
+            Ok(vapp) => (vapp, None),
+            Err(failure) => (*failure.left.ok_or_else(|| context.explain(&failure.error))?, Some(failure.error)),
+        };
         let mut state = self.showing(&vapp);
-        // The change is made. Failing it now would taint a good vApp, and the next refresh reads this again.
-        let _ = state.read_metadata(client, &vapp).await;
-        Ok(state)
+        // Failing the change for this would taint a good vApp, and the next refresh reads it again.
+        let _ = state.vapp.read_labels(vcd, &vapp).await;
+        match error {
+            None => Ok(state),
+            Some(error) => Err(Failed::with_state(state, context.explain(&error))),
+        }
     }
 }

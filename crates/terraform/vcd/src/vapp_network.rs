@@ -24,7 +24,7 @@ block! {
         /// The gateway's IPv4 or IPv6 address.
         gateway: String = required().replace().check(address),
         /// The size of an IPv4 subnet, such as `255.255.255.0`. Set this or `prefix_length`.
-        netmask: String = optional_computed().replace().deprecated("Use prefix_length.").check(netmask)
+        netmask: String = optional_computed().replace().deprecated_input("Use prefix_length.").check(netmask)
             .exactly_one_of(&["netmask", "prefix_length"]),
         /// The size of the subnet, such as `24`, from Cloud Director 10.4.1 on. Set this or `netmask`.
         prefix_length: String = optional_computed().replace().check(prefix_length),

@@ -1,5 +1,7 @@
 use reqwest::Method;
 
+use super::Api;
+use crate::Result;
 use crate::xml::Element;
 
 /// A request that starts a task.
@@ -30,5 +32,13 @@ impl Change {
 
     pub(super) fn secrets(&self) -> Vec<&str> {
         self.body.as_ref().map(|(_, body)| body.secrets()).unwrap_or_default()
+    }
+}
+
+impl Api {
+    /// Replaces a JSON document, which takes no task and is harmless to repeat.
+    pub(crate) async fn put_json(&self, path: &str, document: &serde_json::Value) -> Result<()> {
+        let text = document.to_string();
+        self.persist(|| Box::pin(self.send(Method::PUT, path, Some(("application/json", &text))))).await.map(drop)
     }
 }

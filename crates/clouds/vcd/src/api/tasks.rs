@@ -51,6 +51,17 @@ impl Api {
         self.finish(task).await.map_err(|error| error.redacted(&change.secrets()))
     }
 
+    /// If `error` says that an entity is busy with a task, waits for that task. It may be on another vApp than ours.
+    pub(crate) async fn wait_for_blocker(&self, error: &Error) {
+        let message = error.refusal().filter(|_| error.is_busy()).map_or("", |refusal| &refusal.message);
+        let id = message.split_once("entity.task:").and_then(|(_, rest)| TaskId::parse(rest.get(..36)?));
+        if let Some(id) = id
+            && let Ok(task) = self.get(&id.path()).await
+        {
+            let _ = self.wait_out(task).await;
+        }
+    }
+
     pub(crate) async fn room_for_task(&self) -> Option<SemaphorePermit<'_>> {
         self.tasks.in_flight.acquire().await.ok()
     }
@@ -64,6 +75,10 @@ impl Api {
         let body = body.as_ref().map(|(media_type, text)| (media_type.as_str(), text.as_str()));
         let reply = self.send(change.method.clone(), &change.path, body).await;
         xml::parse(&reply.map_err(|error| error.redacted(&change.secrets()))?.body)
+    }
+
+    pub(crate) fn polling(&self) -> Polling {
+        Polling::new(self.pace)
     }
 
     /// Waits for a task of ours, and returns its outcome.
@@ -80,7 +95,7 @@ impl Api {
     async fn watch(&self, mut task: Task, patience: Duration) -> Result<Result<()>> {
         self.tasks.watched.fetch_add(1, Ordering::Relaxed);
         let watching = Watching(&self.tasks.watched);
-        let mut polling = Polling::new(self.pace);
+        let mut polling = self.polling();
         loop {
             if let Some(outcome) = task.outcome() {
                 return Ok(outcome);
@@ -102,6 +117,12 @@ impl Api {
             }
             task = self.get(&task.id.path()).await?;
         }
+    }
+
+    /// Waits for the tasks that are active now, as far as they can be followed.
+    pub(crate) async fn wait_out_active_tasks(&self) {
+        let wait = async |id: &TaskId| self.wait_out(self.get(&id.path()).await?).await;
+        futures_util::future::join_all(self.active_tasks().await.iter().map(wait)).await;
     }
 
     /// Some of the organization's active tasks. The list only saves requests: a task that it lacks is read by itself.

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::{read, recorded};
-use crate::model::{RecordPage, Task, Template, Vdc, Versions};
+use crate::model::{Descriptor, RecordPage, Task, Template, Vdc, Versions};
 use crate::xml::Read;
 use crate::{Customization, Error, Metadata, Nics, Refusal, Vapp, Vm};
 
@@ -72,12 +72,20 @@ fn summary(file: &str) -> Option<String> {
             format!("{} next={has_next} {}", records.len(), records[0].get("name"))
         }
         Template::ROOT => {
-            let Template { name, vms } = read(file);
+            let Template { name, vms, .. } = read(file);
             format!(
                 "{name} {:?}",
                 vms.iter()
                     .map(|vm| (&vm.name, &vm.href[vm.href.len() - 15..], vm.customization.enabled))
                     .collect::<Vec<_>>()
+            )
+        }
+        Descriptor::ROOT => {
+            let Descriptor { startup, disks } = read(file);
+            format!(
+                "{:?} {:?}",
+                startup.step("spec2-vm1"),
+                disks.iter().map(|disk| (&disk.vm, disk.slot.to_string(), disk.size_mb)).collect::<Vec<_>>()
             )
         }
         Customization::ROOT => {
@@ -100,7 +108,7 @@ fn every_recorded_answer_of_a_type_that_we_read_gives_the_right_values() {
     let database = |busy, size, nics| {
         format!("Databasy Machiny 8dc9990c POWERED_OFF (8) deployed=false busy={busy} {size} DatabseVM {nics}")
     };
-    let expected: [(&str, &[&str]); 25] = [
+    let expected: [(&str, &[&str]); 26] = [
         ("api-1.5/clone-response.xml", &["testClone 5adbcba3 UNRESOLVED (0) busy=true None user1", "[]"]),
         ("api-1.5/instantiate-response.xml", &["testNode b0331206 UNRESOLVED (0) busy=true None user1", "[]"]),
         ("api-1.5/error-403.xml", &["invisible=true"]),
@@ -134,6 +142,7 @@ fn every_recorded_answer_of_a_type_that_we_read_gives_the_right_values() {
                 "spec2-vm1 aaf94123 POWERED_OFF (8) deployed=false busy=false [1, 0, 256] spec2-vm1 [*spec2-network/POOL/192.168.2.100/00:d9]",
             ],
         ),
+        ("api-5.1/vapp-template-ovf.xml", &[r#"(0, 0) [("spec2-vm1", "paravirtual 0:0", 16384)]"#]),
         ("api-5.1/vapp-template.xml", &[r#"spec2-vapp-win [("spec2-vm1", "8c-f1c8f5c468b6", Some(false))]"#]),
         (
             "api-5.1/vdc.xml",

@@ -8,6 +8,7 @@ use crate::xml::Element;
 /// Elements that are newer than the schemas.
 const NEWER: &[&str] = &[
     "ComputePolicy",
+    "IopsAllocation",
     "Firmware",
     "IpType",
     "SecondaryIpAddress",
@@ -42,13 +43,18 @@ pub(super) fn check(body: &Element) -> Result<(), String> {
 #[test]
 #[ignore = "needs VMUSTER_CONFORMANCE_DIR"]
 fn every_kind_of_request_body_passes_the_schemas() {
-    let requests = sample_requests(&read("api-9.0/vapp-two-vms-with-task.xml"), &read("api-5.1/vapp-template.xml"));
+    let requests = sample_requests(
+        &read("api-9.0/vapp-two-vms-with-task.xml"),
+        &read("api-5.1/vapp-template.xml"),
+        &read("api-5.1/vapp-template-ovf.xml"),
+    );
     let bodies: Vec<_> = requests.into_iter().filter_map(|request| request.body).collect();
     let kinds: Vec<_> = bodies.iter().map(|(kind, _)| *kind).collect();
     assert_eq!(
         kinds.join(" "),
-        "composeVAppParams recomposeVAppParams networkConfigSection deployVAppParams undeployVAppParams \
-         recomposeVAppParams recomposeVAppParams vm vmCapabilitiesSection"
+        "composeVAppParams instantiateVAppTemplateParams recomposeVAppParams deployVAppParams undeployVAppParams \
+         metadata instantiateVmTemplateParams CreateVmParams recomposeVAppParams recomposeVAppParams vm \
+         vmCapabilitiesSection diskAttachOrDetachParams mediaInsertOrEjectParams productSections"
     );
     for (_, body) in bodies {
         check(&body).unwrap_or_else(|problem| panic!("{problem}"));

@@ -1,6 +1,5 @@
 //! Answers that only serve to find things.
 
-use super::Customization;
 use crate::xml::{Node, Read};
 use crate::{Error, NetworkId, Result, VappId};
 
@@ -86,38 +85,5 @@ impl Read for NetworkHome {
     fn read(node: Node<'_, '_>) -> Result<Self> {
         let vapp = node.link("up").and_then(VappId::parse);
         vapp.map(Self).ok_or_else(|| Error::Unreadable("a vApp's network has no link to its vApp".into()))
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Template {
-    pub(crate) name: String,
-    pub(crate) vms: Vec<TemplateVm>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct TemplateVm {
-    pub(crate) href: String,
-    pub(crate) name: String,
-    pub(crate) customization: Customization,
-}
-
-impl Read for Template {
-    const ROOT: &str = "VAppTemplate";
-
-    fn read(node: Node<'_, '_>) -> Result<Self> {
-        Ok(Self { name: node.text("@name"), vms: node.read_all("Children/Vm")? })
-    }
-}
-
-impl Read for TemplateVm {
-    const ROOT: &str = "VAppTemplate";
-
-    fn read(node: Node<'_, '_>) -> Result<Self> {
-        Ok(Self {
-            href: node.require("@href", Some)?.into(),
-            name: node.text("@name"),
-            customization: node.read_or_default()?,
-        })
     }
 }

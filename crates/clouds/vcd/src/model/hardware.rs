@@ -1,5 +1,6 @@
-use crate::Result;
+use super::Disk;
 use crate::xml::{Element, Node, Read};
+use crate::{MediaId, Result};
 
 const CPU_ITEM: &str = "3";
 const MEMORY_ITEM: &str = "4";
@@ -16,32 +17,19 @@ pub struct Hardware {
     pub firmware: String,
     pub disks: Vec<Disk>,
     pub extra_config: Vec<ExtraConfig>,
+    /// The image in the CD drive.
+    pub media: Option<MediaId>,
     /// The `VmSpecSection` less its disks, which the server may refuse when they are sent back unchanged.
     pub(crate) spec: Option<Element>,
 }
 
-/// A VM's share of its host's CPU or memory.
+/// A VM's share of its host's CPU or memory. As a wish, a `None` leaves that part as it is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Allocation {
     pub reservation: Option<i64>,
     pub limit: Option<i64>,
     pub shares: Option<i64>,
-    pub priority: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Disk {
-    pub id: String,
-    /// `AdapterType`: 1 IDE, 3 parallel, 4 SAS, 5 paravirtual, 6 SATA, 7 NVM Express.
-    pub adapter: String,
-    pub bus: i64,
-    pub unit: i64,
-    pub size_mb: i64,
-    pub thin: bool,
-    pub iops: i64,
-    pub storage_profile: String,
-    /// The name of the independent disk that this is, if it is one.
-    pub independent: Option<String>,
+    pub priority: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,13 +39,14 @@ pub struct ExtraConfig {
     pub required: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// As a wish, a `None` leaves that option as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BootOptions {
-    pub delay_ms: i64,
-    pub retry: bool,
-    pub retry_delay_ms: i64,
-    pub secure_boot: bool,
-    pub enter_setup: bool,
+    pub delay_ms: Option<i64>,
+    pub enter_setup: Option<bool>,
+    pub retry: Option<bool>,
+    pub retry_delay_ms: Option<i64>,
+    pub secure_boot: Option<bool>,
 }
 
 impl Hardware {
@@ -83,12 +72,20 @@ impl Hardware {
             firmware: vm.text("VmSpecSection/Firmware"),
             disks: vm.read_all("VmSpecSection/DiskSection/DiskSettings")?,
             extra_config: vm.read_all("VirtualHardwareSection/ExtraConfig")?,
+            media: vm
+                .children("VmSpecSection/MediaSection/MediaSettings")
+                .find_map(|drive| MediaId::parse(drive.get("MediaImage@href")?)),
             spec: spec.map(|spec| Element::copy(spec).without("DiskSection")),
         })
     }
 
     /// The section that sets sizes inside a creating request, or `None` when there is nothing to set.
-    pub(crate) fn inline_section(cpus: Option<i64>, cores: Option<i64>, memory_mb: Option<i64>) -> Option<Element> {
+    pub(crate) fn inline_section(
+        cpus: Option<i64>,
+        cores: Option<i64>,
+        memory_mb: Option<i64>,
+        disks: Vec<Element>,
+    ) -> Option<Element> {
         let item = |units: &str, name: String, kind: &str, quantity: i64| {
             Element::new("ovf:Item")
                 .leaf("rasd:AllocationUnits", units)
@@ -100,7 +97,7 @@ impl Hardware {
         let cores = cores.map(|cores| Element::new("vmw:CoresPerSocket").attribute("ovf:required", false).text(cores));
         let cpu = cpus.map(|n| item("hertz * 10^6", format!("{n} virtual CPU(s)"), CPU_ITEM, n).children(cores));
         let memory = memory_mb.map(|mb| item("byte * 2^20", format!("{mb} MB of memory"), MEMORY_ITEM, mb));
-        let items: Vec<_> = cpu.into_iter().chain(memory).collect();
+        let items: Vec<_> = cpu.into_iter().chain(memory).chain(disks).collect();
         (!items.is_empty()).then(|| Element::section("ovf:VirtualHardwareSection").children(items))
     }
 }
@@ -113,25 +110,7 @@ impl Read for Allocation {
             reservation: node.value("Reservation")?,
             limit: node.value("Limit")?,
             shares: node.value("Shares")?,
-            priority: node.text("SharesLevel"),
-        })
-    }
-}
-
-impl Read for Disk {
-    const ROOT: &str = "DiskSettings";
-
-    fn read(node: Node<'_, '_>) -> Result<Self> {
-        Ok(Self {
-            id: node.text("DiskId"),
-            adapter: node.text("AdapterType"),
-            bus: node.value("BusNumber")?.unwrap_or(0),
-            unit: node.value("UnitNumber")?.unwrap_or(0),
-            size_mb: node.value("SizeMb")?.unwrap_or(0),
-            thin: node.flag("ThinProvisioned"),
-            iops: node.value("IopsAllocation/Reservation")?.unwrap_or(0),
-            storage_profile: node.text("StorageProfile@name"),
-            independent: node.child("Disk").map(|disk| disk.text("@name")),
+            priority: node.value("SharesLevel")?,
         })
     }
 }
@@ -149,11 +128,57 @@ impl Read for BootOptions {
 
     fn read(node: Node<'_, '_>) -> Result<Self> {
         Ok(Self {
-            delay_ms: node.value("BootDelay")?.unwrap_or(0),
-            retry: node.flag("BootRetryEnabled"),
-            retry_delay_ms: node.value("BootRetryDelay")?.unwrap_or(0),
-            secure_boot: node.flag("EfiSecureBootEnabled"),
-            enter_setup: node.flag("EnterBIOSSetup"),
+            delay_ms: node.value("BootDelay")?,
+            enter_setup: node.value("EnterBIOSSetup")?,
+            retry: node.value("BootRetryEnabled")?,
+            retry_delay_ms: node.value("BootRetryDelay")?,
+            secure_boot: node.value("EfiSecureBootEnabled")?,
         })
+    }
+}
+
+impl BootOptions {
+    /// These options with `wish` laid over them. Wishing for zero where the server shows nothing is no change.
+    pub(crate) fn with(self, wish: Self) -> Self {
+        fn over<T: Default + PartialEq>(now: Option<T>, wish: Option<T>) -> Option<T> {
+            wish.filter(|wish| now.is_some() || *wish != T::default()).or(now)
+        }
+        Self {
+            delay_ms: over(self.delay_ms, wish.delay_ms),
+            enter_setup: over(self.enter_setup, wish.enter_setup),
+            retry: over(self.retry, wish.retry),
+            retry_delay_ms: over(self.retry_delay_ms, wish.retry_delay_ms),
+            secure_boot: over(self.secure_boot, wish.secure_boot),
+        }
+    }
+
+    pub(crate) fn to_element(self) -> Element {
+        Element::new(Self::ROOT)
+            .optional_leaf("BootDelay", self.delay_ms)
+            .optional_leaf("EnterBIOSSetup", self.enter_setup)
+            .optional_leaf("BootRetryEnabled", self.retry)
+            .optional_leaf("BootRetryDelay", self.retry_delay_ms)
+            .optional_leaf("EfiSecureBootEnabled", self.secure_boot)
+    }
+}
+
+impl Allocation {
+    pub(crate) fn with(&self, wish: &Self) -> Self {
+        Self {
+            reservation: wish.reservation.or(self.reservation),
+            limit: wish.limit.or(self.limit),
+            shares: wish.shares.or(self.shares),
+            priority: wish.priority.clone().or_else(|| self.priority.clone()),
+        }
+    }
+
+    /// Writes what is set into a `CpuResourceMhz` or `MemoryResourceMb`.
+    pub(crate) fn write_into(&self, resource: &mut Element) {
+        let order = ["Configured", "Reservation", "Limit", "SharesLevel", "Shares"];
+        let number = |value: Option<i64>| value.map(|value| value.to_string());
+        let values = [number(self.reservation), number(self.limit), self.priority.clone(), number(self.shares)];
+        for (index, value) in values.into_iter().enumerate() {
+            value.inspect(|value| resource.set(order[index + 1], value, &order[..=index]));
+        }
     }
 }

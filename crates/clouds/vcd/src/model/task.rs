@@ -6,6 +6,8 @@ pub(crate) struct Task {
     pub(crate) id: TaskId,
     pub(crate) operation: String,
     pub(crate) state: TaskState,
+    /// The href of what it works on.
+    pub(crate) owner: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +55,12 @@ impl Read for Task {
                 None => Refusal { status: 500, code: other.into(), message: node.text("Details") },
             }),
         };
-        Ok(Self { id: node.require("@id", TaskId::parse)?, operation: node.text("@operationName"), state })
+        Ok(Self {
+            id: node.require("@id", TaskId::parse)?,
+            operation: node.text("@operationName"),
+            state,
+            owner: node.text("Owner@href"),
+        })
     }
 }
 

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Status, Task, VappNetwork, Vm};
-use crate::xml::{Node, Read};
+use super::{Properties, Startup, Status, Task, VappNetwork, Vm, properties_of};
+use crate::xml::{Element, Node, Read};
 use crate::{Result, VappId, VmId};
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Vapp {
     /// Whether Cloud Director made it to hold one standalone VM.
     pub hidden: bool,
     pub lease: Option<Lease>,
+    pub properties: Properties,
+    pub startup: Startup,
     pub networks: Vec<VappNetwork>,
     pub vms: Vec<Arc<Vm>>,
     pub(crate) owner: String,
@@ -29,6 +31,14 @@ pub struct Vapp {
 pub struct Lease {
     pub runtime: i64,
     pub storage: i64,
+}
+
+impl Lease {
+    pub(crate) fn to_element(self) -> Element {
+        Element::section("LeaseSettingsSection")
+            .leaf("DeploymentLeaseInSeconds", self.runtime)
+            .leaf("StorageLeaseInSeconds", self.storage)
+    }
 }
 
 impl Vapp {
@@ -67,6 +77,8 @@ impl Read for Vapp {
             deployed: node.flag("@deployed"),
             hidden: node.flag("autoNature"),
             lease: node.child("LeaseSettingsSection").map(lease).transpose()?,
+            properties: properties_of(node),
+            startup: node.read_or_default()?,
             networks: VappNetwork::all_in(node)?,
             vms: node.read_all::<Vm>("Children/Vm")?.into_iter().map(Arc::new).collect(),
             owner: node.text("Owner/User@name"),

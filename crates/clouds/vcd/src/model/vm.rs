@@ -1,4 +1,4 @@
-use super::{BootOptions, Customization, Hardware, Nics, Status, Task};
+use super::{BootOptions, Customization, Hardware, Nics, Properties, Status, Task, properties_of};
 use crate::xml::{Element, Node, Read};
 use crate::{Result, VappId, VmId};
 
@@ -16,6 +16,7 @@ pub struct Vm {
     pub nics: Nics,
     pub customization: Customization,
     pub boot_options: Option<BootOptions>,
+    pub properties: Properties,
     pub cpu_hot_add: bool,
     pub memory_hot_add: bool,
     pub nested_virtualization: bool,
@@ -51,6 +52,7 @@ impl Read for Vm {
             nics: node.read_or_default()?,
             customization: node.read_or_default()?,
             boot_options: node.child("BootOptions").map(BootOptions::read).transpose()?,
+            properties: properties_of(node),
             cpu_hot_add: node.flag("VmCapabilities/CpuHotAddEnabled"),
             memory_hot_add: node.flag("VmCapabilities/MemoryHotAddEnabled"),
             nested_virtualization: node.flag("@nestedHypervisorEnabled"),

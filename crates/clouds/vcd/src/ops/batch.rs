@@ -5,13 +5,14 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use super::networks::{Attach, Detach};
-use super::vms::VmCall;
+use super::vms::{DiskCall, VmCall};
 use super::workbench::Workbench;
 use crate::{Client, Error, Outcome, Result, VappName};
 
 pub(crate) enum Call {
     Attach(Attach),
     Vm(Box<VmCall>),
+    Disk(Box<DiskCall>),
     Detach(Detach),
 }
 
@@ -23,7 +24,8 @@ impl Call {
         Duration::from_millis(match self {
             // An engine announces creates and updates before it sends them, but not deletes.
             Self::Vm(call) if call.is_delete() => 1000,
-            Self::Vm(_) => 250,
+            Self::Disk(call) if call.is_delete() => 1000,
+            Self::Vm(_) | Self::Disk(_) => 250,
             Self::Attach(_) | Self::Detach(_) => 100,
         })
     }
@@ -32,6 +34,7 @@ impl Call {
         match self {
             Self::Attach(call) => drop(call.reply.send(Err(error.into()))),
             Self::Vm(call) => drop(call.reply.send(Err(error.into()))),
+            Self::Disk(call) => drop(call.reply.send(Err(error.into()))),
             Self::Detach(call) => drop(call.reply.send(Err(error.into()))),
         }
     }
@@ -53,16 +56,17 @@ impl Client {
             Ok(None) => return self.answer_without_vapp(name, calls).await,
             Err(error) => return calls.into_iter().for_each(|call| call.fail(error.clone())),
         };
-        let (mut attaches, mut vms, mut detaches) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut attaches, mut vms, mut disks, mut detaches) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for call in calls {
             match call {
                 Call::Attach(call) => attaches.push(call),
                 Call::Vm(call) => vms.push(*call),
+                Call::Disk(call) => disks.push(*call),
                 Call::Detach(call) => detaches.push(call),
             }
         }
         bench.attach_networks(attaches).await;
-        bench.converge_vms(vms).await;
+        bench.serve_with_disks(vms, disks).await;
         bench.detach_networks(detaches).await;
     }
 
@@ -79,6 +83,7 @@ impl Client {
             match call {
                 Call::Detach(call) => drop(call.reply.send(Ok(()))),
                 Call::Vm(call) if call.is_delete() => call.answer_absent(self, name).await,
+                Call::Disk(call) if call.is_delete() => drop(call.reply.send(Ok(None))),
                 other => other.fail(name.missing()),
             }
         }

@@ -78,7 +78,10 @@ impl Client {
                 Ok::<_, Error>(())
             };
             match write.await {
-                Err(error) if error.is_transient() => backoff.pause_or(error).await?,
+                Err(error) if error.is_transient() => {
+                    self.0.api.wait_for_blocker(&error).await;
+                    backoff.pause_or(error).await?;
+                }
                 outcome => return outcome,
             }
         }

@@ -1,7 +1,9 @@
 //! The operations of [`crate::Client`]. Each takes a desired value.
 
 mod batch;
+mod composed;
 pub(crate) mod disks;
+mod founding;
 mod lookups;
 mod metadata;
 pub(crate) mod networks;
@@ -13,16 +15,17 @@ mod vms;
 mod workbench;
 
 pub(crate) use batch::Call;
+pub use composed::{Composed, Composition};
 pub(crate) use lookups::Lookups;
 pub use metadata::MetadataWish;
 pub(crate) use reads::Reads;
 pub use reads::{NetworkView, VmView};
 pub(crate) use sources::Sources;
 pub use sources::{Source, TemplateName};
-pub use vapps::VappWish;
+pub use vapps::{CloneSource, VappWish};
 #[cfg(test)]
-pub(crate) use vms::tests::sample_requests;
-pub use vms::{NewVm, NicWish, VmWish, cores_for};
+pub(crate) use vms::samples::sample_requests;
+pub use vms::{Attachment, InternalDiskWish, Media, NewVm, NicWish, Presence, VmWish, cores_for};
 
 use vmuster_runtime::journal::{self, Claim};
 
@@ -34,8 +37,8 @@ enum Part<'a> {
     Vapp,
     Vm(&'a str),
     Network(&'a str),
+    Disk(&'a str),
     /// An independent disk or a standalone VM: its kind, with its article. The name is not a vApp's.
-    #[allow(dead_code)]
     InVdc(&'static str),
 }
 
@@ -44,6 +47,7 @@ impl Part<'_> {
         let (name, vdc) = (&vapp.name, vapp.place());
         match self {
             Self::InVdc(kind) => format!("{kind} {name:?} in {vdc:?}"),
+            Self::Disk(disk) => format!("disk {disk:?} of vApp {name:?} in {vdc:?}"),
             Self::Vapp => format!("vApp {name:?} in {vdc:?}"),
             Self::Vm(vm) => format!("VM {vm:?} of vApp {name:?} in {vdc:?}"),
             Self::Network(network) => format!("network {network:?} of vApp {name:?} in {vdc:?}"),
@@ -54,6 +58,7 @@ impl Part<'_> {
         let (kind, name, place) = match self {
             Self::Vapp => ("a vApp", vapp.name.as_str(), format!("VDC {:?}", vapp.vdc)),
             Self::InVdc(kind) => (kind, vapp.name.as_str(), format!("VDC {:?}", vapp.vdc)),
+            Self::Disk(name) => ("a disk", name, format!("vApp {:?}", vapp.name)),
             Self::Vm(name) => ("a VM", name, format!("vApp {:?}", vapp.name)),
             Self::Network(name) => ("a network", name, format!("vApp {:?}", vapp.name)),
         };
@@ -74,6 +79,20 @@ impl Client {
             }
             journal::Error::Io(_) => error.into(),
         })
+    }
+
+    /// As `claim`, for things that may share a name: it takes the first entry that no living run holds.
+    async fn claim_one_of_many<T>(&self, vapp: &VappName, part: Part<'_>, evidence: T) -> Result<Claim<T>>
+    where
+        T: serde::Serialize + serde::de::DeserializeOwned + Clone + Send + 'static,
+    {
+        let mut number = 0;
+        loop {
+            match self.0.journal.claim(format!("{} #{number}", part.journal_key(vapp)), evidence.clone()).await {
+                Err(journal::Error::Held) => number += 1,
+                outcome => return Ok(outcome?),
+            }
+        }
     }
 
     /// Tells the journal that the caller's own records hold `id`.

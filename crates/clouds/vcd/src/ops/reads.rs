@@ -1,5 +1,6 @@
 //! Reading what exists. One read of a vApp serves all of its VMs and networks until we change it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -50,12 +51,12 @@ impl Client {
             None => self.find_vapp(name).await?,
         };
         if let Some((vm, vapp)) = vapp.and_then(|vapp| Some((vapp.vm(id)?.clone(), vapp))) {
-            return Ok(Some(VmView { vm: self.complete(vm).await?, vapp }));
+            return Ok(Some(VmView { vm: self.with_spec(vm).await?, vapp }));
         }
         let Some(moved) = self.fresh_vm(name, id).await? else { return Ok(None) };
         let homeless = || Error::Unreadable(format!("VM {:?} is in no vApp that this user can see", moved.name));
         let vapp = self.shared_vapp(name, moved.vapp.ok_or_else(homeless)?).await?.ok_or_else(homeless)?;
-        Ok(Some(VmView { vm: self.complete(Arc::new(moved)).await?, vapp }))
+        Ok(Some(VmView { vm: Arc::new(moved), vapp }))
     }
 
     /// Reads a vApp's network that the caller has on record. `None` means that it is certainly gone.
@@ -127,15 +128,47 @@ impl Client {
         self.0.api.get_visible(&id.path()).await
     }
 
-    /// Adds what a server may leave out of a VM that is embedded in its vApp.
-    pub(super) async fn complete(&self, mut vm: Arc<Vm>) -> Result<Arc<Vm>> {
-        let path = vm.id.path();
-        if vm.hardware.spec.is_none() {
-            vm = Arc::new(self.0.api.get(&path).await?);
+    /// Adds the sections that a server may leave out of a VM that is embedded in its vApp.
+    pub(super) async fn with_spec(&self, vm: Arc<Vm>) -> Result<Arc<Vm>> {
+        if vm.hardware.spec.is_some() { Ok(vm) } else { self.0.api.get(&vm.id.path()).await.map(Arc::new) }
+    }
+
+    /// Adds all that a server may leave out of an embedded VM, its passwords included.
+    ///
+    /// A password that Cloud Director generated does not change, so one that is already `known` saves the request.
+    pub async fn complete(&self, vm: Arc<Vm>, known: Option<&str>) -> Result<Arc<Vm>> {
+        let mut vm = self.with_spec(vm).await?;
+        let mut shown = vm.customization.clone();
+        if shown.admin_password_generated == Some(true) && shown.admin_password.is_none() {
+            shown.admin_password = known.map(Into::into);
         }
-        if vm.customization.hides_passwords() {
-            Arc::make_mut(&mut vm).customization = self.0.api.get(&format!("{path}/guestCustomizationSection")).await?;
+        if shown.hides_passwords() {
+            let section = self.0.api.get(&format!("{}/guestCustomizationSection", vm.id.path())).await?;
+            Arc::make_mut(&mut vm).customization = section;
         }
         Ok(vm)
+    }
+
+    /// Notes the id that the caller has on record for a vApp, which saves looking it up.
+    pub fn remember_vapp(&self, name: &VappName, id: VappId) {
+        self.0.lookups.vapps.set(name.clone(), Some(id));
+    }
+
+    /// Tells the journal that the caller has these VMs on record.
+    pub async fn acknowledge_vms(&self, ids: &[VmId]) {
+        for id in ids {
+            self.settle(*id).await;
+        }
+    }
+
+    pub(super) async fn write_security_tags(&self, id: VmId, tags: &BTreeSet<String>) -> Result<()> {
+        let api = &self.0.api;
+        if !api.login().await?.has_security_tags() {
+            let too_old =
+                Error::invalid(Subject::Argument("security_tags"), "security tags need Cloud Director 10.3 or later");
+            return if tags.is_empty() { Ok(()) } else { Err(too_old) };
+        }
+        self.0.reads.org_has_security_tags.set((), true);
+        api.put_json(&format!("/cloudapi/1.0.0/securityTags/vm/{id}"), &serde_json::json!({ "tags": tags })).await
     }
 }

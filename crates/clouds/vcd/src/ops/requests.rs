@@ -1,11 +1,11 @@
 //! The requests that act on a whole vApp, or alike on a vApp and a VM.
 
+use crate::Vapp;
 use crate::api::Change;
 use crate::xml::Element;
-use crate::{Vapp, VdcId};
 
 /// `deploy` and `powerOn` default to true, so both are always sent.
-fn composition(root: &'static str, name: &str, description: &str) -> Element {
+pub(super) fn composition(root: &'static str, name: &str, description: &str) -> Element {
     Element::new(root)
         .attribute("name", name)
         .attribute("deploy", false)
@@ -13,9 +13,9 @@ fn composition(root: &'static str, name: &str, description: &str) -> Element {
         .leaf("Description", description)
 }
 
-pub(super) fn compose(vdc: VdcId, name: &str, description: &str) -> Change {
-    Change::post(format!("{}/action/composeVApp", vdc.path()))
-        .body("composeVAppParams", composition("ComposeVAppParams", name, description))
+/// The sections that a new vApp starts with, if there are any.
+pub(super) fn instantiation(sections: impl IntoIterator<Item = Element>) -> Option<Element> {
+    Some(Element::new("InstantiationParams").children(sections)).filter(Element::has_children)
 }
 
 /// A recompose also sets the vApp's name and description, so they travel with every one.

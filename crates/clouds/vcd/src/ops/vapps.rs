@@ -1,148 +1,123 @@
 //! Creating, changing and deleting a vApp itself.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use vmuster_runtime::http;
-use vmuster_runtime::journal::Claim;
-
+use super::founding::Founding;
+use super::requests;
 use super::workbench::Workbench;
-use super::{Part, record, requests};
 use crate::api::Change;
-use crate::{Client, Error, Failure, Outcome, Power, Result, Status, Vapp, VappId, VappName};
+use crate::error::choices;
+use crate::model::write_properties;
+use crate::xml::Element;
+use crate::{
+    Client, Error, Failure, Lease, MetadataWish, Outcome, Power, Properties, Result, StartStep, Status, Subject,
+    TemplateId, TemplateName, Vapp, VappId, VappName, VmId, VmWish,
+};
 
+/// A `None` leaves that setting as it is.
 #[derive(Clone, Debug, Default)]
 pub struct VappWish {
-    pub description: String,
-    /// The power of all of its VMs; `None` leaves them alone.
+    pub description: Option<String>,
+    pub lease: Option<Lease>,
+    pub properties: Option<Properties>,
+    pub metadata: Option<MetadataWish>,
+    /// The power of all of its VMs.
     pub power: Option<Power>,
 }
 
-/// A compose has no hidden field for a nonce, so the proof is what surrounds it.
-#[derive(Clone, Serialize, Deserialize)]
-struct Intent {
-    /// The server's time when it showed the name to be free, just before each compose.
-    attempts: Vec<Timestamp>,
-    description: String,
-}
-
-impl Intent {
-    /// Whether `vapp` came into being while one of our requests for exactly that was under way.
-    fn explains(&self, vapp: &Vapp) -> bool {
-        const CLOCK_SLACK: std::time::Duration = std::time::Duration::from_secs(2);
-        let during =
-            |created| self.attempts.iter().any(|&at| (at - CLOCK_SLACK..=at + http::TIMEOUT).contains(&created));
-        vapp.created.is_some_and(during) && vapp.description == self.description && vapp.vms.is_empty()
-    }
+#[derive(Clone, Copy, Debug)]
+pub enum CloneSource {
+    Template(TemplateId),
+    Vapp(VappId),
 }
 
 impl Client {
     /// Creates an empty vApp, or finishes the one that an earlier run began.
     pub async fn create_vapp(&self, name: &VappName, wish: &VappWish) -> Outcome<Arc<Vapp>> {
         let _turn = self.0.lanes.turn(name).await.ok_or(Error::Interrupted)?;
-        self.vdc_id(name).await?;
-        let mut claim =
-            self.claim(name, Part::Vapp, Intent { attempts: Vec::new(), description: String::new() }).await?;
-        let mut second_chance = true;
-        loop {
-            let (id, composed) = match self.compose(name, wish, &mut claim).await {
-                Ok(made) => made,
-                Err(error) => {
-                    if claim.id.is_none() && claim.evidence.attempts.is_empty() {
-                        claim.abandon().await;
-                    }
-                    return Err(error.into());
-                }
-            };
-            let mut bench = Workbench::open(self, name, id).await?;
-            if let Some(bench) = &mut bench {
-                bench.settle(|_| false).await?;
-            }
-            let error = match (composed, &mut bench) {
-                (Err(error), _) if !error.is_transient() => error,
-                (_, Some(bench)) if bench.vapp.status != Status::FAILED_CREATION => return bench.fulfil(wish).await,
-                _ => Error::Stuck(format!("Cloud Director could not create vApp {:?}", name.name)),
-            };
-            if let Some(mut bench) = bench
-                && bench.delete().await.is_err()
-            {
-                return Err(Failure::leaving(error, Some(bench.vapp.clone())));
-            }
-            let may_pass = error.is_internal_task_failure() || matches!(error, Error::Stuck(_));
-            if !(may_pass && std::mem::take(&mut second_chance)) {
-                claim.abandon().await;
-                return Err(error.into());
-            }
-            claim.id = None;
-        }
+        let description = wish.description.as_deref().unwrap_or_default();
+        let body = requests::composition("ComposeVAppParams", &name.name, description)
+            .children(requests::instantiation(wish.lease.map(Lease::to_element)));
+        let founding = Founding { action: "composeVApp", body, holds_vms: false, sources: BTreeSet::new() };
+        self.found(name, founding).await?.conclude(wish).await
     }
 
-    /// Finds or makes the vApp of `claim`. The inner result is that of its task, where we sent it and could follow it.
-    async fn compose(
+    /// Copies a template or a vApp as it is, in one task. With `move_source`, the source is deleted.
+    pub async fn clone_vapp(
         &self,
         name: &VappName,
+        source: CloneSource,
+        move_source: bool,
         wish: &VappWish,
-        claim: &mut Claim<Intent>,
-    ) -> Result<(VappId, Result<()>)> {
-        let api = &self.0.api;
-        let request = requests::compose(self.vdc_id(name).await?, &name.name, &wish.description);
-        let mut backoff = api.backoff();
-        let _room = api.room_for_task().await;
-        loop {
-            let (found, now) = self.search_vapp(name).await?;
-            if let Some(id) = found {
-                if !self.made_by(claim, id).await? {
-                    return Err(Part::Vapp.name_taken(name));
-                }
-                record(claim, id).await;
-                return Ok((id, Ok(())));
+    ) -> Outcome<Arc<Vapp>> {
+        let _turn = self.0.lanes.turn(name).await.ok_or(Error::Interrupted)?;
+        let (action, root, path, sources) = match source {
+            CloneSource::Template(id) => {
+                ("instantiateVAppTemplate", "InstantiateVAppTemplateParams", id.path(), BTreeSet::new())
             }
-            claim.id = None;
-            claim.evidence.attempts.push(now);
-            claim.evidence.description.clone_from(&wish.description);
-            claim.save().await?;
-            match api.start::<Vapp>(&request).await {
-                Ok(vapp) => {
-                    record(claim, vapp.id).await;
-                    let Some(task) = vapp.active_tasks.into_iter().next() else { return Ok((vapp.id, Ok(()))) };
-                    return Ok((vapp.id, api.finish(task).await));
-                }
-                Err(error) if error.is_transient() => backoff.pause_or(error).await?,
-                Err(error) => {
-                    claim.evidence.attempts.pop();
-                    claim.save().await?;
-                    if !error.has_code("DUPLICATE_NAME") {
-                        return Err(error);
-                    }
-                    // An earlier request of ours may have landed late. Otherwise the name is someone else's.
-                    if claim.evidence.attempts.is_empty() {
-                        return Err(Part::Vapp.name_taken(name));
-                    }
-                    backoff.pause_or(error).await?;
-                }
+            CloneSource::Vapp(id) => ("cloneVApp", "CloneVAppParams", id.path(), BTreeSet::from([id])),
+        };
+        let starts = wish.power == Some(Power::On);
+        let body = requests::composition(root, &name.name, wish.description.as_deref().unwrap_or_default())
+            .attribute("deploy", true)
+            .attribute("powerOn", starts)
+            .child(Element::reference("Source", self.0.api.url(&path)))
+            .leaf("IsSourceDelete", move_source)
+            .optional_leaf("AllEULAsAccepted", sources.is_empty().then_some(true));
+        let mut bench = match self.found(name, Founding { action, body, holds_vms: true, sources }).await {
+            Err(failure) if failure.error.is_invisible() => {
+                return Err(self.explain_source(name, source, failure.error).await.into());
             }
+            outcome => outcome?,
+        };
+        // The copy of a running vApp holds that one's memory, and must not wake up as its twin.
+        if starts && bench.vapp.status == Status::SUSPENDED {
+            let discard = |vapp: &Vapp| {
+                (vapp.status == Status::SUSPENDED).then(|| requests::discard_suspended_state(&vapp.id.path()))
+            };
+            bench.change(discard).await.map_err(|error| Failure::leaving(error, Some(bench.vapp.clone())))?;
         }
+        bench.conclude(wish).await
     }
 
-    async fn made_by(&self, claim: &Claim<Intent>, id: VappId) -> Result<bool> {
-        if claim.id.is_some() || claim.evidence.attempts.is_empty() {
-            return Ok(claim.id == Some(id.to_string()));
+    async fn explain_source(&self, name: &VappName, source: CloneSource, refusal: Error) -> Error {
+        let (is_missing, id) = match source {
+            CloneSource::Template(id) => (self.template(name, &TemplateName::Id(id)).await.is_err(), id.to_string()),
+            CloneSource::Vapp(id) => {
+                (matches!(self.0.api.get_visible::<Vapp>(&id.path()).await, Ok(None)), id.to_string())
+            }
+        };
+        if is_missing {
+            Error::invalid(Subject::Argument("source_id"), format!("there is no {id} that this user can see"))
+        } else {
+            refusal
         }
-        let vapp: Vapp = self.0.api.get(&id.path()).await?;
-        Ok(claim.evidence.explains(&vapp) && vapp.owner.eq_ignore_ascii_case(&self.0.api.user_name().await?))
     }
 
     pub async fn update_vapp(&self, name: &VappName, id: VappId, wish: &VappWish) -> Outcome<Arc<Vapp>> {
         let _turn = self.0.lanes.turn(name).await.ok_or(Error::Interrupted)?;
-        Workbench::open(self, name, id).await?.ok_or_else(|| name.missing())?.fulfil(wish).await
+        Workbench::open(self, name, id).await?.ok_or_else(|| name.missing())?.conclude(wish).await
     }
 
-    /// Deletes a vApp with all that it holds.
-    pub async fn delete_vapp(&self, name: &VappName, id: VappId) -> Result<()> {
+    /// Deletes a vApp with all that it holds. With `only_holding`, it refuses while there is any other VM in it.
+    pub async fn delete_vapp(&self, name: &VappName, id: VappId, only_holding: Option<&[VmId]>) -> Result<()> {
         let _turn = self.0.lanes.turn(name).await.ok_or(Error::Interrupted)?;
         if let Some(mut bench) = Workbench::open(self, name, id).await? {
-            bench.delete().await?;
+            // A task that is under way may be adding a VM, or deleting the vApp for an earlier run.
+            match bench.settle(|_| true).await {
+                Err(_) if bench.is_gone => {}
+                settled => {
+                    settled?;
+                    let others =
+                        bench.vapp.vms.iter().filter(|vm| only_holding.is_some_and(|ours| !ours.contains(&vm.id)));
+                    let others: Vec<_> = others.map(|vm| vm.name.as_str()).collect();
+                    if !others.is_empty() {
+                        return Err(Error::UnmanagedVms(choices(others)));
+                    }
+                    bench.delete().await?;
+                }
+            }
         }
         self.settle(id).await;
         Ok(())
@@ -150,19 +125,49 @@ impl Client {
 }
 
 impl Workbench<'_> {
-    async fn fulfil(&mut self, wish: &VappWish) -> Outcome<Arc<Vapp>> {
-        let work = async {
-            let text = &wish.description;
-            self.change(|vapp| (vapp.description != *text).then(|| requests::recompose(vapp, text, []))).await?;
-            match wish.power {
-                Some(power) => self.power_all(power).await,
-                None => Ok(()),
-            }
-        };
-        match work.await {
+    async fn conclude(mut self, wish: &VappWish) -> Outcome<Arc<Vapp>> {
+        match Box::pin(self.fulfil(wish)).await {
             Ok(()) => Ok(self.vapp.clone()),
             Err(error) => Err(Failure::leaving(error, Some(self.vapp.clone()))),
         }
+    }
+
+    pub(super) async fn fulfil(&mut self, wish: &VappWish) -> Result<()> {
+        let path = self.vapp.id.path();
+        if let Some(text) = &wish.description {
+            self.change(|vapp| (vapp.description != *text).then(|| requests::recompose(vapp, text, []))).await?;
+        }
+        if let Some(lease) = wish.lease {
+            let write = || {
+                Change::put(format!("{path}/leaseSettingsSection/")).body("leaseSettingsSection", lease.to_element())
+            };
+            self.change(|vapp| (vapp.lease != Some(lease)).then(write)).await?;
+            if self.vapp.lease != Some(lease) {
+                return Err(Error::NotApplied("the lease, which may be longer than the organization allows".into()));
+            }
+        }
+        if let Some(properties) = &wish.properties {
+            self.change(|vapp| (vapp.properties != *properties).then(|| write_properties(&path, properties))).await?;
+        }
+        if let Some(metadata) = &wish.metadata {
+            self.client.write_metadata(&path, metadata).await?;
+        }
+        match wish.power {
+            Some(power) => self.power_all(power).await,
+            None => Ok(()),
+        }
+    }
+
+    pub(super) async fn set_start_order(&mut self, wishes: &[(String, StartStep)]) -> Result<()> {
+        let needed = |vapp: &Vapp| {
+            let vms: Vec<_> = vapp.vms.iter().map(|vm| vm.name.as_str()).collect();
+            let write = || {
+                Change::put(format!("{}/startupSection/", vapp.id.path()))
+                    .body("startupSection", vapp.startup.to_element(&vms, wishes))
+            };
+            (!vapp.startup.meets(&vms, wishes)).then(write)
+        };
+        self.change(needed).await
     }
 
     /// Undeploys the vApp. The server has the last word on whether anything was running.
@@ -176,13 +181,14 @@ impl Workbench<'_> {
         }
     }
 
-    async fn delete(&mut self) -> Result<()> {
+    pub(super) async fn delete(&mut self) -> Result<()> {
         let api = &self.client.0.api;
         let mut backoff = api.backoff();
         let mut second_chance = true;
         loop {
             self.settle(|_| true).await?;
             self.stop().await?;
+            self.release_disks().await?;
             match api.run(&Change::delete(self.vapp.id.path())).await {
                 Ok(()) => break,
                 Err(error) if error.is_transient() || error.is_invisible() => backoff.pause_or(error).await?,
@@ -194,14 +200,22 @@ impl Workbench<'_> {
                 self.refresh().await?;
                 self.settle(|_| true).await
             };
-            if let Err(error) = looked.await {
-                match self.client.fresh_vapp(self.name, self.vapp.id).await? {
-                    None => break,
-                    Some(_) => return Err(error),
-                }
+            match looked.await {
+                Err(_) if self.is_gone => break,
+                looked => looked?,
             }
         }
         self.client.0.lookups.vapps.forget(self.name);
         Ok(())
+    }
+
+    /// Independent disks outlive the vApp.
+    async fn release_disks(&mut self) -> Result<()> {
+        let mut holders = Vec::new();
+        for vm in self.vapp.vms.iter().filter(|vm| vm.status != Status::FAILED_CREATION) {
+            let vm = self.client.with_spec(vm.clone()).await?;
+            holders.extend(vm.hardware.disks.iter().any(|disk| disk.independent.is_some()).then_some(vm.id));
+        }
+        self.update_all(holders, &VmWish { attached_disks: Some(Vec::new()), ..VmWish::default() }).await
     }
 }

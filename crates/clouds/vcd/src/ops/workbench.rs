@@ -13,6 +13,8 @@ pub(super) struct Workbench<'a> {
     pub(super) name: &'a VappName,
     /// As of the last read, which follows every change.
     pub(super) vapp: Arc<Vapp>,
+    /// Whether a later read found it deleted.
+    pub(super) is_gone: bool,
 }
 
 impl VappName {
@@ -22,9 +24,13 @@ impl VappName {
 }
 
 impl<'a> Workbench<'a> {
+    pub(super) fn holding(client: &'a Client, name: &'a VappName, vapp: Vapp) -> Self {
+        Self { client, name, vapp: Arc::new(vapp), is_gone: false }
+    }
+
     /// `None` if the vApp is gone.
     pub(super) async fn open(client: &'a Client, name: &'a VappName, id: VappId) -> Result<Option<Self>> {
-        Ok(client.fresh_vapp(name, id).await?.map(|vapp| Self { client, name, vapp: Arc::new(vapp) }))
+        Ok(client.fresh_vapp(name, id).await?.map(|vapp| Self::holding(client, name, vapp)))
     }
 
     /// `None` if no vApp has that name.
@@ -41,6 +47,7 @@ impl<'a> Workbench<'a> {
 
     pub(super) async fn refresh(&mut self) -> Result<()> {
         let vapp = self.client.fresh_vapp(self.name, self.vapp.id).await?;
+        self.is_gone = vapp.is_none();
         self.vapp = Arc::new(vapp.ok_or_else(|| self.name.missing())?);
         Ok(())
     }

@@ -42,6 +42,10 @@ impl Element {
         Self { name: name.into(), attributes: Vec::new(), text: String::new(), children: Vec::new() }
     }
 
+    pub(crate) fn reference(name: &'static str, href: impl Display) -> Self {
+        Self::new(name).attribute("href", href)
+    }
+
     /// An OVF section, which must start with a description of itself.
     pub(crate) fn section(name: &'static str) -> Self {
         Self::new(name).leaf("ovf:Info", name.trim_start_matches("ovf:"))
@@ -87,13 +91,18 @@ impl Element {
         self
     }
 
-    /// Sets the text of the child `name`. A new child goes after the last of `preceding`, since order is enforced.
+    /// Sets the text of the child `name`, as [`Self::put`] does.
     pub(crate) fn set(&mut self, name: &'static str, text: impl Display, preceding: &[&str]) {
-        if let Some(child) = self.child_mut(name) {
-            child.text = text.to_string();
+        self.put(Self::new(name).text(text), preceding);
+    }
+
+    /// Replaces the child of the same name. A new child goes after the last of `preceding`, since order is enforced.
+    pub(crate) fn put(&mut self, child: Self, preceding: &[&str]) {
+        if let Some(old) = self.child_mut(&child.name) {
+            *old = child;
         } else {
             let last = self.children.iter().rposition(|child| preceding.contains(&&*child.name));
-            self.children.insert(last.map_or(0, |index| index + 1), Self::new(name).text(text));
+            self.children.insert(last.map_or(0, |index| index + 1), child);
         }
     }
 
@@ -129,6 +138,17 @@ impl Element {
         let prefix = format!("ns{}", self.attributes.len());
         self.attributes.push((format!("xmlns:{prefix}").into(), uri.to_owned()));
         format!("{prefix}:{local}").into()
+    }
+
+    /// The hrefs of the elements called `name`, anywhere in the tree, in sorted order.
+    pub(crate) fn hrefs(&self, name: &str) -> Vec<&str> {
+        let own = self.attributes.iter().filter(|(attribute, _)| self.name == name && attribute == "href");
+        let mut all: Vec<_> = own
+            .map(|(_, href)| href.as_str())
+            .chain(self.children.iter().flat_map(|child| child.hrefs(name)))
+            .collect();
+        all.sort_unstable();
+        all
     }
 
     /// The passwords anywhere in the tree.

@@ -35,6 +35,10 @@ impl<'a, 'input> Node<'a, 'input> {
         self.0.children().filter(roxmltree::Node::is_element).map(Node)
     }
 
+    pub(crate) fn descendants(self, name: &'static str) -> impl Iterator<Item = Node<'a, 'input>> {
+        self.0.descendants().map(Node).filter(move |node| node.name() == name)
+    }
+
     pub(crate) fn attributes(self) -> impl Iterator<Item = (&'input str, &'a str)> {
         self.0.attributes().map(|attribute| (attribute.name(), attribute.value()))
     }

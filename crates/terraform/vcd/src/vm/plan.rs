@@ -3,182 +3,228 @@
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Path};
 use vmuster_vcd::{Status, cores_for};
 
-use super::schema::{IMPORTED, Model, Nic};
-use crate::common::{is_true, text};
+use super::nics;
+use super::schema::Settings;
+use crate::Vcd;
+use crate::common::{IMPORTED, invalid, is_true, text};
+use crate::metadata::same_set;
 
-fn invalid(path: Path, problem: &str) -> Diagnostic {
-    Diagnostic::error("Invalid value", format!("`{path}` {problem}.")).at(path)
+pub(super) fn is_unset(attribute: &Attr<String>) -> bool {
+    !attribute.is_unknown() && attribute.non_empty().is_none_or(|text| text == IMPORTED)
 }
 
-fn nic_path(position: usize, argument: &str) -> Path {
-    Path::attribute("network").index(position).child(argument)
-}
-
-fn is_unset(attribute: &Attr<String>) -> bool {
-    !attribute.is_unknown() && attribute.non_empty().is_none()
-}
-
-pub(super) fn validate(config: &Model, diagnostics: &mut Diagnostics) {
-    for (position, nic) in config.network.items().iter().enumerate() {
-        diagnostics.extend(nic_problem(nic).map(|(argument, problem)| invalid(nic_path(position, argument), problem)));
-    }
-    let mut primaries = config.network.items().iter().enumerate().filter(|(_, nic)| is_true(nic.is_primary));
-    if let Some((position, _)) = primaries.nth(1) {
-        diagnostics.push(invalid(nic_path(position, "is_primary"), "is true for more than one NIC"));
-    }
-    if config.customization.items().iter().any(|customization| is_true(customization.force)) {
-        let detail = "Every plan will show this, and every apply will restart the VM, until `force` is unset.";
-        let path = Path::attribute("customization").index(0).child("force");
-        diagnostics.push(Diagnostic::warning("Customization is forced", detail).at(path));
+/// Marks a value that the configuration leaves to the server as one that will change.
+fn recompute<T>(config: &Attr<T>, planned: &mut Attr<T>) {
+    if config.is_null() {
+        *planned = Attr::Unknown;
     }
 }
 
-fn nic_problem(nic: &Nic) -> Option<(&'static str, &'static str)> {
-    let (kind, mode) = (nic.r#type.get()?.as_str(), nic.ip_allocation_mode.get()?.as_str());
-    match (kind, mode) {
-        ("none", _) if nic.name.non_empty().is_some_and(|name| name != "none") => {
-            Some(("name", "cannot be set when `type` is \"none\""))
-        }
-        ("none", "POOL" | "DHCP" | "MANUAL") => {
-            Some(("ip_allocation_mode", "must be \"NONE\" when `type` is \"none\""))
-        }
-        ("org" | "vapp", "NONE") => Some(("type", "must be \"none\" when `ip_allocation_mode` is \"NONE\"")),
-        ("org" | "vapp", _) if is_unset(&nic.name) => Some(("name", "must be set unless `type` is \"none\"")),
-        _ => None,
-    }
-}
-
-pub(super) fn plan(prior: Option<&Model>, config: &Model, planned: &mut Model, diagnostics: &mut Diagnostics) {
-    plan_nics(
-        prior.map_or(&[], |prior| prior.network.items()),
-        config.network.items(),
-        planned.network.items_mut(),
-        diagnostics,
-    );
-    match prior {
-        None => check_source(config, diagnostics),
-        Some(prior) => plan_update(prior, config, planned, diagnostics),
-    }
-    if let Some((cpus, cores)) =
-        planned.cpus.get().zip(planned.cpu_cores.get()).filter(|(cpus, cores)| **cores > 0 && *cpus % *cores != 0)
-    {
-        diagnostics.push(invalid(
-            Path::attribute("cpu_cores"),
-            &format!("must divide the number of CPUs, and {cores} does not divide {cpus}"),
-        ));
-    }
-}
-
-/// Checked only for a new VM, because an imported one need not name its template.
-fn check_source(config: &Model, diagnostics: &mut Diagnostics) {
-    let lacks = |attribute: &Attr<String>| is_unset(attribute) || text(attribute) == IMPORTED;
-    let (argument, problem) = match (
-        lacks(&config.vapp_template_id),
-        lacks(&config.catalog_name),
-        lacks(&config.template_name),
-    ) {
-        (false, ..) | (_, false, false) => return,
-        (_, true, false) => ("catalog_name", "must be set together with `template_name`"),
-        (_, false, true) => ("template_name", "must be set together with `catalog_name`"),
-        (_, true, true) => (
-            "vapp_template_id",
-            "must be set, or else `catalog_name` and `template_name`: empty VMs are not supported by this provider yet",
-        ),
-    };
-    diagnostics.push(invalid(Path::attribute(argument), problem));
-}
-
-fn plan_update(prior: &Model, config: &Model, planned: &mut Model, diagnostics: &mut Diagnostics) {
-    if is_true(prior.imported) {
-        // An import cannot learn these, and they say nothing about a VM that exists.
-        planned.accept_all_eulas = prior.accept_all_eulas;
-        if prior.vm_name_in_template.non_empty().is_none() {
-            planned.vm_name_in_template.clone_from(&prior.vm_name_in_template);
-        }
-    }
-    if config.cpu_cores.is_null() && planned.cpus != prior.cpus {
-        planned.cpu_cores = match (planned.cpus, prior.cpu_cores) {
-            (Attr::Known(cpus), Attr::Known(cores)) => cores_for(cpus, cores).into(),
-            _ => Attr::Unknown,
-        };
+impl Settings {
+    /// Whether the configuration names something to copy.
+    pub(crate) fn has_source(&self) -> bool {
+        ![&self.vapp_template_id, &self.template_name, &self.copy_from_vm_id].into_iter().all(is_unset)
     }
 
-    let status = prior.status.cloned().map(Status);
-    let asks_for_power = planned.power_on != prior.power_on && !planned.power_on.is_unknown();
-    if let Some(status) = status.filter(|status| status.power().is_none() && asks_for_power) {
-        planned.power_on = prior.power_on;
-        let detail = format!(
-            "VM {:?} is in {status}, which is neither on nor off. Plan again once it has settled.",
-            text(&prior.name)
-        );
-        diagnostics.push(Diagnostic::warning("Power is left as it is", detail).at(Path::attribute("power_on")));
-    }
-    let is_steady = matches!(status, Some(Status::POWERED_ON | Status::POWERED_OFF));
-    if planned.power_on != prior.power_on || (!is_steady && planned != prior) {
-        (planned.status, planned.status_text) = (Attr::Unknown, Attr::Unknown);
-    }
-}
-
-fn plan_nics(priors: &[Nic], configs: &[Nic], planned: &mut [Nic], diagnostics: &mut Diagnostics) {
-    for (position, (config, nic)) in configs.iter().zip(&mut *planned).enumerate() {
-        let prior = priors.get(position);
-        if let Some(prior) = prior.filter(|prior| text(&prior.r#type) == "none" && prior.r#type == nic.r#type) {
-            // There is no network for these to describe.
-            (nic.name, nic.connected) = (prior.name.clone(), prior.connected);
-        }
-        let same_network = prior.is_some_and(|prior| prior.name == nic.name);
-        let families = [
-            (
-                "ip",
-                &config.ip,
-                &mut nic.ip,
-                &nic.ip_allocation_mode,
-                prior.map(|prior| (&prior.ip, &prior.ip_allocation_mode)),
-            ),
-            (
-                "secondary_ip",
-                &config.secondary_ip,
-                &mut nic.secondary_ip,
-                &nic.secondary_ip_allocation_mode,
-                prior.map(|prior| (&prior.secondary_ip, &prior.secondary_ip_allocation_mode)),
-            ),
-        ];
-        for (argument, configured, address, mode, before) in families {
-            let had = before.and_then(|(address, _)| address.non_empty());
-            let stays = same_network
-                && before
-                    .is_some_and(|(_, mode_before)| mode == mode_before || (text(mode) == "MANUAL" && had.is_some()));
-            let problem = match text(mode) {
-                "MANUAL" if is_unset(configured) && !stays && !nic.name.is_unknown() => {
-                    Some("must be set when its mode is \"MANUAL\"")
-                }
-                "DHCP" | "NONE"
-                    if address.non_empty().is_some_and(|address| !is_unset(configured) && Some(address) != had) =>
-                {
-                    Some("can be chosen only when its mode is \"MANUAL\" or \"POOL\"")
-                }
-                _ => None,
-            };
-            diagnostics.extend(problem.map(|problem| invalid(nic_path(position, argument), problem)));
-            if is_unset(configured) && !stays {
-                *address = Attr::Unknown;
+    pub(crate) fn validate(&self, at: &Path, diagnostics: &mut Diagnostics) {
+        nics::validate(self.network.items(), at, diagnostics);
+        let mut refuse = |argument, problem| diagnostics.push(invalid(at.child(argument), problem));
+        for (argument, shares, priority) in [
+            ("cpu_shares", self.cpu_shares, &self.cpu_priority),
+            ("memory_shares", self.memory_shares, &self.memory_priority),
+        ] {
+            if !shares.is_null() && priority.non_empty().is_some_and(|priority| priority != "CUSTOM") {
+                refuse(argument, "can be set only with the priority \"CUSTOM\"");
             }
         }
+        if !is_unset(&self.boot_image) && is_unset(&self.catalog_name) {
+            refuse("catalog_name", "must be set together with `boot_image`");
+        }
+        if self.customization.items().iter().any(|customization| is_true(customization.force)) {
+            let detail = "Every plan will show this, and every apply will restart the VM, until `force` is unset.";
+            diagnostics.push(
+                Diagnostic::warning("Customization is forced", detail)
+                    .at(at.child("customization").index(0).child("force")),
+            );
+        }
     }
-    plan_primary(priors, configs, planned);
-}
 
-/// Exactly one NIC is primary: the marked one, else the one that was, else the first that is not marked otherwise.
-fn plan_primary(priors: &[Nic], configs: &[Nic], planned: &mut [Nic]) {
-    if configs.iter().any(|nic| nic.is_primary.is_unknown()) {
-        let undecided = configs.iter().zip(planned).filter(|(config, _)| !is_true(config.is_primary));
-        return undecided.for_each(|(_, nic)| nic.is_primary = Attr::Unknown);
+    /// Checks that a new VM can be made. An imported one need not say where it came from.
+    pub(crate) fn check_source(&self, at: &Path, diagnostics: &mut Diagnostics) {
+        let mut refuse = |argument, problem| diagnostics.push(invalid(at.child(argument), problem));
+        if !is_unset(&self.template_name) && is_unset(&self.catalog_name) {
+            refuse("catalog_name", "must be set together with `template_name`");
+        }
+        if !is_unset(&self.vm_name_in_template) && is_unset(&self.template_name) && is_unset(&self.vapp_template_id) {
+            refuse("vm_name_in_template", "needs a template");
+        }
+        if self.has_source() {
+            return;
+        }
+        if !is_unset(&self.catalog_name) && is_unset(&self.boot_image) {
+            return refuse("template_name", "must be set together with `catalog_name`");
+        }
+        let needed = [
+            ("os_type", &self.os_type),
+            ("hardware_version", &self.hardware_version),
+            ("computer_name", &self.computer_name),
+        ];
+        if let Some((argument, _)) = needed.into_iter().find(|(_, value)| is_unset(value)) {
+            refuse(argument, "must be set for an empty VM. To copy a template instead, set `vapp_template_id`");
+        }
     }
-    let marked = configs.iter().position(|nic| is_true(nic.is_primary));
-    let was = priors.iter().take(configs.len()).position(|nic| is_true(nic.is_primary));
-    let may_be = |position: &usize| configs[*position].is_primary.is_null();
-    let primary = marked.or(was.filter(may_be)).or((0..configs.len()).find(may_be)).or(was).unwrap_or(0);
-    for (position, nic) in planned.iter_mut().enumerate() {
-        nic.is_primary = (position == primary).into();
+
+    /// Adjusts what the declared rules planned.
+    pub(crate) fn plan(
+        &mut self,
+        vcd: &Vcd,
+        prior: Option<&Self>,
+        config: &Self,
+        at: &Path,
+        diagnostics: &mut Diagnostics,
+    ) {
+        nics::plan(
+            prior.map_or(&[], |prior| prior.network.items()),
+            config.network.items(),
+            self.network.items_mut(),
+            at,
+            diagnostics,
+        );
+        let ignored = self.ignored(vcd);
+        self.labels.plan(prior.map(|prior| &prior.labels), &config.labels, &ignored, at, diagnostics);
+        if config.href.non_empty().is_some() && prior.is_none_or(|prior| prior.href != config.href) {
+            diagnostics.push(invalid(at.child("href"), "is chosen by Cloud Director, and cannot be set"));
+        }
+        if let Some(prior) = prior {
+            if is_true(prior.imported) {
+                self.keep_unknowable(prior, config);
+            }
+            self.plan_side_effects(prior, config);
+            self.plan_power(prior, at, diagnostics);
+        }
+        if let Some((cpus, cores)) =
+            self.cpus.get().zip(self.cpu_cores.get()).filter(|(cpus, cores)| **cores > 0 && *cpus % *cores != 0)
+        {
+            diagnostics.push(invalid(
+                at.child("cpu_cores"),
+                &format!("must divide the number of CPUs, and {cores} does not divide {cpus}"),
+            ));
+        }
+        if self.boot_options.items().iter().any(|boot| is_true(boot.efi_secure_boot)) && text(&self.firmware) == "bios"
+        {
+            diagnostics.push(invalid(at.child("firmware"), "must be \"efi\" while `efi_secure_boot` is true"));
+        }
+    }
+
+    /// An import cannot learn how a VM was made, and that says nothing about one that exists.
+    fn keep_unknowable(&mut self, prior: &Self, config: &Self) {
+        self.accept_all_eulas = prior.accept_all_eulas;
+        self.consolidate_disks_on_create = prior.consolidate_disks_on_create;
+        self.vm_name_in_template.clone_from(&prior.vm_name_in_template);
+        self.copy_from_vm_id.clone_from(&prior.copy_from_vm_id);
+        self.override_template_disk.clone_from(&prior.override_template_disk);
+        if config.guest_properties.is_null() {
+            self.guest_properties.clone_from(&prior.guest_properties);
+        }
+        // Settings that the VM already has need no update.
+        let is_met = |key: &Attr<String>, value: &Attr<String>| {
+            prior.extra_config.items().iter().any(|has| (&has.key, &has.value) == (key, value))
+        };
+        if !self.set_extra_config.is_unknown()
+            && self.set_extra_config.items().iter().all(|setting| is_met(&setting.key, &setting.value))
+        {
+            self.set_extra_config.clone_from(&prior.set_extra_config);
+        }
+    }
+
+    /// Marks what the server will change along with what the configuration does.
+    fn plan_side_effects(&mut self, prior: &Self, config: &Self) {
+        if config.cpu_cores.is_null() && self.cpus != prior.cpus {
+            self.cpu_cores = match (self.cpus, prior.cpu_cores) {
+                (Attr::Known(cpus), Attr::Known(cores)) => cores_for(cpus, cores).into(),
+                _ => Attr::Unknown,
+            };
+        }
+        // An empty id removes its policy, but only along with a change of the other: a VM cannot be without both.
+        let is_empty = |id: &Attr<String>| id.get().is_some_and(String::is_empty);
+        if is_empty(&config.placement_policy_id) && self.sizing_policy_id != prior.sizing_policy_id {
+            self.placement_policy_id = "".into();
+        } else if is_empty(&config.sizing_policy_id) && self.placement_policy_id != prior.placement_policy_id {
+            self.sizing_policy_id = "".into();
+        }
+        if self.sizing_policy_id != prior.sizing_policy_id {
+            let sizes = [
+                (config.cpus, &mut self.cpus),
+                (config.cpu_cores, &mut self.cpu_cores),
+                (config.memory, &mut self.memory),
+                (config.cpu_limit, &mut self.cpu_limit),
+                (config.cpu_reservation, &mut self.cpu_reservation),
+                (config.memory_limit, &mut self.memory_limit),
+                (config.memory_reservation, &mut self.memory_reservation),
+            ];
+            for (config, planned) in sizes {
+                recompute(&config, planned);
+            }
+        }
+        let shares = [
+            (
+                self.cpus != prior.cpus,
+                config.cpu_shares,
+                prior.cpu_shares,
+                &mut self.cpu_shares,
+                &prior.cpu_priority,
+                &mut self.cpu_priority,
+            ),
+            (
+                self.memory != prior.memory,
+                config.memory_shares,
+                prior.memory_shares,
+                &mut self.memory_shares,
+                &prior.memory_priority,
+                &mut self.memory_priority,
+            ),
+        ];
+        for (resized, configured, before, shares, priority_before, priority) in shares {
+            if !configured.is_null() && *shares != before {
+                *priority = "CUSTOM".into();
+            } else if priority != priority_before || (resized && text(priority) != "CUSTOM") {
+                recompute(&configured, shares);
+            }
+        }
+        if self.storage_profile != prior.storage_profile {
+            self.internal_disk = Attr::Unknown;
+        }
+        if !same_set(&self.set_extra_config, &prior.set_extra_config) {
+            self.extra_config = Attr::Unknown;
+        }
+    }
+
+    fn plan_power(&mut self, prior: &Self, at: &Path, diagnostics: &mut Diagnostics) {
+        let status = prior.status.cloned().map(Status);
+        let asks_for_power = self.power_on != prior.power_on && !self.power_on.is_unknown();
+        if let Some(status) = status.filter(|status| status.power().is_none() && asks_for_power) {
+            self.power_on = prior.power_on;
+            let detail = format!(
+                "VM {:?} is in {status}, which is neither on nor off. Plan again once it has settled.",
+                text(&prior.name)
+            );
+            diagnostics.push(Diagnostic::warning("Power is left as it is", detail).at(at.child("power_on")));
+        }
+        let is_steady = matches!(status, Some(Status::POWERED_ON | Status::POWERED_OFF));
+        if self.power_on != prior.power_on || (!is_steady && self != prior) {
+            (self.status, self.status_text) = (Attr::Unknown, Attr::Unknown);
+        }
+        // An apply that waits for DHCP learns the addresses that the state lacks.
+        if self != prior
+            && self.power_on != Attr::Known(false)
+            && self.network_dhcp_wait_seconds.get().is_some_and(|seconds| *seconds > 0)
+        {
+            let waiting = self
+                .network
+                .items_mut()
+                .iter_mut()
+                .filter(|nic| text(&nic.ip_allocation_mode) == "DHCP" && nic.ip.non_empty().is_none());
+            waiting.for_each(|nic| nic.ip = Attr::Unknown);
+        }
     }
 }

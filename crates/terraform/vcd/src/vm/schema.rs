@@ -4,37 +4,32 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use vmuster_plugin::block;
-use vmuster_vcd::TemplateId;
 
-use crate::common::{sendable, usable_name};
+use crate::common::{either_is_imported, sendable, urn, usable_name};
+use crate::internal_disk::BUS_TYPES;
 use crate::metadata::{Labels, TextMap};
 
-/// What an import stores for the template, which Cloud Director does not remember.
-pub(super) const IMPORTED: &str = "DEFAULT_IMPORTED_VALUE";
+const PRIORITIES: &[&str] = &["LOW", "NORMAL", "HIGH", "CUSTOM"];
 const MODES: &[&str] = &["POOL", "DHCP", "MANUAL", "NONE"];
 
 block! {
-    /// A VM in a vApp, copied from a template.
-    pub struct Model(labels: Labels) {
+    /// A VM: a copy of a template's VM or of another VM, or else an empty one.
+    pub struct Settings(labels: Labels) {
         /// The VM's URN.
         id: String = id(),
         /// Unique in the vApp.
         name: String = required().replace().check(usable_name),
-        /// The vApp.
-        vapp_name: String = required().replace().check(usable_name),
-        /// The organization, if not the provider's.
-        org: String = optional().replace(),
-        /// The VDC, if not the provider's.
-        vdc: String = optional().replace(),
         /// The URN of the template to copy.
-        vapp_template_id: String = optional().replace().check(template_urn).same_when(either_is_imported)
+        vapp_template_id: String = optional().replace().check(urn("vapptemplate")).same_when(either_is_imported)
             .conflicts_with(&["template_name", "catalog_name"]),
-        /// The catalog that holds `template_name`. It only says where to find a new VM's template.
+        /// The catalog that holds `template_name` or `boot_image`.
         catalog_name: String = optional().deprecated("Use vapp_template_id.").same_when(either_is_imported),
         /// The name of the template to copy.
         template_name: String = optional().replace().deprecated("Use vapp_template_id.").same_when(either_is_imported),
         /// Which of the template's VMs to copy, if not the first.
         vm_name_in_template: String = optional().replace(),
+        /// The URN of a VM to copy, which must be off.
+        copy_from_vm_id: String = optional().replace().check(urn("vm")).conflicts_with(&["template_name", "vapp_template_id", "catalog_name"]),
         /// Accepts the template's licence agreements.
         accept_all_eulas: bool = optional().default(true),
         /// Free text.
@@ -47,6 +42,54 @@ block! {
         cpu_cores: i64 = optional_computed().at_least(1),
         /// Memory in MB.
         memory: i64 = optional_computed().at_least(4).multiple_of(4),
+        /// The MHz that the VM may use at most; -1 for no limit.
+        cpu_limit: i64 = optional_computed().at_least(-1),
+        /// The MHz that are reserved for it.
+        cpu_reservation: i64 = optional_computed().at_least(0),
+        /// Its priority when CPU is scarce.
+        cpu_priority: String = optional_computed().one_of(PRIORITIES),
+        /// Its weight, with the priority `CUSTOM`.
+        cpu_shares: i64 = optional_computed().at_least(0),
+        /// The MB that the VM may use at most; -1 for no limit.
+        memory_limit: i64 = optional_computed().at_least(-1),
+        /// The MB that are reserved for it.
+        memory_reservation: i64 = optional_computed().at_least(0),
+        /// Its priority when memory is scarce.
+        memory_priority: String = optional_computed().one_of(PRIORITIES),
+        /// Its weight, with the priority `CUSTOM`.
+        memory_shares: i64 = optional_computed().at_least(0),
+        /// The URN of a sizing policy. The sizes that it fixes cannot be set otherwise.
+        sizing_policy_id: String = optional_computed(),
+        /// The URN of a placement policy.
+        placement_policy_id: String = optional_computed(),
+        /// The guest's OS, such as `ubuntu64Guest`. An empty VM needs it.
+        os_type: String = optional_computed().check(sendable),
+        /// Such as `vmx-19`. An empty VM needs it.
+        hardware_version: String = optional_computed().check(sendable),
+        /// From Cloud Director 10.4.1 on.
+        firmware: String = optional_computed().one_of(&["efi", "bios"]),
+        /// How the VM boots.
+        boot_options: Vec<BootOptions> = list_block().max_items(1).computed(),
+        /// The URN of an image for the CD drive.
+        boot_image_id: String = optional().check(urn("media")).conflicts_with(&["boot_image", "catalog_name"]),
+        /// The name of such an image in `catalog_name`.
+        boot_image: String = optional().deprecated("Use boot_image_id."),
+        /// The storage profile, if not the VDC's default.
+        storage_profile: String = optional_computed(),
+        /// Changes to the disks that come with the copy.
+        override_template_disk: Vec<DiskOverride> = set_block().replace(),
+        /// Makes a linked clone a full one, which its disks need in order to grow in a fast-provisioned VDC.
+        consolidate_disks_on_create: bool = optional().default(false).replace(),
+        /// The independent disks to attach.
+        disk: Vec<AttachedDisk> = set_block(),
+        /// How long an apply waits for DHCP addresses after the VM has started.
+        network_dhcp_wait_seconds: i64 = optional().at_least(0),
+        /// OVF properties that the guest can read. They replace any that it had.
+        guest_properties: TextMap = optional(),
+        /// Advanced settings to set. Others stay, and an empty value removes one.
+        set_extra_config: Vec<ExtraSetting> = set_block(),
+        /// All of its security tags, from Cloud Director 10.3 on.
+        security_tags: BTreeSet<String> = optional_computed(),
         /// Lets CPUs be added while the VM runs.
         cpu_hot_add_enabled: bool = optional().default(false),
         /// Lets memory be added while the VM runs.
@@ -78,33 +121,8 @@ block! {
         extra_config: Vec<ExtraConfig> = computed(),
         /// The metadata that Cloud Director wrote about the VM's origin.
         inherited_metadata: TextMap = computed(),
-
-        href: String = optional_computed().endpoint().unsupported(),
-        copy_from_vm_id: String = optional().replace().unsupported(),
-        cpu_limit: i64 = optional_computed().unsupported(),
-        cpu_priority: String = optional_computed().unsupported(),
-        cpu_reservation: i64 = optional_computed().unsupported(),
-        cpu_shares: i64 = optional_computed().unsupported(),
-        memory_limit: i64 = optional_computed().unsupported(),
-        memory_priority: String = optional_computed().unsupported(),
-        memory_reservation: i64 = optional_computed().unsupported(),
-        memory_shares: i64 = optional_computed().unsupported(),
-        os_type: String = optional_computed().unsupported(),
-        firmware: String = optional_computed().unsupported(),
-        hardware_version: String = optional_computed().unsupported(),
-        boot_image: String = optional().deprecated("Use boot_image_id.").unsupported(),
-        boot_image_id: String = optional().unsupported(),
-        boot_options: Vec<BootOptions> = list_block().max_items(1).computed().unsupported(),
-        storage_profile: String = optional_computed().unsupported(),
-        sizing_policy_id: String = optional_computed().unsupported(),
-        placement_policy_id: String = optional_computed().unsupported(),
-        consolidate_disks_on_create: bool = optional().default(false).replace().unsupported(),
-        disk: Vec<AttachedDisk> = set_block().unsupported(),
-        override_template_disk: Vec<DiskOverride> = set_block().replace().unsupported(),
-        network_dhcp_wait_seconds: i64 = optional().unsupported(),
-        guest_properties: TextMap = optional().unsupported(),
-        set_extra_config: Vec<ExtraSetting> = set_block().unsupported(),
-        security_tags: BTreeSet<String> = optional_computed().unsupported(),
+        /// The VM's address in the API. It cannot be set.
+        href: String = optional_computed().endpoint(),
     }
 
     /// One NIC.
@@ -165,6 +183,7 @@ block! {
         initscript: String = optional_computed().check(sendable),
     }
 
+    /// One of the VM's own disks.
     pub struct InternalDisk {
         disk_id: String = computed(),
         bus_type: String = computed(),
@@ -176,49 +195,73 @@ block! {
         storage_profile: String = computed(),
     }
 
+    /// One advanced setting.
     pub struct ExtraConfig {
         key: String = computed(),
         value: String = computed(),
         required: bool = computed(),
     }
 
+    /// All but `boot_delay` and the setup flag need Cloud Director 10.4.1.
     pub struct BootOptions {
-        boot_delay: i64 = optional_computed(),
-        boot_retry_delay: i64 = optional_computed(),
+        /// Milliseconds between power-on and boot.
+        boot_delay: i64 = optional_computed().between(0, 10_000),
+        /// Whether a failed boot is tried again.
         boot_retry_enabled: bool = optional_computed(),
+        /// Milliseconds before that.
+        boot_retry_delay: i64 = optional_computed().at_least(0),
+        /// Secure boot, which needs the firmware `efi`.
         efi_secure_boot: bool = optional_computed(),
+        /// Enters the firmware's setup at the next boot only.
         enter_bios_setup_on_next_boot: bool = optional(),
     }
 
+    /// An independent disk, and where it is plugged in.
     pub struct AttachedDisk {
+        /// Its name, which must be unique in the VDC.
         name: String = required(),
-        bus_number: String = required(),
-        unit_number: String = required(),
+        /// Which controller.
+        bus_number: String = required().check(whole_number),
+        /// The place on the controller.
+        unit_number: String = required().check(whole_number),
+        /// Its size.
         size_in_mb: i64 = computed(),
     }
 
+    /// A disk of the source, found by where it is plugged in.
     pub struct DiskOverride {
-        bus_type: String = required(),
+        /// The kind of controller.
+        bus_type: String = required().one_of(BUS_TYPES),
+        /// Which controller of that kind.
         bus_number: i64 = required(),
+        /// The place on the controller.
         unit_number: i64 = required(),
-        size_in_mb: i64 = required(),
-        iops: i64 = optional(),
+        /// The size, which can only grow.
+        size_in_mb: i64 = required().at_least(1),
+        /// The IOPS to reserve.
+        iops: i64 = optional().at_least(0),
+        /// The storage profile, if not the VM's.
         storage_profile: String = optional(),
     }
 
+    /// One advanced setting.
     pub struct ExtraSetting {
-        key: String = required(),
-        value: String = required(),
+        /// Its name, without spaces.
+        key: String = required().check(setting_name),
+        /// Its value.
+        value: String = required().check(sendable),
     }
 }
 
-fn either_is_imported(prior: &str, configured: &str) -> bool {
-    prior == IMPORTED || configured == IMPORTED
+fn whole_number(text: &str) -> Result<(), String> {
+    text.parse::<u8>()
+        .is_ok_and(|number| number.to_string() == text)
+        .then_some(())
+        .ok_or_else(|| "must be a whole number".into())
 }
 
-fn template_urn(text: &str) -> Result<(), String> {
-    let is_valid = matches!(text, "" | IMPORTED) || TemplateId::parse(text).is_some();
-    is_valid.then_some(()).ok_or_else(|| "must look like urn:vcloud:vapptemplate:UUID".into())
+fn setting_name(text: &str) -> Result<(), String> {
+    if text.contains(char::is_whitespace) { Err("must not contain spaces".into()) } else { usable_name(text) }
 }
 
 fn address(text: &str) -> Result<(), String> {

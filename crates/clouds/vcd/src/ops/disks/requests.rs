@@ -6,16 +6,12 @@ use crate::api::Change;
 use crate::xml::Element;
 use crate::{DiskId, VdcId, VmId};
 
-fn reference(name: &'static str, href: &str) -> Element {
-    Element::new(name).attribute("href", href)
-}
-
 fn disk(name: &str, wish: &DiskWish, profile: Option<&str>) -> Element {
     Element::new("Disk")
         .attribute("name", name)
         .attribute("sizeMb", wish.size_mb)
         .leaf("Description", &wish.description)
-        .children(profile.map(|href| reference("StorageProfile", href)))
+        .children(profile.map(|href| Element::reference("StorageProfile", href)))
 }
 
 pub(crate) fn create(vdc: VdcId, name: &str, wish: &DiskWish, profile: Option<&str>, nonce: &str) -> Change {
@@ -30,7 +26,7 @@ pub(crate) fn create(vdc: VdcId, name: &str, wish: &DiskWish, profile: Option<&s
 }
 
 pub(crate) fn update(id: DiskId, name: &str, wish: &DiskWish, profile: Option<&str>, owner: Option<&str>) -> Change {
-    let owner = owner.map(|href| Element::new("Owner").child(reference("User", href)));
+    let owner = owner.map(|href| Element::new("Owner").child(Element::reference("User", href)));
     Change::put(id.path()).body("disk", disk(name, wish, profile).children(owner))
 }
 
@@ -43,7 +39,7 @@ pub(crate) fn detach(vm: VmId, disk: &str) -> Change {
 }
 
 fn params(disk: &str) -> Element {
-    Element::new("DiskAttachOrDetachParams").child(reference("Disk", disk))
+    Element::new("DiskAttachOrDetachParams").child(Element::reference("Disk", disk))
 }
 
 fn on_vm(vm: VmId, action: &str, params: Element) -> Change {

@@ -6,16 +6,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use vmuster_runtime::Backoff;
 
-use super::edits::{Edit, EditKind, edits};
-use super::wish::VmWish;
-use crate::xml::Element;
+use super::edits::Edits;
+use super::recipe::Recipe;
+use super::target::Target;
 use crate::{Error, Power, Result, Status, Vapp, Vm, VmId};
 
 /// What the journal keeps about a VM that is being created.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Intent {
     pub(super) nonce: String,
-    /// The href of the template's VM.
+    /// The href of the VM that is copied, if any.
     pub(super) source: String,
 }
 
@@ -24,6 +24,7 @@ pub(super) struct Intent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
     StopToRemove,
+    Detach,
     Remove,
     Add,
     Stop,
@@ -37,13 +38,18 @@ pub(super) enum Next {
     Finish(Result<()>),
 }
 
-/// How to make a VM that does not exist yet.
 #[derive(Debug)]
-pub(super) struct Recipe {
-    pub(super) name: String,
+pub(super) enum Goal {
+    Create(Box<Creation>),
+    Update(Box<Target>),
+    /// The target is an empty one.
+    Delete(Box<Target>),
+}
+
+#[derive(Debug)]
+pub(super) struct Creation {
+    pub(super) recipe: Recipe,
     pub(super) nonce: String,
-    pub(super) item: Element,
-    pub(super) accept_eulas: bool,
     /// The error for a VM of that name that is someone else's.
     pub(super) name_taken: Error,
 }
@@ -51,14 +57,12 @@ pub(super) struct Recipe {
 #[derive(Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "each is one independent fact about the job's past")]
 pub(super) struct Job {
-    /// `None` when the goal is for the VM to be gone.
-    pub(super) wish: Option<VmWish>,
-    pub(super) recipe: Option<Recipe>,
+    goal: Goal,
     pub(super) id: Option<VmId>,
     /// The VM as last seen.
     pub(super) vm: Option<Arc<Vm>>,
-    /// The request of a pending `Phase::Edit`.
-    pub(super) edit: Option<Edit>,
+    /// The requests of a pending `Phase::Edit` or `Phase::Detach`.
+    pub(super) edits: Edits,
     /// Jobs share a task only within a cohort. A failed task splits its cohort, until the bad item is alone.
     pub(super) cohort: u64,
     backoff: Backoff,
@@ -73,23 +77,23 @@ pub(super) struct Job {
     disposable: bool,
     /// The VM must go before anything else happens.
     spoilt: bool,
-    edited: Vec<EditKind>,
     /// Steps that succeeded, to notice one that does not have its effect.
     done: Vec<Phase>,
     alone: Vec<Phase>,
+    /// Whether a power-on has succeeded. From then on the guest may change its own settings.
+    started: bool,
     was_running: bool,
     was_undeployed: bool,
 }
 
 impl Job {
-    pub(super) fn new(id: Option<VmId>, wish: Option<VmWish>, recipe: Option<Recipe>, backoff: Backoff) -> Self {
+    pub(super) fn new(id: Option<VmId>, goal: Goal, backoff: Backoff) -> Self {
         Self {
-            wish,
-            recipe,
+            goal,
             id,
             backoff,
             vm: None,
-            edit: None,
+            edits: Edits::default(),
             cohort: 0,
             setback: None,
             failure: None,
@@ -97,19 +101,39 @@ impl Job {
             add_accepted: false,
             disposable: false,
             spoilt: false,
-            edited: Vec::new(),
             done: Vec::new(),
             alone: Vec::new(),
+            started: false,
             was_running: false,
             was_undeployed: false,
         }
     }
 
+    pub(super) fn creation(&self) -> Option<&Creation> {
+        if let Goal::Create(creation) = &self.goal { Some(creation) } else { None }
+    }
+
+    fn target(&self) -> &Target {
+        match &self.goal {
+            Goal::Create(creation) => &creation.recipe.target,
+            Goal::Update(target) | Goal::Delete(target) => target,
+        }
+    }
+
+    pub(super) fn is_delete(&self) -> bool {
+        matches!(self.goal, Goal::Delete(_))
+    }
+
+    /// Whether the job may write the customization section, which must then be known with its passwords.
+    pub(super) fn customizes(&self) -> bool {
+        self.target().wish.customization != crate::Customization::default()
+    }
+
     /// Finds the job's VM in a fresh read. A VM that merely has the right name is not ours.
     pub(super) fn observe(&mut self, vapp: &Vapp) {
         let made =
-            |recipe: &Recipe| vapp.vm_named(&recipe.name).filter(|vm| self.add_accepted || vm.local_id == recipe.nonce);
-        self.vm = self.id.and_then(|id| vapp.vm(id)).or_else(|| made(self.recipe.as_ref()?)).cloned();
+            |it: &Creation| vapp.vm_named(&it.recipe.name).filter(|vm| self.add_accepted || vm.local_id == it.nonce);
+        self.vm = self.id.and_then(|id| vapp.vm(id)).or_else(|| made(self.creation()?)).cloned();
         self.add_accepted = false;
         if let Some(vm) = &self.vm {
             self.id = Some(vm.id);
@@ -141,28 +165,29 @@ impl Job {
 
     fn needed(&mut self, vapp: &Vapp) -> Result<Option<Phase>> {
         let Some(vm) = self.vm.clone() else { return self.needed_without_vm(vapp) };
-        if vm.status == Status::FAILED_CREATION && self.recipe.is_some() {
-            self.spoilt = true;
+        self.spoilt |= vm.status == Status::FAILED_CREATION && self.creation().is_some();
+        if self.spoilt || self.is_delete() {
+            self.edits = Edits::before_removal(self.target(), &vm);
+            let removal = if self.edits.actions.is_empty() { Phase::Remove } else { Phase::Detach };
+            return Ok(Some(if vm.deployed { Phase::StopToRemove } else { removal }));
         }
-        let Some(wish) = self.wish.as_ref().filter(|_| !self.spoilt) else {
-            return Ok(Some(if vm.deployed { Phase::StopToRemove } else { Phase::Remove }));
-        };
         let power = vm.status.power();
         self.was_running |= vm.deployed && power != Some(Power::Off);
         self.was_undeployed |= !vm.deployed;
+        let wish = &self.target().wish;
         if self.failure.is_some() {
             let restart = self.was_running && power == Some(Power::Off) && wish.power != Some(Power::Off);
             return Ok(restart.then_some(Phase::Start));
         }
 
-        let edits = edits(wish, &vm, &self.edited);
-        if let Some(edit) = edits.iter().find(|edit| self.edited.contains(&edit.kind)) {
-            return Err(Error::NotApplied(edit.settings.join(", ")));
+        let sent = self.done.contains(&Phase::Edit);
+        let edits = if self.started { Edits::default() } else { Edits::between(self.target(), &vm, sent)? };
+        if sent && !edits.actions.is_empty() {
+            return Err(Error::NotApplied(edits.settings.join(", ")));
         }
         let should_run = wish.power.map_or(self.was_running, |power| power == Power::On);
         let is_cold = vm.status == Status::POWERED_OFF || (!vm.deployed && vm.status != Status::SUSPENDED);
-        let mut needs_off: Vec<_> =
-            edits.iter().flat_map(|edit| edit.cold.iter().copied()).filter(|_| !is_cold).collect();
+        let mut needs_off = if is_cold { Vec::new() } else { edits.cold.clone() };
         if wish.force_customization && should_run && !self.was_undeployed {
             needs_off.push("the guest's customization");
         }
@@ -172,8 +197,8 @@ impl Job {
         if !needs_off.is_empty() || (power == Some(Power::On) && !should_run) {
             return Ok(Some(Phase::Stop));
         }
-        self.edit = edits.into_iter().next();
-        if self.edit.is_some() {
+        self.edits = edits;
+        if !self.edits.actions.is_empty() {
             return Ok(Some(Phase::Edit));
         }
         // A VM that is neither on nor off is left alone, unless it is one that we have just made or stopped.
@@ -184,12 +209,13 @@ impl Job {
 
     fn needed_without_vm(&mut self, vapp: &Vapp) -> Result<Option<Phase>> {
         self.spoilt = false;
-        match (&self.recipe, &self.wish) {
+        self.done.retain(|phase| *phase != Phase::Edit);
+        match &self.goal {
             _ if self.failure.is_some() => Ok(None),
-            (_, None) => Ok(None),
-            (None, Some(_)) => Err(Error::Stuck("the VM was deleted while it was being changed".into())),
-            (Some(recipe), _) if vapp.vm_named(&recipe.name).is_some() => Err(recipe.name_taken.clone()),
-            (Some(_), _) => Ok(Some(Phase::Add)),
+            Goal::Delete(_) => Ok(None),
+            Goal::Update(_) => Err(Error::Stuck("the VM was deleted while it was being changed".into())),
+            Goal::Create(it) if vapp.vm_named(&it.recipe.name).is_some() => Err(it.name_taken.clone()),
+            Goal::Create(_) => Ok(Some(Phase::Add)),
         }
     }
 
@@ -198,6 +224,7 @@ impl Job {
         let (most, what) = match phase {
             Phase::Edit => return Ok(()),
             Phase::Start => (1, "the power-on"),
+            Phase::Detach => (1, "the detaching of its disks"),
             Phase::Add => (2, "the new VM"),
             Phase::Stop | Phase::StopToRemove => (2, "the power-off"),
             Phase::Remove => (8, "the removal"),
@@ -222,7 +249,7 @@ impl Job {
         let error = match outcome {
             Ok(()) => {
                 self.done.push(phase);
-                self.edited.extend(self.edit.take().filter(|_| phase == Phase::Edit).map(|edit| edit.kind));
+                self.started |= phase == Phase::Start;
                 return Duration::ZERO;
             }
             Err(error) => error,
@@ -260,10 +287,10 @@ impl Job {
     }
 
     pub(super) fn forces_customization(&self) -> bool {
-        self.failure.is_none() && self.wish.as_ref().is_some_and(|wish| wish.force_customization)
+        self.failure.is_none() && self.target().wish.force_customization
     }
 
     pub(super) fn name(&self) -> Option<&str> {
-        self.recipe.as_ref().map(|recipe| recipe.name.as_str()).or(self.vm.as_ref().map(|vm| vm.name.as_str()))
+        self.creation().map(|it| it.recipe.name.as_str()).or(self.vm.as_ref().map(|vm| vm.name.as_str()))
     }
 }

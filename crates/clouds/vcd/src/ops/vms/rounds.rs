@@ -4,25 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::sync::oneshot;
-use uuid::Uuid;
-use vmuster_runtime::journal::Claim;
 
-use super::edits::sourced_item;
+use super::admission::Entry;
 use super::errands::{Errand, errands};
-use super::job::{Intent, Job, Next, Phase, Recipe};
-use super::{NewVm, Request, VmCall, VmWish};
-use crate::ops::batch::Reply;
+use super::job::{Next, Phase};
+use super::{Request, VmCall, VmOutcome, VmWish};
+use crate::ops::record;
 use crate::ops::workbench::Workbench;
-use crate::ops::{Part, record};
-use crate::{Error, Failure, Power, Result, Status, Vm, VmId, VmView};
-
-/// A job, and what ties it to its caller and the journal.
-struct Entry {
-    job: Job,
-    claim: Option<Claim<Intent>>,
-    reply: Reply<Option<VmView>>,
-}
+use crate::{Error, Failure, Power, Result, StartStep, Status, Vm, VmId, VmView};
 
 impl Workbench<'_> {
     /// Brings every VM of the vApp to `power`.
@@ -31,88 +20,43 @@ impl Workbench<'_> {
     }
 
     pub(in crate::ops) async fn power(&mut self, vms: Vec<VmId>, power: Power) -> Result<()> {
-        let call = |id| {
-            let (reply, outcome) = oneshot::channel();
-            (
-                VmCall { request: Request::Update(id, VmWish { power: Some(power), ..VmWish::default() }), reply },
-                outcome,
-            )
-        };
-        let (calls, outcomes): (Vec<_>, Vec<_>) = vms.into_iter().map(call).unzip();
-        self.converge_vms(calls).await;
-        join_all(outcomes)
-            .await
-            .into_iter()
-            .flatten()
-            .try_for_each(|outcome| outcome.map(drop).map_err(|failure| failure.error))
+        self.update_all(vms, &VmWish { power: Some(power), ..VmWish::default() }).await
     }
 
-    pub(in crate::ops) async fn converge_vms(&mut self, calls: Vec<VmCall>) {
+    pub(in crate::ops) async fn update_all(&mut self, vms: Vec<VmId>, wish: &VmWish) -> Result<()> {
+        let outcomes =
+            self.converge(vms.into_iter().map(|id| Request::Update(id, Box::new(wish.clone()))).collect(), &[]).await;
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop).map_err(|failure| failure.error))
+    }
+
+    /// Meets all the requests together, and returns the outcome of each. `start_order` is set before any VM starts.
+    pub(in crate::ops) async fn converge(
+        &mut self,
+        requests: Vec<Request>,
+        start_order: &[(String, StartStep)],
+    ) -> Vec<VmOutcome> {
+        let (calls, outcomes): (Vec<_>, Vec<_>) = requests.into_iter().map(VmCall::new).unzip();
+        self.serve(calls, start_order).await;
+        join_all(outcomes).await.into_iter().map(|outcome| outcome.unwrap_or(Err(Error::Interrupted.into()))).collect()
+    }
+
+    /// As `converge`, but each caller is answered as soon as its own VM is done.
+    pub(super) async fn serve(&mut self, calls: Vec<VmCall>, start_order: &[(String, StartStep)]) {
         let mut entries: Vec<Entry> =
             join_all(calls.into_iter().map(|call| self.admit(call))).await.into_iter().flatten().collect();
-        if let Err(error) = self.run_rounds(&mut entries).await {
-            for entry in entries {
-                self.give_up(entry, error.clone());
+        if let Err(error) = Box::pin(self.run_rounds(&mut entries, start_order)).await {
+            for mut entry in entries {
+                if self.is_gone {
+                    entry.job.vm = None;
+                }
+                let outcome = if self.is_gone && entry.job.is_delete() { Ok(()) } else { Err(error.clone()) };
+                self.answer(entry, outcome);
             }
         }
-    }
-
-    /// Turns a call into a job, or answers it at once if it cannot succeed.
-    async fn admit(&self, call: VmCall) -> Option<Entry> {
-        if let Request::Update(id, _) | Request::Delete(id) = call.request
-            && self.vapp.vm(id).is_none()
-        {
-            call.answer_absent(self.client, self.name).await;
-            return None;
-        }
-        let job = |id, wish| (Job::new(Some(id), wish, None, self.client.0.api.backoff()), None);
-        let admitted = match call.request {
-            Request::Create(new) => self.admit_create(new).await,
-            Request::Update(id, wish) => wish.check_networks(&self.vapp).map(|()| job(id, Some(wish))),
-            Request::Delete(id) => Ok(job(id, None)),
-        };
-        match admitted {
-            Ok((job, claim)) => Some(Entry { job, claim, reply: call.reply }),
-            Err(error) => {
-                let _ = call.reply.send(Err(error.into()));
-                None
-            }
-        }
-    }
-
-    async fn admit_create(&self, new: NewVm) -> Result<(Job, Option<Claim<Intent>>)> {
-        let source = self.client.template_vm(&new.source).await?;
-        new.wish.check_networks(&self.vapp)?;
-        let part = Part::Vm(&new.name);
-        let intent = Intent { nonce: Uuid::new_v4().to_string(), source: source.href.clone() };
-        let mut claim = self.client.claim(self.name, part, intent).await?;
-        let nonce = claim.evidence.nonce.clone();
-        let item = sourced_item(&new, &source, &nonce);
-        let recipe = Recipe {
-            name_taken: part.name_taken(self.name),
-            name: new.name,
-            nonce,
-            item,
-            accept_eulas: new.accept_eulas,
-        };
-        let id = claim.id.as_deref().and_then(VmId::parse);
-        let mut job = Job::new(id, Some(new.wish), Some(recipe), self.client.0.api.backoff());
-        if claim.evidence.source != source.href {
-            job.observe(&self.vapp);
-            if job.vm.is_some() {
-                job.fail(Error::Stuck(
-                    "an earlier run made this VM from another template, so it must be replaced".into(),
-                ));
-            } else {
-                claim.evidence.source = source.href;
-                claim.save().await?;
-            }
-        }
-        Ok((job, Some(claim)))
     }
 
     /// Returns early only when the vApp can no longer be read.
-    async fn run_rounds(&mut self, entries: &mut Vec<Entry>) -> Result<()> {
+    async fn run_rounds(&mut self, entries: &mut Vec<Entry>, mut start_order: &[(String, StartStep)]) -> Result<()> {
         let mut met_busy = false;
         while !entries.is_empty() {
             let ours = |vm: &Vm| entries.iter().any(|entry| entry.job.id == Some(vm.id));
@@ -130,6 +74,10 @@ impl Workbench<'_> {
                 }
             }
             let Some(&phase) = phases.iter().min() else { break };
+            if phase == Phase::Start {
+                // Running VMs matter more than their order. The caller sets it again afterwards, and reports a failure.
+                let _ = self.set_start_order(std::mem::take(&mut start_order)).await;
+            }
             let due = entries.iter().map(|entry| &entry.job).enumerate().filter(|(index, _)| phases[*index] == phase);
             let errands = errands(&self.vapp, phase, &due.collect::<Vec<_>>());
             let outcomes = self.run_errands(&errands).await;
@@ -149,8 +97,9 @@ impl Workbench<'_> {
         if let Some(claim) = claim {
             record(claim, vm.id).await;
         }
-        if job.wish.is_some() && vm.status != Status::FAILED_CREATION {
-            job.vm = Some(self.client.complete(vm).await?);
+        if vm.status != Status::FAILED_CREATION {
+            let vm = self.client.with_spec(vm).await?;
+            job.vm = Some(if job.customizes() { self.client.complete(vm, None).await? } else { vm });
         }
         Ok(())
     }
@@ -158,8 +107,14 @@ impl Workbench<'_> {
     async fn run_errands(&self, errands: &[Errand]) -> Vec<Result<()>> {
         let one_at_a_time = tokio::sync::Mutex::new(());
         let run = async |errand: &Errand| {
-            let _turn = if errand.serial { Some(one_at_a_time.lock().await) } else { None };
-            self.client.0.api.run(&errand.change).await
+            let _sources = self.client.hold_sources(&errand.sources).await;
+            for action in &errand.actions {
+                if let Err(error) = action.run(self.client, &one_at_a_time).await {
+                    self.client.0.api.wait_for_blocker(&error).await;
+                    return Err(error);
+                }
+            }
+            Ok(())
         };
         join_all(errands.iter().map(run)).await
     }
@@ -170,18 +125,15 @@ impl Workbench<'_> {
         if let Some(claim) = entry.claim.take().filter(|_| nothing_made) {
             claim.abandon().await;
         }
-        match outcome {
-            Ok(()) => drop(entry.reply.send(Ok(self.view(entry.job.vm)))),
-            Err(error) => self.give_up(entry, error),
-        }
+        self.answer(entry, outcome);
     }
 
-    fn give_up(&self, entry: Entry, error: Error) {
-        let _ = entry.reply.send(Err(Failure::leaving(error, Some(self.view(entry.job.vm)))));
-    }
-
-    fn view(&self, vm: Option<Arc<Vm>>) -> Option<VmView> {
-        vm.map(|vm| VmView { vm, vapp: self.vapp.clone() })
+    fn answer(&self, entry: Entry, outcome: Result<()>) {
+        let view = entry.job.vm.map(|vm: Arc<Vm>| VmView { vm, vapp: self.vapp.clone() });
+        let _ = entry.reply.send(match outcome {
+            Ok(()) => Ok(view),
+            Err(error) => Err(Failure::leaving(error, Some(view))),
+        });
     }
 }
 

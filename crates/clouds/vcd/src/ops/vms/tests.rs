@@ -3,28 +3,25 @@ use std::time::Duration;
 use proptest::prelude::*;
 use vmuster_runtime::{Backoff, Pace};
 
-use super::edits::{edits, sourced_item};
 use super::errands::errands;
-use super::job::{Job, Next, Phase, Recipe};
-use super::{NewVm, NicWish, VmWish, cores_for};
-use crate::api::Change;
-use crate::model::Template;
-use crate::ops::networks::networks_request;
-use crate::ops::requests;
-use crate::{
-    Customization, Error, NetworkKind, Nics, OrgNetworkWish, Power, Refusal, Source, TemplateName, Vapp, VdcId, xml,
-};
+use super::job::{Creation, Goal, Job, Next, Phase};
+use super::recipe::Recipe;
+use super::target::Target;
+use super::{NicWish, VmWish, cores_for};
+use crate::model::SourceVm;
+use crate::{Error, Nics, Power, Refusal, Vapp, xml};
 
-const UUID: &str = "00000000-0000-4000-8000-00000000000";
+pub(super) const UUID: &str = "00000000-0000-4000-8000-00000000000";
 
 /// A vApp whose VMs `vm0`, `vm1`, ... have these statuses. Those that are off are undeployed.
-fn vapp(statuses: &[i64]) -> Vapp {
+pub(super) fn vapp(statuses: &[i64]) -> Vapp {
     let vms = statuses.iter().enumerate().map(|(n, status)| {
         format!(
             r#"<Vm id="{UUID}{n}" href="https://h/api/vApp/vm-{UUID}{n}" name="vm{n}" status="{status}" deployed="{}">
                  <VmSpecSection xmlns:ovf="http://schemas.dmtf.org/ovf/envelope/1" Modified="false">
                    <ovf:Info>Spec</ovf:Info><OsType>ubuntu64Guest</OsType><Firmware>bios</Firmware>
                    <NumCpus>4</NumCpus><NumCoresPerSocket>2</NumCoresPerSocket>
+                   <CpuResourceMhz><Configured>4</Configured></CpuResourceMhz>
                    <MemoryResourceMb><Configured>1024</Configured></MemoryResourceMb>
                    <DiskSection/><HardwareVersion href="https://h/v">vmx-19</HardwareVersion>
                  </VmSpecSection>
@@ -38,23 +35,29 @@ fn vapp(statuses: &[i64]) -> Vapp {
     xml::parse(text.as_bytes()).unwrap()
 }
 
-fn job(vapp: &Vapp, id: Option<usize>, wish: Option<VmWish>, recipe: Option<Recipe>) -> Job {
-    let mut job = Job::new(id.map(|n| vapp.vms[n].id), wish, recipe, Backoff::new(Pace::REAL, Duration::from_secs(1)));
+pub(super) fn job(vapp: &Vapp, id: Option<usize>, goal: Goal) -> Job {
+    let mut job = Job::new(id.map(|n| vapp.vms[n].id), goal, Backoff::new(Pace::REAL, Duration::from_secs(1)));
     job.observe(vapp);
     job
 }
 
-fn update(vapp: &Vapp, n: usize, wish: VmWish) -> Job {
-    job(vapp, Some(n), Some(wish), None)
+pub(super) fn target(wish: VmWish) -> Target {
+    Target { wish, root: "https://h".into(), ..Target::default() }
 }
 
-fn create(vapp: &Vapp, name: &str, nonce: &str, item: xml::Element) -> Job {
-    let name_taken = Error::Stuck("taken".into());
+fn update(vapp: &Vapp, n: usize, wish: VmWish) -> Job {
+    job(vapp, Some(n), Goal::Update(Box::new(target(wish))))
+}
+
+pub(super) fn recipe(name: &str, target: Target, source: Option<SourceVm>) -> Recipe {
+    Recipe { name: name.into(), target, source, accept_eulas: true, live_vapp: None, grown_disks: Vec::new() }
+}
+
+pub(super) fn create(vapp: &Vapp, recipe: Recipe, nonce: &str) -> Job {
     job(
         vapp,
         None,
-        Some(power(Power::On)),
-        Some(Recipe { name: name.into(), nonce: nonce.into(), item, accept_eulas: true, name_taken }),
+        Goal::Create(Box::new(Creation { recipe, nonce: nonce.into(), name_taken: Error::Stuck("taken".into()) })),
     )
 }
 
@@ -112,8 +115,8 @@ fn a_vm_that_was_stopped_for_a_failed_change_is_started_again() {
 #[test]
 fn a_setting_that_the_server_ignores_is_an_error_and_the_new_vm_never_starts() {
     let (empty, made) = (vapp(&[]), vapp(&[8]));
-    let mut job = create(&empty, "vm0", "nonce0", xml::Element::new("SourcedItem"));
-    job.wish.as_mut().unwrap().memory_mb = Some(2048);
+    let mut job =
+        create(&empty, recipe("vm0", target(VmWish { memory_mb: Some(2048), ..power(Power::On) }), None), "nonce0");
     for (vapp, phase) in [(&empty, Phase::Add), (&made, Phase::Edit), (&made, Phase::Remove)] {
         assert_eq!(next(&mut job, vapp), format!("{phase:?}"));
         job.absorb(phase, &Ok(()), false);
@@ -124,7 +127,7 @@ fn a_setting_that_the_server_ignores_is_an_error_and_the_new_vm_never_starts() {
 #[test]
 fn a_vm_is_adopted_by_its_nonce_and_never_by_its_name() {
     let vapp = vapp(&[8]);
-    let step = |nonce| next(&mut create(&vapp, "vm0", nonce, xml::Element::new("SourcedItem")), &vapp);
+    let step = |nonce| next(&mut create(&vapp, recipe("vm0", target(power(Power::On)), None), nonce), &vapp);
     assert_eq!([step("nonce0"), step("another")], ["Start", "taken"]);
 }
 
@@ -168,7 +171,7 @@ fn nic_wishes() -> impl Strategy<Value = Vec<NicWish>> {
     let parts =
         (prop::option::of("[ab]"), "POOL|DHCP|MANUAL", prop::option::of("10\\.0\\.0\\.[12]"), any::<[bool; 2]>());
     let nic = parts.prop_map(|(network, mode, ip, [connected, primary])| NicWish {
-        network: network.map(|name| (NetworkKind::Org, name)),
+        network,
         connected,
         primary,
         mode,
@@ -176,67 +179,4 @@ fn nic_wishes() -> impl Strategy<Value = Vec<NicWish>> {
         ..NicWish::default()
     });
     prop::collection::vec(nic, 0..4)
-}
-
-/// One request of every kind, with every setting, for checks against the schemas.
-pub(crate) fn sample_requests(recorded: &Vapp, template: &Template) -> Vec<Change> {
-    let text = || Some("R&D <é>\r\n".to_owned());
-    let nic = NicWish {
-        network: Some((NetworkKind::Org, "net".into())),
-        mode: "MANUAL".into(),
-        ip: Some("10.0.0.9".into()),
-        secondary_mode: Some("MANUAL".into()),
-        secondary_ip: Some("fd00::9".into()),
-        mac: Some("00:50:56:01:02:03".into()),
-        adapter: Some("E1000E".into()),
-        ..NicWish::default()
-    };
-    let yes = Some(true);
-    let wish = VmWish {
-        description: text(),
-        cpus: Some(8),
-        cores_per_socket: Some(4),
-        memory_mb: Some(4096),
-        cpu_hot_add: yes,
-        nics: Some(vec![nic, NicWish { mode: "NONE".into(), ..NicWish::default() }]),
-        customization: Customization {
-            enabled: yes,
-            change_sid: yes,
-            join_domain: yes,
-            join_org_domain: yes,
-            domain_name: text(),
-            domain_user: text(),
-            domain_password: text().map(Into::into),
-            domain_ou: text(),
-            admin_password_enabled: yes,
-            admin_password_generated: yes,
-            admin_password: text().map(Into::into),
-            auto_logon: yes,
-            auto_logon_count: Some(1),
-            must_change_password: yes,
-            script: text(),
-            computer_name: text(),
-        },
-        ..VmWish::default()
-    };
-    let source = Source { template: TemplateName::InCatalog { catalog: String::new(), name: String::new() }, vm: None };
-    let new = NewVm { name: "new".into(), source, accept_eulas: true, wish: wish.clone() };
-    let lab = vapp(&[8]);
-    let add = create(&lab, "new", "nonce", sourced_item(&new, &template.vms[0], "nonce"));
-    let remove = job(&lab, Some(0), None, None);
-    let networks = ["new", "RedHat Private network 43"]
-        .map(|name| crate::NetworkWish::Org(OrgNetworkWish { name: name.into(), fenced: true, retain_addresses: true }));
-
-    let mut all = vec![
-        requests::compose(VdcId::parse(&format!("{UUID}0")).unwrap(), "lab", "text"),
-        requests::recompose(&lab, "text", []),
-        networks_request(recorded, networks.iter().map(|wish| (wish, Some("https://h/api/network/1")))).unwrap(),
-        requests::deploy_and_customize("vm"),
-        requests::undeploy("vm"),
-    ];
-    for (phase, job) in [(Phase::Add, &add), (Phase::Remove, &remove)] {
-        all.extend(errands(&lab, phase, &[(0, job), (1, job)]).into_iter().map(|errand| errand.change));
-    }
-    all.extend(edits(&wish, &lab.vms[0], &[]).into_iter().map(|edit| edit.change));
-    all
 }

@@ -1,7 +1,12 @@
 //! What a caller wants a VM to be.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::error::choices;
-use crate::{Customization, Error, NetworkKind, Nic, Nics, Power, Result, Source, Subject, Vapp};
+use crate::{
+    Allocation, BootOptions, Customization, DiskSlot, Error, MediaId, MetadataWish, NetworkKind, Nic, Nics, Power,
+    Properties, Result, Source, Subject,
+};
 
 #[derive(Clone, Debug)]
 pub struct NewVm {
@@ -21,6 +26,28 @@ pub struct VmWish {
     pub cpu_hot_add: Option<bool>,
     pub memory_hot_add: Option<bool>,
     pub nested_virtualization: Option<bool>,
+    pub cpu_allocation: Allocation,
+    pub memory_allocation: Allocation,
+    pub os_type: Option<String>,
+    pub hardware_version: Option<String>,
+    pub firmware: Option<String>,
+    pub boot: BootOptions,
+    pub media: Option<Media>,
+    pub storage_profile: Option<String>,
+    /// A policy's URN, or empty for none.
+    pub sizing_policy: Option<String>,
+    pub placement_policy: Option<String>,
+    /// Makes a new linked clone a full one, so that its disks can grow.
+    pub consolidate: bool,
+    /// Disks that are not listed stay as they are.
+    pub disks: Vec<InternalDiskWish>,
+    /// All of the independent disks.
+    pub attached_disks: Option<Vec<Attachment>>,
+    pub properties: Option<Properties>,
+    /// Keys that are not listed stay as they are, and an empty value removes its key.
+    pub extra_config: BTreeMap<String, String>,
+    pub metadata: Option<MetadataWish>,
+    pub security_tags: Option<BTreeSet<String>>,
     /// All of the VM's NICs, in slot order.
     pub nics: Option<Vec<NicWish>>,
     pub customization: Customization,
@@ -31,10 +58,45 @@ pub struct VmWish {
     pub keep_running: bool,
 }
 
+/// What is in the CD drive.
+#[derive(Clone, Debug)]
+pub enum Media {
+    Nothing,
+    Id(MediaId),
+    InCatalog { catalog: String, name: String },
+}
+
+#[derive(Clone, Debug)]
+pub struct InternalDiskWish {
+    pub slot: DiskSlot,
+    pub presence: Presence,
+    pub size_mb: i64,
+    pub iops: Option<i64>,
+    pub storage_profile: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// The VM must already have the disk.
+    Existing,
+    Added,
+    Removed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    /// The name of an independent disk.
+    pub name: String,
+    pub bus: i64,
+    pub unit: i64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct NicWish {
     /// `None` for a NIC that is attached to nothing.
-    pub network: Option<(NetworkKind, String)>,
+    pub network: Option<String>,
+    /// The kind that the network is expected to be.
+    pub kind: Option<NetworkKind>,
     pub connected: bool,
     pub primary: bool,
     pub mode: String,
@@ -52,21 +114,21 @@ pub fn cores_for(cpus: i64, cores_now: i64) -> i64 {
 
 impl VmWish {
     /// Refuses a network that the vApp lacks, before it can fail a task that other VMs share.
-    pub(super) fn check_networks(&self, vapp: &Vapp) -> Result<()> {
+    pub(in crate::ops) fn check_networks(&self, vapp: &str, networks: &[(&str, NetworkKind)]) -> Result<()> {
         for (position, nic) in self.nics.iter().flatten().enumerate() {
-            let Some((kind, name)) = &nic.network else { continue };
-            let problem = match (vapp.network_named(name).map(|network| network.kind), kind) {
-                (Some(NetworkKind::Vapp), NetworkKind::Org) => {
+            let Some(name) = &nic.network else { continue };
+            let problem = match (networks.iter().find(|(known, _)| known == name).map(|(_, kind)| kind), nic.kind) {
+                (Some(NetworkKind::Vapp), Some(NetworkKind::Org)) => {
                     format!("{name:?} is a vApp network, not an organization network")
                 }
-                (Some(NetworkKind::Org), NetworkKind::Vapp) => {
+                (Some(NetworkKind::Org), Some(NetworkKind::Vapp)) => {
                     format!("{name:?} is an organization network, not a vApp network")
                 }
                 (Some(_), _) => continue,
-                (None, _) => {
-                    let known = choices(vapp.networks.iter().map(|network| network.name.as_str()));
-                    format!("there is no network {name:?} in vApp {:?}; it has {known}", vapp.name)
-                }
+                (None, _) => format!(
+                    "there is no network {name:?} in vApp {vapp:?}; it has {}",
+                    choices(networks.iter().map(|(name, _)| *name))
+                ),
             };
             return Err(Error::invalid(Subject::Nic(position), problem));
         }
@@ -91,7 +153,7 @@ impl VmWish {
 
 impl NicWish {
     fn over(&self, now: Nic) -> Nic {
-        let network = self.network.as_ref().map(|(_, name)| name.clone());
+        let network = self.network.clone();
         let same_network = network == now.network;
         // An address stays while its network and mode do, and when it is pinned by a change to MANUAL.
         let address = |asked: &Option<String>, mode: &str, mode_now: &str, address_now: String| {

@@ -1,0 +1,177 @@
+//! VMs that live alone in a vApp which Cloud Director makes and hides.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use vmuster_runtime::journal::Claim;
+
+use super::recipe::{Recipe, live_vapps};
+use super::{NewVm, Request, existing};
+use crate::api::{Change, Query};
+use crate::error::choices;
+use crate::model::Task;
+use crate::ops::founding::made_during;
+use crate::ops::workbench::Workbench;
+use crate::ops::{Part, record};
+use crate::{Client, Error, Failure, Outcome, Result, Status, Subject, Vapp, VappId, VappName, VmId, VmView};
+
+/// The request has no field for a nonce, and names need not be unique, so the proof is what surrounds it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Intent {
+    /// The hidden vApp, once it is known.
+    vapp: Option<String>,
+    /// The server's time just before each request.
+    attempts: Vec<Timestamp>,
+    /// The hidden vApps that held a VM of this name before the first of them.
+    others: BTreeSet<String>,
+}
+
+impl Client {
+    /// Creates a standalone VM in the VDC of `place`, or finishes the one that an earlier run began.
+    pub async fn create_standalone_vm(&self, place: &VappName, new: NewVm) -> Outcome<VmView> {
+        let name = VappName { name: new.name.clone(), ..place.clone() };
+        for network in new.wish.nics.iter().flatten().filter_map(|nic| nic.network.as_ref()) {
+            self.org_network_id(&name, network).await.map_err(|error| match error {
+                Error::Invalid { subject: Subject::OrgNetwork, problem } => {
+                    Error::invalid(Subject::Argument("network"), problem)
+                }
+                other => other,
+            })?;
+        }
+        let recipe = self.recipe(&name, new).await?;
+        // VMs of one name are made one after another, so that none can be taken for another.
+        let _turn = self.0.lanes.turn(&name).await.ok_or(Error::Interrupted)?;
+        let mut claim = self.claim_one_of_many(&name, Part::InVdc("a VM"), Intent::default()).await?;
+        let (home, made) = match Box::pin(self.instantiate(&name, &recipe, &mut claim)).await {
+            Ok(made) => made,
+            Err(error) if error.is_transient() => return Err(error.into()),
+            Err(error) => {
+                claim.abandon().await;
+                return Err(error.into());
+            }
+        };
+        let home_name = VappName { name: home.name.clone(), ..place.clone() };
+        let mut bench = Workbench::holding(self, &home_name, home);
+        bench.settle(|_| true).await?;
+        let vm = bench.vapp.vms.first().cloned();
+        if let Some(vm) = &vm {
+            record(&mut claim, vm.id).await;
+        }
+        let error = match (made, &vm) {
+            (Ok(()), Some(vm)) if vm.status != Status::FAILED_CREATION => {
+                let request = Request::Update(vm.id, Box::new(recipe.target.wish));
+                return existing(bench.converge(vec![request], &[]).await.remove(0));
+            }
+            (made, _) => made.err().unwrap_or_else(|| Error::Stuck("Cloud Director could not create the VM".into())),
+        };
+        if bench.delete().await.is_err() {
+            return Err(Failure::leaving(error, vm.map(|vm| VmView { vm, vapp: bench.vapp.clone() })));
+        }
+        claim.abandon().await;
+        Err(error.into())
+    }
+
+    /// Finds or makes the hidden vApp of `claim`. The inner result is that of its task, where we could follow it.
+    async fn instantiate(
+        &self,
+        name: &VappName,
+        recipe: &Recipe,
+        claim: &mut Claim<Intent>,
+    ) -> Result<(Vapp, Result<()>)> {
+        let api = &self.0.api;
+        let (action, media_type, body) = recipe.standalone();
+        let request =
+            Change::post(format!("{}/action/{action}", self.vdc_id(name).await?.path())).body(media_type, body);
+        let mut backoff = api.backoff();
+        let _sources = self.hold_sources(&live_vapps([recipe])).await;
+        let _room = api.room_for_task().await;
+        loop {
+            if let Some(id) = claim.evidence.vapp.as_deref().and_then(VappId::parse) {
+                if let Some(home) = api.get_visible(&id.path()).await? {
+                    return Ok((home, Ok(())));
+                }
+                (claim.id, claim.evidence) = (None, Intent::default());
+            }
+            let (homes, now) = self.homes(name, !claim.evidence.attempts.is_empty()).await?;
+            if claim.evidence.attempts.is_empty() {
+                claim.evidence.others = homes.iter().map(ToString::to_string).collect();
+            }
+            for id in
+                homes.into_iter().filter(|id| !claim.evidence.others.contains(&id.to_string())).collect::<Vec<_>>()
+            {
+                let Some(home) = api.get_visible::<Vapp>(&id.path()).await? else { continue };
+                if made_during(&home, &claim.evidence.attempts) && self.owns(&home).await? {
+                    claim.evidence.vapp = Some(id.to_string());
+                    claim.save().await?;
+                    return Ok((home, Ok(())));
+                }
+            }
+            claim.evidence.attempts.push(now);
+            claim.save().await?;
+            match api.start::<Task>(&request).await {
+                Ok(task) => {
+                    let id =
+                        VappId::parse(&task.owner).ok_or_else(|| Error::Unreadable("the task names no vApp".into()))?;
+                    claim.evidence.vapp = Some(id.to_string());
+                    let _ = claim.save().await;
+                    return match (api.finish(task).await, api.get_visible(&id.path()).await?) {
+                        (Err(error), Some(home)) if error.is_transient() => Ok((home, Ok(()))),
+                        (made, Some(home)) => Ok((home, made)),
+                        (made, None) => {
+                            Err(made.err().unwrap_or_else(|| Error::Stuck("the new VM has vanished".into())))
+                        }
+                    };
+                }
+                Err(error) if error.is_transient() => {
+                    api.wait_for_blocker(&error).await;
+                    backoff.pause_or(error).await?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// The hidden vApps whose VM has this name, and the server's time.
+    ///
+    /// A VM may be listed only once its task has ended, so `after_request` first waits for the creates under way.
+    async fn homes(&self, name: &VappName, after_request: bool) -> Result<(Vec<VappId>, Timestamp)> {
+        if after_request {
+            self.0.api.wait_out_active_tasks().await;
+        }
+        let (vms, now) = self.standalone_vms(name).await?;
+        Ok((vms.into_iter().map(|(_, home)| home).collect(), now))
+    }
+
+    async fn standalone_vms(&self, name: &VappName) -> Result<(Vec<(VmId, VappId)>, Timestamp)> {
+        let vdc = self.0.api.url(&self.vdc_id(name).await?.path());
+        let query = Query::new("vm")
+            .exactly("name", &name.name)
+            .matching("vdc", &[vdc.as_str()])
+            .matching("isVAppTemplate", &["false"]);
+        let rows = self.0.api.query(query).await?;
+        let standalone = rows.records.iter().filter(|row| row.get("isAutoNature") == "true");
+        let ids = standalone.map(|row| Ok((row.id("href", VmId::parse)?, row.id("container", VappId::parse)?)));
+        Ok((ids.collect::<Result<_>>()?, rows.as_of))
+    }
+
+    /// Finds the standalone VM whose name or id is `name.name`.
+    pub async fn find_standalone_vm(&self, name: &VappName) -> Result<Option<VmView>> {
+        let found = self.standalone_vms(name).await?.0;
+        let (id, home) = match (found.as_slice(), VmId::parse(&name.name)) {
+            ([(id, home)], _) => (*id, Some(*home)),
+            ([], Some(id)) => (id, None),
+            ([], None) => return Ok(None),
+            (all, _) => {
+                let ids: Vec<_> = all.iter().map(|(id, _)| id.to_string()).collect();
+                let problem = format!(
+                    "several VMs are named {:?}; use one of the ids {}",
+                    name.name,
+                    choices(ids.iter().map(String::as_str))
+                );
+                return Err(Error::invalid(Subject::Name, problem));
+            }
+        };
+        Ok(self.vm(name, home, id).await?.filter(|view| view.vapp.hidden))
+    }
+}
