@@ -7,7 +7,8 @@ use reqwest::Method;
 const NAMESPACES: &str = concat!(
     r#"xmlns="http://www.vmware.com/vcloud/v1.5" xmlns:ovf="http://schemas.dmtf.org/ovf/envelope/1" "#,
     r#"xmlns:rasd="http://schemas.dmtf.org/wbem/wscim/1/cim-schema/2/CIM_ResourceAllocationSettingData" "#,
-    r#"xmlns:vmw="http://www.vmware.com/schema/ovf""#,
+    r#"xmlns:vmw="http://www.vmware.com/schema/ovf" xmlns:vcloud="http://www.vmware.com/vcloud/v1.5" "#,
+    r#"xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance""#,
 );
 pub(crate) const STOPPED: &str = r#"deploy="false" powerOn="false""#;
 
@@ -20,7 +21,7 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    fn post(part: &'static str, media: &'static str, root: &str, attributes: &str, content: &str) -> Self {
+    pub(crate) fn post(part: &'static str, media: &'static str, root: &str, attributes: &str, content: &str) -> Self {
         Self { method: Method::POST, part, media, xml: format!("<{root} {NAMESPACES} {attributes}>{content}</{root}>") }
     }
 
@@ -129,5 +130,30 @@ pub(crate) fn customization(computer_name: &str) -> String {
     format!(
         "<GuestCustomizationSection><ovf:Info/><Enabled>true</Enabled><AdminPassword>hunter2</AdminPassword>
         <ComputerName>{computer_name}</ComputerName></GuestCustomizationSection>"
+    )
+}
+
+pub(crate) fn product_section(key: &str, value: &str) -> String {
+    format!(
+        r#"<ovf:ProductSection><ovf:Info/><ovf:Property ovf:key="{key}" ovf:type="string">
+        <ovf:Value ovf:value="{value}"/></ovf:Property></ovf:ProductSection>"#
+    )
+}
+
+/// Merges one string. `domain` is a `Domain` element, or empty.
+pub(crate) fn metadata(domain: &str, key: &str, value: &str) -> Body {
+    let entry = format!(
+        r#"<MetadataEntry>{domain}<Key>{key}</Key>
+        <TypedValue xsi:type="MetadataStringValue"><Value>{value}</Value></TypedValue></MetadataEntry>"#
+    );
+    Body::post("metadata", "metadata", "Metadata", "", &entry)
+}
+
+/// Resizes the template's disk.
+pub(crate) fn root_disk_item(size: u32) -> String {
+    format!(
+        r#"<ovf:VirtualHardwareSection><ovf:Info/><ovf:Item><rasd:ElementName>disk</rasd:ElementName>
+        <rasd:HostResource vcloud:capacity="{size}"/><rasd:InstanceID>2000</rasd:InstanceID>
+        <rasd:ResourceType>17</rasd:ResourceType></ovf:Item></ovf:VirtualHardwareSection>"#
     )
 }

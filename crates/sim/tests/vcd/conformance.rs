@@ -3,12 +3,15 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::bodies::{compose, put_nics};
+use crate::bodies::{compose, product_section, put_nics, reconfigure};
 use crate::lab::Lab;
 
 /// Elements that came after the schemas.
-const NEWER: [&str; 8] = [
+const NEWER: [&str; 11] = [
     "ComputePolicy",
+    "DefaultComputePolicy",
+    "IopsAllocation",
+    "SubnetPrefixLength",
     "IpType",
     "SecondaryIpAddressAllocationMode",
     "Firmware",
@@ -31,19 +34,23 @@ fn without_newer_elements(xml: &str) -> String {
 #[ignore = "needs VMUSTER_CONFORMANCE_DIR and xmllint"]
 fn conformance_answers_pass_the_schemas() {
     let lab =
-        Lab::in_world("catalog = [{ name = 'c', template = [{ name = 't' }, { name = 'u', eula = 'Be good.' }] }]")
+        Lab::in_world("catalog = [{ name = 'c', template = [{ name = 't' }, { name = 'u', eula = 'Be good.', metadata = { a = 'b' }, network = [{ name = 'n', subnet = '10.9.0.0/24', pool = ['10.9.0.2', '10.9.0.9'] }] }] }]")
             .at("38.1");
     let (vapp, [a, b]) = lab.vapp("R&D <é>", ["a", "b"]);
     lab.succeed(&lab.power(&a, "powerOn"));
+    lab.succeed(&lab.send(&a, &reconfigure("a", &product_section("key", "value"))));
     let mut answers = vec![
         lab.finish(&lab.send(&b, &put_nics(&[("nowhere", "POOL")]))),
         lab.power(&b, "powerOn"),
         lab.delete(&b),
         lab.send(&lab.vdc, &compose("new", "")),
     ];
-    let hrefs = ["vAppTemplate", "vAppNetwork", "vm"].map(|kind| lab.query(kind, "").records("href")).concat();
+    let hrefs = ["vAppTemplate", "vAppNetwork", "vm", "orgVdcStorageProfile"]
+        .map(|kind| lab.query(kind, "").records("href"))
+        .concat();
     answers.extend(hrefs.iter().chain([&vapp, &lab.vdc, &lab.network]).map(|href| lab.get(href)));
-    for part in ["networkConfigSection", "leaseSettingsSection", "productSections", "metadata"] {
+    answers.push(lab.get(&format!("{}/ovf", hrefs[1])));
+    for part in ["startupSection", "networkConfigSection", "leaseSettingsSection", "productSections", "metadata"] {
         answers.push(lab.get(&format!("{vapp}/{part}/")));
     }
     for part in [

@@ -76,3 +76,40 @@ fn an_interrupted_task_has_no_effect_and_frees_its_slot() {
     assert_eq!(lab.column("/groups", "name"), json!(["c"]));
     assert_eq!(lab.look("/stats")["task_seconds"], 5.0);
 }
+
+#[test]
+fn the_speed_changes_from_now_on() {
+    let lab = Lab::new();
+    lab.advance(10);
+    assert_eq!(lab.control(Method::PUT, "/speed", &json!({ "speed": 1000 })).status, 200);
+    lab.advance(10);
+    assert_eq!(lab.look("/stats")["seconds"], 10_010.0);
+    assert_eq!(lab.look("/env")["VMUSTER_SIM_SPEED"], "1000");
+    assert_eq!(lab.get("/api/org").status, 200, "a login's idle time is real");
+    assert_eq!(lab.control(Method::PUT, "/speed", &json!({ "speed": 0 })).status, 400);
+}
+
+#[test]
+fn the_condition_is_free_of_ids_and_order() {
+    let conditions = [["a", "b"], ["b", "a"]].map(|names| {
+        let lab = Lab::new();
+        for name in names {
+            lab.succeed(&lab.power(&lab.vapp(name, names).0, "powerOn"));
+        }
+        lab.look("/condition")
+    });
+    assert_eq!(conditions[0], conditions[1]);
+    assert_eq!(conditions[0]["vapps"][1]["vms"][1]["status"], "POWERED_ON");
+}
+
+#[test]
+fn stats_give_the_peaks() {
+    let lab = Lab::in_world("vdc = [{ name = 'big', other_vapps = 300 }]");
+    let (_, vms) = lab.vapp("app", ["a", "b", "c"]);
+    for reply in vms.map(|vm| lab.power(&vm, "powerOn")) {
+        lab.succeed(&reply);
+    }
+    let stats = lab.look("/stats");
+    assert_eq!([&stats["peak_tasks"], &stats["peak_requests"]], [3, 1]);
+    assert_eq!(lab.query("vApp", "").attribute("QueryResultRecords", "total"), "301");
+}

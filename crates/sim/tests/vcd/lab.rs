@@ -161,6 +161,22 @@ impl Lab {
         self.control(Method::GET, path, &Value::Null).json()
     }
 
+    /// The href of the one record of this name.
+    pub(crate) fn href(&self, kind: &str, name: &str) -> String {
+        self.query(kind, &format!("name=={name}")).records("href").remove(0)
+    }
+
+    /// The condition of the first VM of the first vApp.
+    pub(crate) fn first_vm(&self) -> Value {
+        self.look("/condition")["vapps"][0]["vms"][0].take()
+    }
+
+    pub(crate) fn last_task_seconds(&self) -> Value {
+        let tasks = self.look("/tasks");
+        let task = tasks.as_array().unwrap().last().unwrap();
+        (task["ended_at"].as_f64().unwrap() - task["started_at"].as_f64().unwrap()).into()
+    }
+
     /// One key of each object in a list of the controls.
     pub(crate) fn column(&self, path: &str, key: &str) -> Value {
         self.look(path).as_array().unwrap().iter().map(|object| object[key].clone()).collect()

@@ -101,3 +101,23 @@ fn a_parent_network_must_be_in_the_same_vdc() {
     let body = Body::put("networkConfigSection", &networks(&foreign, "bridged"));
     lab.send(&vapp, &body).assert_error(400, "BAD_REQUEST", "not in VDC \"lab-vdc\"");
 }
+
+#[test]
+fn an_isolated_network_keeps_its_addresses_when_its_pool_moves() {
+    let lab = Lab::new();
+    let isolated = |first: u8, last: u8| {
+        let section = format!(
+            r#"<NetworkConfigSection><ovf:Info/><NetworkConfig networkName="net"><Configuration><IpScopes><IpScope>
+            <IsInherited>false</IsInherited><Gateway>10.9.0.1</Gateway><Netmask>255.255.255.0</Netmask><IpRanges><IpRange>
+            <StartAddress>10.9.0.{first}</StartAddress><EndAddress>10.9.0.{last}</EndAddress></IpRange></IpRanges>
+            </IpScope></IpScopes><FenceMode>isolated</FenceMode></Configuration></NetworkConfig></NetworkConfigSection>"#
+        );
+        Body::put("networkConfigSection", &section)
+    };
+    let (vapp, _) = lab.vapp("app", ["a"]);
+    lab.send(&vapp, &isolated(1, 9)).assert_error(400, "BAD_REQUEST", "overlap");
+    lab.succeed(&lab.send(&vapp, &isolated(10, 10)));
+    lab.succeed(&lab.send(&vapp, &isolated(5, 10)));
+    lab.succeed(&lab.send(&vapp, &recompose(&item(&lab.linux, "b", &nics(&[("net", "POOL")])))));
+    assert_eq!(lab.column("/vms", "ips"), json!([["10.9.0.10"], ["10.9.0.5"]]));
+}

@@ -54,7 +54,7 @@ fn mistakes_in_a_query_are_named() {
     lab.query("VM", "").assert_error(400, "NOT_SIMULATED", "\"VM\"");
     lab.query("adminVM", "").assert_error(403, "FORBIDDEN", "System");
     lab.get("/api/query?type=vm&page=0").assert_error(400, "BAD_REQUEST", "page");
-    lab.get("/api/query?type=vm&fields=metadata:key").assert_error(400, "NOT_SIMULATED", "metadata:key");
+    lab.query("vm", "metadata:key==value").assert_error(400, "BAD_REQUEST", "STRING:");
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn every_listed_query_answers_with_hrefs_that_can_be_read() {
     let lab = Lab::new();
     lab.vapp("app", ["vm"]);
     let queries = lab.get("/api/query").attributes("Link", "href");
-    assert_eq!(queries.len(), 30);
+    assert_eq!(queries.len(), 39);
     for query in queries {
         for href in lab.get(&query).records("href") {
             assert_eq!(lab.get(&href).status, 200, "{query}");

@@ -1,6 +1,6 @@
 use reqwest::Method;
 
-use crate::bodies::{Body, compose, delete_item, hardware, item, put_nics, recompose, reconfigure, spec};
+use crate::bodies::{Body, compose, delete_item, hardware, item, recompose, reconfigure, spec};
 use crate::lab::{Lab, send};
 
 #[test]
@@ -62,12 +62,11 @@ fn what_is_not_modelled_is_refused_by_name() {
         "createSnapshot",
     );
 
-    let secondary = "<SecondaryIpAddressAllocationMode>POOL</SecondaryIpAddressAllocationMode></NetworkConnection>";
+    let protocol = "<BootOptions><NetworkBootProtocol>IPv6</NetworkBootProtocol></BootOptions>";
     for (body, name) in [
-        (reconfigure("vm", "<BootOptions><BootDelay>5</BootDelay></BootOptions>"), "BootDelay"),
-        (reconfigure("vm", "<ovf:ProductSection><ovf:Info/></ovf:ProductSection>"), "ProductSection"),
-        (reconfigure("vm", &spec(512)).replacing("vmx-19", "vmx-20"), "HardwareVersion"),
-        (put_nics(&[("net", "POOL")]).replacing("</NetworkConnection>", secondary), "SecondaryIpAddressAllocationMode"),
+        (reconfigure("vm", protocol), "NetworkBootProtocol"),
+        (reconfigure("vm", "<ovf:ProductSection><ovf:Info/><ovf:Vendor/></ovf:ProductSection>"), "Vendor"),
+        (reconfigure("vm", &spec(512)).replacing("<Memory", "<OsType>os2Guest</OsType><Memory"), "os2Guest"),
     ] {
         lab.send(&vm, &body).assert_error(400, "NOT_SIMULATED", name);
     }

@@ -18,8 +18,11 @@ fn the_sample_reads_the_same_when_saved_on_windows() {
 fn tables_left_out_keep_the_defaults() {
     let lab = Lab::in_world("[[vdc]]\nname = 'only'");
     assert_eq!(lab.query("orgVdc", "").records("name"), ["only"]);
-    assert_eq!(lab.query("orgVdcNetwork", "").records("name"), ["lab-net", "lab-net-2"]);
-    assert_eq!(lab.query("vAppTemplate", "").records("numberOfVMs"), ["1", "4", "1"]);
+    assert_eq!(
+        lab.query("orgVdcNetwork", "").records("name"),
+        ["lab-net", "lab-net-2", "lab-isolated", "lab-direct", "lab-dual"]
+    );
+    assert_eq!(lab.query("vAppTemplate", "").records("numberOfVMs"), ["1", "4", "1", "2"]);
 }
 
 #[test]

@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
         while let Some(section) = children.one_of(&SECTIONS) {
             match section.name() {
                 "NetworkConfigSection" => {
-                    composition.networks = Some(networks(section, self.vapp, self.site, self.ids)?)
+                    composition.networks = Some(networks(section, self.vapp, self.site, self.ids)?);
                 }
                 "LeaseSettingsSection" => composition.lease = Some(lease(section)?),
                 "StartupSection" => composition.startup = startup(section)?,

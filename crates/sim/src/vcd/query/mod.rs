@@ -222,7 +222,8 @@ impl Query {
         }
 
         let only_name = (self.format == Format::References).then_some("name");
-        let fields = only_name.or(self.parameter("fields"));
+        // The official client ends the list with a comma.
+        let fields = only_name.or(self.parameter("fields")).map(|names| names.trim_end_matches(','));
         let keys = MetadataField::all_in(fields.unwrap_or_default())?;
         let mut shown = match fields {
             Some(names) => names

@@ -55,7 +55,8 @@ impl View<'_> {
                 xml.tag("Files").children(|xml| {
                     let file = xml.tag("File").attr("name", "file").attr("size", medium.content().len());
                     file.children(|xml| {
-                        link(xml, "download:default", self.url(&format!("/transfer/{}/file", medium.entity.id))).empty()
+                        link(xml, "download:default", self.url(&format!("/transfer/{}/file", medium.entity.id)))
+                            .empty();
                     });
                 });
             }

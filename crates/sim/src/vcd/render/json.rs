@@ -42,7 +42,7 @@ impl View<'_> {
         })
     }
 
-    pub(crate) fn network_json(self, network: &OrgNetwork) -> Value {
+    pub(crate) fn network_json(network: &OrgNetwork) -> Value {
         let vdc = reference(Kind::Vdc.of(network.vdc.id), &network.vdc.name);
         let mut subnets = vec![subnet(&network.scope.subnet, &network.scope.dns)];
         subnets.extend(network.secondary.iter().map(|secondary| subnet(secondary, &Dns::default())));

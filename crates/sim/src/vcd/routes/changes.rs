@@ -89,7 +89,10 @@ impl Call<'_, '_> {
         let networks = body(self.exchange, api, Media::NETWORKS, "NetworkConfigSection", |section| {
             parse::networks(section, vapp, &vcd.site, &mut vcd.ids)
         })?;
-        self.check_networks(self.idle_vapp(id)?, &networks)?;
+        let vapp = self.idle_vapp(id)?;
+        if !(networks.is_empty() && self.vcd.server.running_vapp_drops_all_networks) {
+            self.check_networks(vapp, &networks)?;
+        }
         Ok(Order::on_vapp(Operation::UpdateVapp, id, vec![Step::SetNetworks(networks)]))
     }
 

@@ -14,6 +14,7 @@ use crate::vcd::error::{ApiError, Result};
 use crate::vcd::model::POLICIES;
 use crate::vcd::query::Query;
 use crate::vcd::refs::{Kind, trailing_id};
+use crate::vcd::render::View;
 use crate::vcd::version::Api;
 
 const POLICY_FIELDS: [&str; 6] = ["id", "name", "isSizingOnly", "isVgpuPolicy", "policyType", "pvdcId"];
@@ -54,10 +55,10 @@ impl Call<'_, '_> {
                 site.vdc(id_in(urn, Kind::Vdc)?).map(|_| json!({ "servicesEdgeCluster": null }))?
             }
             ("GET", ["1.0.0", "orgVdcNetworks"]) => {
-                let networks = site.networks.iter().map(|network| view.network_json(network)).collect();
+                let networks = site.networks.iter().map(View::network_json).collect();
                 return self.list(&NETWORK_FIELDS, networks);
             }
-            ("GET", ["1.0.0", "orgVdcNetworks", urn]) => view.network_json(site.network(id_in(urn, Kind::Network)?)?),
+            ("GET", ["1.0.0", "orgVdcNetworks", urn]) => View::network_json(site.network(id_in(urn, Kind::Network)?)?),
             ("GET", ["1.0.0", "edgeGateways", urn]) => {
                 view.edge_gateway_json(site.edge_gateway(id_in(urn, Kind::EdgeGateway)?)?)
             }

@@ -98,7 +98,7 @@ impl Call<'_, '_> {
                 self.xml(Kind::Vapp.media(), |view, xml| view.vapp(xml, vapp))
             }
             "networkConfigSection" => self.xml(Media::NETWORKS, |view, xml| {
-                view.network_config_section(xml, entity, &vapp.networks, vapp.deployed())
+                view.network_config_section(xml, entity, &vapp.networks, vapp.deployed());
             }),
             "startupSection" => self.xml(Media::STARTUP, |view, xml| view.startup_section(xml, entity, &vapp.vms)),
             "leaseSettingsSection" => self.xml(Media::LEASE, |view, xml| view.lease_section(xml, entity, vapp.lease)),

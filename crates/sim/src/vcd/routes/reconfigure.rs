@@ -16,7 +16,7 @@ impl Call<'_, '_> {
         let (mut change, mut operation) = (VmChange::default(), Operation::UpdateVm);
         match (method, part) {
             ("POST", "action/reconfigureVm") => {
-                change = self.body(Kind::Vm.media(), "Vm", |body| parse::vm(body, baseline))?
+                change = self.body(Kind::Vm.media(), "Vm", |body| parse::vm(body, baseline))?;
             }
             ("PUT", "networkConnectionSection") => {
                 change.nics = Some(self.body(Media::NICS, "NetworkConnectionSection", parse::nics)?);
@@ -33,7 +33,7 @@ impl Call<'_, '_> {
             ("PUT", "virtualHardwareSection") => {
                 self.body(Media::HARDWARE, "ovf:VirtualHardwareSection", |section| {
                     parse::virtual_hardware(section, baseline, &mut change)
-                })?
+                })?;
             }
             ("PUT", "productSections") => change.properties = Some(self.product_sections()?),
             ("POST", "action/enableNestedHypervisor") => change.nested_virtualization = Some(true),

@@ -52,6 +52,7 @@ pub(crate) struct Server {
     pub inline_product_section: bool,
     pub policy_resizes_running_vm: bool,
     pub instantiate_keeps_networks: bool,
+    pub running_vapp_drops_all_networks: bool,
     pub missing_entity_status: Spanned<u16>,
 }
 
@@ -70,6 +71,7 @@ impl Default for Server {
             inline_product_section: false,
             policy_resizes_running_vm: true,
             instantiate_keeps_networks: true,
+            running_vapp_drops_all_networks: false,
             missing_entity_status: Spanned::new(0..0, 403),
         }
     }
