@@ -96,6 +96,14 @@ impl Element {
         self.put(Self::new(name).text(text), preceding);
     }
 
+    /// The child `name`, which is first added, as by [`Self::put`], if there is none.
+    pub(crate) fn ensure(&mut self, name: &'static str, preceding: &[&str]) -> &mut Self {
+        if self.child_mut(name).is_none() {
+            self.put(Self::new(name), preceding);
+        }
+        self.child_mut(name).expect("it was just added")
+    }
+
     /// Replaces the child of the same name. A new child goes after the last of `preceding`, since order is enforced.
     pub(crate) fn put(&mut self, child: Self, preceding: &[&str]) {
         if let Some(old) = self.child_mut(&child.name) {

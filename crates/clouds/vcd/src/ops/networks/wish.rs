@@ -234,8 +234,7 @@ impl Editor<'_> {
     /// The child `name`, which is added if it is missing.
     fn child(&mut self, name: &'static str) -> &mut Element {
         let place = self.order.iter().position(|known| *known == name).expect("the order lists what we set");
-        self.element.set(name, "", &self.order[..place]);
-        self.element.child_mut(name).expect("it was just set")
+        self.element.ensure(name, &self.order[..place])
     }
 
     fn enter(&mut self, name: &'static str, order: &'static [&'static str]) -> Editor<'_> {
