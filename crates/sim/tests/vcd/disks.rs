@@ -16,7 +16,7 @@ fn set_disks(disks: &[(&str, u32, u32, u32)]) -> Body {
             <AdapterType>{adapter}</AdapterType><ThinProvisioned>true</ThinProvisioned></DiskSettings>"
         )
     });
-    let section = format!("<DiskSection>{}</DiskSection><HardwareVersion>", Vec::from_iter(settings).concat());
+    let section = format!("<DiskSection>{}</DiskSection><HardwareVersion>", settings.collect::<String>());
     reconfigure("vm", &spec(1024)).replacing("<HardwareVersion>", &section)
 }
 
