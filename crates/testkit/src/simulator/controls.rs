@@ -31,6 +31,13 @@ impl Simulator {
         self.get("/condition")
     }
 
+    /// The part of the condition about the VM `name` of the vApp `group`.
+    pub fn vm_condition(&self, group: &str, name: &str) -> Result<Value> {
+        let named = |list: &Value, name: &str| list.as_array()?.iter().find(|item| item["name"] == name).cloned();
+        let vapp = named(&self.condition()?["vapps"], group);
+        vapp.and_then(|vapp| named(&vapp["vms"], name)).with_context(|| format!("{group} has no VM named {name}"))
+    }
+
     /// Changes the clock's speed from now on. Workspaces must connect again to learn of it.
     pub fn set_speed(&mut self, speed: u32) -> Result<()> {
         self.change(Method::PUT, "/speed", Some(&json!({"speed": speed})))?;

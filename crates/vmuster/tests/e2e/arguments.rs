@@ -1,10 +1,10 @@
 //! What a configuration may say: each argument works, or is refused by name.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 use vmuster_testkit::Tool;
 use vmuster_testkit::simulator::Power;
-use vmuster_testkit::vcd::{self, vapp_with};
+use vmuster_testkit::vcd::{self, Session, vapp_with};
 
 use crate::support::{Scene, assert_mentions, instant};
 
@@ -108,22 +108,24 @@ fn a_name_full_of_special_characters_round_trips() -> Result<()> {
     scene.destroy().map(drop)
 }
 
-cases!(an_unimplemented_argument_is_refused_by_name:
-    vapp_map("vcd_vapp.lab", "guest_properties", json!({"role": "web"})),
-    vapp_block("vcd_vapp.lab", "metadata_entry", json!([{"key": "role", "value": "web"}])),
-    vm_string(WEB, "storage_profile", json!("gold")),
-    vm_flag(WEB, "expose_hardware_virtualization", json!(true)),
-    vm_block(WEB, "boot_options", json!([{"boot_delay": 5}])),
-);
-fn an_unimplemented_argument_is_refused_by_name(address: &str, name: &str, value: Value) -> Result<()> {
-    let mut arguments = json!({});
-    arguments[name] = value;
+#[test]
+fn a_size_that_the_sizing_policy_contradicts_is_refused() -> Result<()> {
     let mut scene = Scene::new()?;
-    scene.workspace.configure(&vapp_with(&["web"]).with(address, arguments))?;
+    let small = Session::log_in(&scene.cloud)?.policy_id("small")?;
+    let config = vapp_with(&["web"]).with(WEB, json!({"sizing_policy_id": small, "cpus": null}));
 
-    assert_mentions(&scene.workspace.try_apply()?.only_error()?, &[name]);
+    assert_mentions(&scene.refusal(&config)?, &["policy"]);
 
-    assert!(scene.cloud.is_empty()?);
+    scene.apply(&config.with(WEB, json!({"memory": null})))?;
+    let web = scene.cloud.vm("web")?;
+    assert_eq!((web.cpus, web.memory), (1, 512));
+    scene.check_settled()
+}
+
+#[test]
+fn shares_need_a_custom_priority() -> Result<()> {
+    let config = vapp_with(&["web"]).with(WEB, json!({"cpu_priority": "HIGH", "cpu_shares": 1500}));
+    assert_mentions(&Scene::new()?.refusal(&config)?, &["cpu_shares", "CUSTOM"]);
     Ok(())
 }
 

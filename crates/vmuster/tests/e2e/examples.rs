@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use vmuster_testkit::Tool;
 use vmuster_testkit::simulator::Power;
-use vmuster_testkit::vcd::POWER_ON;
+use vmuster_testkit::vcd::{POWER_ON, rehearse_lab_example};
 
 use crate::support::{Scene, example, instant};
 
@@ -37,6 +37,13 @@ fn power_drift(engine: Tool) -> Result<()> {
 
     repair_power_off(&scene, "blog", "vcd_vapp_vm.blog")?;
     scene.destroy().map(drop)
+}
+
+under_both_engines!(lab);
+fn lab(engine: Tool) -> Result<()> {
+    let mut scene = Scene::under(engine, &instant())?;
+    scene.workspace.configure_from(&example("lab"))?;
+    rehearse_lab_example(&mut scene.workspace, &scene.cloud, 3)
 }
 
 fn apply_example(engine: Tool, name: &str) -> Result<Scene> {

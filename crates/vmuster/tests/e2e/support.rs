@@ -8,8 +8,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Result, ensure};
 use fs_err as fs;
 use serde_json::{Value, json};
-use vmuster_testkit::simulator::{Options, Power, Task};
-use vmuster_testkit::{Config, Engine, Provider, Simulator, Tool, Workspace, vcd};
+use vmuster_testkit::simulator::{Options, Power, Task, Vm};
+use vmuster_testkit::{Config, Diagnostic, Engine, Provider, Simulator, Tool, Workspace, vcd};
 
 /// Makes a module of tests, one for each named argument list, from a function of the same name.
 macro_rules! cases {
@@ -123,6 +123,12 @@ impl Scene {
         self.apply_again()
     }
 
+    /// Applies a new configuration that must fail with one error, and returns that.
+    pub(crate) fn refusal(&mut self, config: &Config) -> Result<Diagnostic> {
+        self.workspace.configure(config)?;
+        self.workspace.try_apply()?.only_error()
+    }
+
     pub(crate) fn apply_again(&self) -> Result<Tasks> {
         let earlier = self.cloud.tasks()?.len();
         self.workspace.apply()?;
@@ -148,16 +154,27 @@ impl Scene {
         Ok(vms.filter(|vm| vm.power == power).map(|vm| vm.name).collect())
     }
 
+    /// Every VM but `name`.
+    pub(crate) fn vms_but(&self, name: &str) -> Result<Vec<Vm>> {
+        Ok(self.cloud.vms()?.into_iter().filter(|vm| vm.name != name).collect())
+    }
+
     /// Fails unless the state holds exactly the vApps and VMs that the cloud does.
     pub(crate) fn check_all_recorded(&self) -> Result<()> {
         let state = self.workspace.state()?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let recorded: BTreeSet<_> = (state.of_type("vcd_vapp").chain(state.of_type("vcd_vapp_vm")))
-            .map(|resource| (text(&resource["name"]), text(&resource["id"])))
-            .collect();
-        let vapps = self.cloud.groups()?.into_iter().map(|vapp| (vapp.name, vapp.id));
-        let vms = self.cloud.vms()?.into_iter().map(|vm| (vm.name, vm.id));
-        let actual: BTreeSet<_> = vapps.chain(vms).collect();
+        let identity = |resource: &Value| (text(&resource["name"]), text(&resource["id"]));
+        let kinds = ["vcd_vapp", "vcd_cloned_vapp", "vcd_composed_vapp", "vcd_vapp_vm", "vcd_vm"];
+        let mut recorded: BTreeSet<_> = kinds.iter().flat_map(|kind| state.of_type(kind)).map(identity).collect();
+        let members = state.of_type("vcd_composed_vapp").filter_map(|vapp| vapp["vms"].as_object()).flatten();
+        recorded.extend(members.map(|(name, vm)| (name.clone(), text(&vm["id"]))));
+
+        // A clone stands for its VMs, and a standalone VM for its vApp.
+        let (mut vapps, mut vms) = (self.cloud.groups()?, self.cloud.vms()?);
+        vms.retain(|vm| !state.of_type("vcd_cloned_vapp").any(|clone| clone["name"] == vm.group));
+        vapps.retain(|vapp| !state.of_type("vcd_vm").any(|vm| vm["vapp_id"] == vapp.id));
+        let vapps = vapps.into_iter().map(|vapp| (vapp.name, vapp.id));
+        let actual: BTreeSet<_> = vapps.chain(vms.into_iter().map(|vm| (vm.name, vm.id))).collect();
         ensure!(
             recorded == actual,
             "only in the cloud: {:?}\nonly in the state: {:?}",

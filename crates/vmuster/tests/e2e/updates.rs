@@ -4,7 +4,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use vmuster_testkit::Config;
 use vmuster_testkit::simulator::{Power, Vm};
-use vmuster_testkit::vcd::{CPUS, MEMORY, POWER_OFF, POWER_ON, manual_nic, nic, org_network, vapp_with};
+use vmuster_testkit::vcd::{
+    CPUS, Lab, MEMORY, POWER_OFF, POWER_ON, manual_nic, metadata_entry, nic, org_network, vapp_with,
+};
 
 use crate::support::{Scene, assert_mentions};
 
@@ -128,6 +130,44 @@ fn several_changes_share_one_task_and_one_restart() -> Result<()> {
     let operations = tasks.operations();
     assert!(matches!(operations[..], [POWER_OFF, _, POWER_ON]), "{operations:?}");
     scene.check_settled()
+}
+
+cases!(a_change_that_needs_no_stop_takes_one_task:
+    hot_growth(json!({"cpus": 8, "memory": 4096, "description": "Big"})),
+    guest_properties(json!({"guest_properties": {"role": "web", "tier": "front"}})),
+    metadata(json!({"metadata_entry": (["a", "b", "c"].map(|key| metadata_entry(key, "set")))})),
+    storage_profile(json!({"storage_profile": "fast"})),
+);
+fn a_change_that_needs_no_stop_takes_one_task(changes: Value) -> Result<()> {
+    let config = vapp_with(&["web"]).with(WEB, json!({"cpu_hot_add_enabled": true, "memory_hot_add_enabled": true}));
+    let mut scene = Scene::applied(&config)?;
+    let before = scene.cloud.condition()?;
+
+    let tasks = scene.apply(&config.with(WEB, changes))?;
+
+    assert_eq!(tasks.0.len(), 1, "{:?}", tasks.operations());
+    assert_ne!(scene.cloud.condition()?, before);
+    assert_eq!(scene.cloud.vm("web")?.power_ons, 1);
+    scene.check_settled()
+}
+
+#[test]
+fn hot_add_does_not_shrink_a_running_vm() -> Result<()> {
+    let (_, web) = update(json!({"memory_hot_add_enabled": true}), json!({"memory": 512}))?;
+    assert_eq!((web.memory, web.power_ons), (512, 2));
+    Ok(())
+}
+
+#[test]
+fn the_vms_of_a_vapp_stop_and_start_together() -> Result<()> {
+    let lab = Lab::new(1, 6);
+    let mut scene = Scene::applied(&lab.config())?;
+
+    let tasks = scene.apply(&lab.config().with("vcd_vapp_vm.vm", json!({"memory": 4096})))?;
+
+    assert_eq!((tasks.sizes(POWER_OFF), tasks.sizes(POWER_ON)), (vec![6], vec![6]));
+    assert!(tasks.0.len() <= 2 + 6, "{:?}", tasks.operations());
+    lab.check_with_memory(&scene.cloud, 4096)
 }
 
 #[test]

@@ -1,0 +1,65 @@
+//! `vcd_vm`: a VM in a hidden vApp of its own, whose name need not be unique.
+
+use anyhow::Result;
+use serde_json::json;
+use vmuster_testkit::simulator::Power;
+use vmuster_testkit::vcd::{CPUS, MEMORY, vm_block};
+use vmuster_testkit::{Config, Tool};
+
+use crate::support::{Scene, instant};
+
+const WEB: &str = "vcd_vm.web";
+const TWIN: &str = "vcd_vm.twin";
+
+under_both_engines!(is_made_repaired_and_destroyed);
+fn is_made_repaired_and_destroyed(engine: Tool) -> Result<()> {
+    let mut scene = Scene::under(engine, &instant())?;
+    scene.apply(&web())?;
+    let made = scene.cloud.vm("web")?;
+    assert_eq!((made.power, made.cpus, made.memory), (Power::On, CPUS, MEMORY));
+    assert_eq!(scene.workspace.state()?[WEB]["network"][0]["ip"], made.ips[0]);
+
+    scene.cloud.patch_vm("web", &json!({"power": "off", "memory": 512}))?;
+    scene.apply_again()?;
+    let repaired = scene.cloud.vm("web")?;
+    assert_eq!((repaired.id, repaired.power, repaired.memory), (made.id, Power::On, MEMORY));
+
+    scene.cloud.delete_vm("web")?;
+    assert_eq!(scene.workspace.plan()?.actions(), [format!("create {WEB}")]);
+    scene.apply_again()?;
+    scene.check_settled()?;
+    scene.destroy().map(drop)
+}
+
+#[test]
+fn two_of_one_name_are_told_apart() -> Result<()> {
+    let config = web().with(TWIN, vm_block("web")).with(TWIN, json!({"memory": 512}));
+    let mut scene = Scene::applied(&config)?;
+    assert_eq!(scene.vms_that_are(Power::On)?, ["web", "web"]);
+    scene.check_settled()?;
+
+    scene.apply(&config.without(TWIN))?;
+
+    assert_eq!(scene.cloud.vm("web")?.memory, MEMORY);
+    scene.check_settled()
+}
+
+#[test]
+fn a_lost_reply_makes_no_second_vm_and_adopts_no_namesake() -> Result<()> {
+    let mut scene = Scene::on(&instant().speed(40))?;
+    scene.stranger(&web())?.apply()?;
+    let theirs = scene.cloud.vm("web")?;
+    scene.cloud.fault_next("lost-reply", "POST /api/vdc/", 1)?;
+
+    scene.apply(&web())?;
+
+    assert_eq!(scene.vms_that_are(Power::On)?, ["web", "web"]);
+    assert_eq!(scene.cloud.vms()?.len(), 2);
+    scene.workspace.destroy()?;
+    assert_eq!(scene.cloud.vms()?, [theirs]);
+    Ok(())
+}
+
+fn web() -> Config {
+    Config::default().with(WEB, vm_block("web"))
+}
