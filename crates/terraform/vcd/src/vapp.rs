@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use vmuster_plugin::{Attr, Create, DataSource, Diagnostics, Failed, Mirror, Registry, Resource, Update, block};
-use vmuster_vcd::{Error, NetworkKind, Outcome, Power, Subject, Vapp, VappWish};
+use vmuster_vcd::{Error, Outcome, Power, Subject, Vapp, VappWish};
 
 use crate::Vcd;
 use crate::common::{is_true, sorted};
@@ -18,9 +18,9 @@ block! {
         power_on: bool = optional().default(false),
         /// The names of the VMs, as of the last refresh.
         vm_names: Vec<String> = computed(),
-        /// The names of the vApp's own networks.
+        /// The names of its isolated networks.
         vapp_network_names: Vec<String> = computed(),
-        /// The names of the organization networks that it is attached to.
+        /// The names of its networks that lead to an organization network.
         vapp_org_network_names: Vec<String> = computed(),
     }
 }
@@ -144,8 +144,8 @@ impl Model {
             vapp: self.vapp.showing(vapp),
             power_on: self.power_on,
             vm_names: sorted(vapp.vms.iter().map(|vm| vm.name.clone())),
-            vapp_network_names: networks(NetworkKind::Vapp),
-            vapp_org_network_names: networks(NetworkKind::Org),
+            vapp_network_names: networks(false),
+            vapp_org_network_names: networks(true),
         }
     }
 
