@@ -137,8 +137,13 @@ fn is_all_off(vapp: &Vapp) -> bool {
 
 impl Model {
     fn showing(&self, vapp: &Vapp) -> Self {
-        let networks = |kind| {
-            sorted(vapp.networks.iter().filter(|network| network.kind == kind).map(|network| network.name.clone()))
+        let networks = |linked| {
+            sorted(
+                vapp.networks
+                    .iter()
+                    .filter(|network| network.parent_name.is_empty() != linked)
+                    .map(|network| network.name.clone()),
+            )
         };
         Self {
             vapp: self.vapp.showing(vapp),
