@@ -43,7 +43,7 @@ pub enum Error {
     /// The thing is in a condition that the operation cannot get it out of.
     #[error("{0}")]
     Stuck(String),
-    #[error("interrupted before it started")]
+    #[error("the run was interrupted first")]
     Interrupted,
 }
 

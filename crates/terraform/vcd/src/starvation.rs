@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use vmuster_plugin::{Diagnostic, warn};
 use vmuster_runtime::Arrivals;
 use vmuster_vcd::{Vapp, VappId};
@@ -12,7 +13,10 @@ use vmuster_vcd::{Vapp, VappId};
 const TASKS_PER_BATCH: usize = 2;
 
 #[derive(Default)]
-pub(crate) struct Starvation(Mutex<Tally>);
+pub(crate) struct Starvation {
+    tally: Mutex<Tally>,
+    create_began: Notify,
+}
 
 #[derive(Default)]
 struct Tally {
@@ -29,7 +33,7 @@ struct Tally {
 
 impl Starvation {
     fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn create_begins(&self) {
@@ -38,10 +42,12 @@ impl Starvation {
         tally.in_flight += 1;
         tally.refills += usize::from(tally.in_flight <= tally.peak);
         tally.peak = tally.peak.max(tally.in_flight);
+        self.create_began.notify_waiters();
     }
 
     /// Notes the end of a VM's create, and warns if it was the last of a starved run.
     pub(crate) async fn create_ends(&self, vapp: Option<&Arc<Vapp>>, arrivals: &Arrivals) {
+        let another_create = self.create_began.notified();
         let creates = {
             let mut tally = self.tally();
             tally.in_flight -= 1;
@@ -56,8 +62,12 @@ impl Starvation {
             }
             tally.creates
         };
-        // The other places are free by now, so the engine would have sent any create that is left.
-        arrivals.lull(Duration::from_millis(250)).await;
+        // The other places are free by now, so the engine would have sent any create that is left. If it does, this
+        // place must be freed at once, or the next batch would be one short.
+        tokio::select! {
+            () = arrivals.lull(Duration::from_millis(250)) => {}
+            () = another_create => return,
+        }
         let mut tally = self.tally();
         if tally.creates == creates && !std::mem::replace(&mut tally.warned, true) {
             let detail = format!(

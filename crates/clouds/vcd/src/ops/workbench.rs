@@ -47,6 +47,8 @@ impl<'a> Workbench<'a> {
 
     pub(super) async fn refresh(&mut self) -> Result<()> {
         let vapp = self.client.fresh_vapp(self.name, self.vapp.id).await?;
+        // Callers are answered before the batch ends, and what they go on to read must be current.
+        self.client.0.reads.vapps.forget(&self.vapp.id);
         self.is_gone = vapp.is_none();
         self.vapp = Arc::new(vapp.ok_or_else(|| self.name.missing())?);
         Ok(())

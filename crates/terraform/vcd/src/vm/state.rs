@@ -65,7 +65,11 @@ impl Settings {
     /// Waits for DHCP addresses as long as the configuration allows, and warns if they do not come.
     pub(crate) async fn wait_for_addresses(&self, vcd: &Vcd, view: &mut VmView) {
         let seconds = self.network_dhcp_wait_seconds.cloned().unwrap_or(0).unsigned_abs();
-        let waited = async { vcd.client().await?.wait_for_dhcp(view, Duration::from_secs(seconds)).await }.await;
+        let waited = tokio::select! {
+            biased;
+            () = vcd.arrivals.interrupted() => Err(Error::Interrupted),
+            waited = async { vcd.client().await?.wait_for_dhcp(view, Duration::from_secs(seconds)).await } => waited,
+        };
         if seconds > 0 && view.vm.awaits_dhcp() {
             let cause = waited.map_or_else(|error| error.to_string(), |()| format!("none came in {seconds} s"));
             let detail =
