@@ -1,7 +1,6 @@
 //! Set-up, tests, the demo and benchmarks.
 
 mod bench;
-mod clock;
 mod demo;
 mod project;
 mod rig;

@@ -29,6 +29,7 @@ use std::process::ExitCode;
 pub use clock::Clock;
 pub use options::Options;
 pub use simulation::Simulation;
+pub use vcd::timing::{PerVm, Timing as VcdTiming};
 
 /// The arguments of `vmuster sim`.
 #[derive(Debug, clap::Args)]

@@ -1,14 +1,8 @@
 //! The least in which any client could do a run's work.
 
-// The simulator does not export its profiles, so their one definition is compiled in here too.
-#[rustfmt::skip]
-#[allow(dead_code, reason = "floors need only the durations of tasks")]
-#[path = "../../../crates/sim/src/vcd/timing.rs"]
-mod timing;
+use vmuster_sim::VcdTiming as Timing;
 
-use self::timing::Timing;
 use super::run::{Run, Style, Work};
-use crate::clock::float;
 
 pub(super) struct Floor {
     /// On the run's own clock.
@@ -21,7 +15,7 @@ pub(super) fn of(run: &Run) -> Option<Floor> {
     let timing = Timing::named(run.profile).expect("rows name the simulator's profiles");
     let vms = run.lab.vms_each as usize;
     let copied = timing.add_vms.of(vms) + timing.power_on.of(vms);
-    let composed = copied + timing.network_change + timing.inline_settings_per_vm * float(vms);
+    let composed = copied + timing.network_change + timing.inline_settings_per_vm * f64::from(run.lab.vms_each);
     let each_vapp = match (run.work, run.style) {
         (Work::Apply, Style::Copies) => copied,
         (Work::Apply, Style::Composed) => composed,
@@ -32,7 +26,7 @@ pub(super) fn of(run: &Run) -> Option<Floor> {
         _ => return None,
     };
     let vapps = f64::from(run.lab.vapps);
-    let rounds = (vapps / float(timing.task_slots)).max(1.0);
+    let rounds = (vapps / f64::from(u32::try_from(timing.task_slots).ok()?)).max(1.0);
     Some(Floor { seconds: each_vapp * rounds / f64::from(run.speed), task_seconds: each_vapp * vapps })
 }
 

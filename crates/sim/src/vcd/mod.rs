@@ -15,7 +15,7 @@ mod refs;
 mod render;
 mod routes;
 mod sessions;
-mod timing;
+pub(crate) mod timing;
 mod version;
 mod world;
 

@@ -7,17 +7,17 @@ use crate::clock::{Seconds, float};
 /// A fixed part, and a part for each VM acted on.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(test, derive(PartialEq, serde::Deserialize))]
-pub(super) struct PerVm(Seconds, Seconds);
+pub struct PerVm(Seconds, Seconds);
 
 impl PerVm {
-    pub(super) fn of(self, vms: usize) -> Seconds {
+    pub fn of(self, vms: usize) -> Seconds {
         self.0 + self.1 * float(vms)
     }
 }
 
 #[derive(Clone, Debug)]
 #[cfg_attr(test, derive(PartialEq, serde::Deserialize), serde(deny_unknown_fields))]
-pub(super) struct Timing {
+pub struct Timing {
     pub task_slots: usize,
     pub request_slots: usize,
     pub request: Seconds,
@@ -72,7 +72,7 @@ const PESSIMISTIC: Timing = Timing {
 };
 
 impl Timing {
-    pub(super) fn named(profile: &str) -> anyhow::Result<Self> {
+    pub fn named(profile: &str) -> anyhow::Result<Self> {
         match profile {
             "typical" => Ok(TYPICAL),
             "pessimistic" => Ok(PESSIMISTIC),
