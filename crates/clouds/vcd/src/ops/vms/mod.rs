@@ -27,7 +27,7 @@ pub(super) use target::Sizes;
 pub use wish::{Attachment, InternalDiskWish, Media, NewVm, NicWish, Presence, VmWish, cores_for};
 
 use super::batch::{Call, Reply};
-use crate::{Client, Error, Failure, Outcome, Result, VappName, VmId, VmView};
+use crate::{Client, Error, Failure, Outcome, Result, Source, VappName, VmId, VmView};
 use recipe::Recipe;
 
 pub(super) enum Request {
@@ -88,7 +88,14 @@ pub(super) fn existing(outcome: VmOutcome) -> Outcome<VmView> {
 impl Client {
     /// Creates a VM, or finishes the one that an earlier run began. It starts only once its settings are confirmed.
     pub async fn create_vm(&self, vapp: &VappName, new: NewVm) -> Outcome<VmView> {
-        existing(self.call(vapp, Request::Create(Box::new(new))).await)
+        // The template is looked up while the batch gathers. The batch then reports any failure of that.
+        let source = new.source.clone();
+        let look_ahead = async {
+            if let Source::Template { template, .. } = &source {
+                let _ = self.template(vapp, template).await;
+            }
+        };
+        existing(tokio::join!(self.call(vapp, Request::Create(Box::new(new))), look_ahead).0)
     }
 
     pub async fn update_vm(&self, vapp: &VappName, id: VmId, wish: VmWish) -> Outcome<VmView> {
