@@ -10,8 +10,15 @@ use tokio_util::sync::CancellationToken;
 
 use crate::lock;
 
-/// The longest that a batch waits for company, and that an announced call is waited for.
+/// The longest that an announced call is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
+/// The longest that a batch waits while calls keep coming. An engine needs most of a minute for a few thousand.
+const LONGEST_WAIT: Duration = Duration::from_mins(2);
+/// An engine stalls for longer the more it has under way, so each call of a burst lengthens the silence that ends it.
+const STALL_PER_CALL: Duration = Duration::from_millis(1);
+const LONGEST_STALL: Duration = Duration::from_secs(2);
+/// A gap that is part of no burst, beyond its stall.
+const BURST_GAP: Duration = Duration::from_millis(250);
 
 /// Watches the calls that reach the whole process.
 ///
@@ -27,13 +34,18 @@ pub struct Arrivals {
 #[derive(Debug, Default)]
 struct State {
     last_call: Option<Instant>,
+    /// The silence that the present burst has earned.
+    stall: Duration,
     announced: VecDeque<Instant>,
 }
 
 impl Arrivals {
     /// Notes a sign that the caller is still at work.
     pub fn touch(&self) {
-        lock(&self.state).last_call = Some(Instant::now());
+        let now = Instant::now();
+        let mut state = lock(&self.state);
+        let continues = state.last_call.replace(now).is_some_and(|last| now - last <= BURST_GAP + state.stall);
+        state.stall = if continues { (state.stall + STALL_PER_CALL).min(LONGEST_STALL) } else { Duration::ZERO };
     }
 
     /// Notes that a call is on its way.
@@ -71,9 +83,9 @@ impl Arrivals {
             let none_expected = self.none_expected.notified();
             let until = {
                 let state = lock(&self.state);
-                let silence = state.last_call.map_or(start, |at| at.max(start)) + quiet;
+                let silence = state.last_call.map_or(start, |at| at.max(start)) + quiet + state.stall;
                 let expiry = state.announced.back().map_or(start, |at| *at + PATIENCE);
-                silence.max(expiry).min(start + PATIENCE)
+                silence.max(expiry).min(start + LONGEST_WAIT)
             };
             if until <= Instant::now() {
                 return;
@@ -112,7 +124,21 @@ mod tests {
                 arrivals.touch();
             }
         };
-        assert_eq!(millis_to_lull(&arrivals, calls).await, 850);
+        assert_eq!(millis_to_lull(&arrivals, calls).await, 852);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_large_burst_outlasts_a_stall_of_the_engine() {
+        let arrivals = Arrivals::default();
+        let calls = async {
+            (0..5000).for_each(|_| arrivals.touch());
+            sleep(Duration::from_millis(1500)).await;
+            arrivals.touch();
+        };
+        assert_eq!(millis_to_lull(&arrivals, calls).await, 1500 + 2250);
+        sleep(Duration::from_secs(1)).await;
+        arrivals.touch();
+        assert_eq!(millis_to_lull(&arrivals, async {}).await, 250);
     }
 
     #[tokio::test(start_paused = true)]
