@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use vmuster_testkit::simulator::Power;
 use vmuster_testkit::vcd::{nic, org_network, vapp_with};
-use vmuster_testkit::{merged, wait_for};
+use vmuster_testkit::{Running, merged, wait_for};
 
 use crate::support::{Scene, instant};
 
@@ -21,7 +21,24 @@ fn the_address_reaches_the_state() -> Result<()> {
 }
 
 #[test]
-fn a_wait_holds_up_no_other_work_in_the_vapp_and_can_be_interrupted() -> Result<()> {
+fn a_wait_holds_up_no_other_work_in_the_vapp() -> Result<()> {
+    let (scene, _apply) = run_every_vm_while_web_waits()?;
+    assert_eq!(scene.cloud.vm("web")?.ips, [""; 0]);
+    Ok(())
+}
+
+#[test]
+fn ctrl_c_ends_a_wait_and_records_the_vm() -> Result<()> {
+    let (scene, apply) = run_every_vm_while_web_waits()?;
+
+    apply.interrupt()?;
+    apply.wait()?;
+
+    scene.check_all_recorded()
+}
+
+/// `late` is asked for only after the batch in which `web` starts to wait for an address that never comes.
+fn run_every_vm_while_web_waits() -> Result<(Scene, Running)> {
     const WITHOUT_DHCP: &str = "vcd_vapp_org_network.isolated";
     const LONGER_THAN_ANY_TEST: u32 = 1_000_000;
     let config = vapp_with(&["early", "late", "web"])
@@ -34,11 +51,7 @@ fn a_wait_holds_up_no_other_work_in_the_vapp_and_can_be_interrupted() -> Result<
     let apply = scene.workspace.start_apply()?;
 
     wait_for("every VM to run", || Ok((scene.vms_that_are(Power::On)?.len() == 3).then_some(())))?;
-
-    assert_eq!(scene.cloud.vm("web")?.ips, [""; 0]);
-    apply.interrupt()?;
-    apply.wait()?;
-    scene.check_all_recorded()
+    Ok((scene, apply))
 }
 
 fn waiting_on(network: &str, seconds: u32) -> Value {

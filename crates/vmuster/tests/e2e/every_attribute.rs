@@ -8,7 +8,7 @@ use vmuster_testkit::{Config, State, differences};
 use crate::support::Scene;
 
 /// What the cloud does not record, or records only where the configuration names it, so no import can find it.
-const NOT_IMPORTABLE: [&str; 17] = [
+const NOT_IMPORTABLE: [&str; 18] = [
     "accept_all_eulas",
     "allow_vm_reboot",
     "boot_image",
@@ -16,6 +16,7 @@ const NOT_IMPORTABLE: [&str; 17] = [
     "catalog_name",
     "consolidate_disks_on_create",
     "copy_from_vm_id",
+    "delete_source",
     "imported",
     "network_dhcp_wait_seconds",
     "override_template_disk",
@@ -93,8 +94,8 @@ fn import_again(scene: &Scene, made: &State, prefix: &str) -> Result<()> {
     };
     let lost = |address: &&str| differences(address, &importable(&made[address]), &importable(&imported[address]));
     assert_eq!(addresses.iter().flat_map(lost).collect::<Vec<_>>(), [""; 0], "the import differs");
-    // An import forgets which resources depend on which, and with that the order of a destroy.
-    scene.workspace.refresh().map(drop)
+    scene.apply_again()?;
+    scene.check_settled()
 }
 
 fn import_id(address: &str, resource: &Value) -> String {

@@ -51,6 +51,7 @@ pub(super) fn with_networks() -> Configs {
         "vapp_name": "${vcd_vapp.plain.name}",
         "gateway": "192.168.8.1",
         "netmask": "255.255.255.128",
+        "guest_vlan_allowed": false,
     });
     let first = Config::default()
         .with(LAB, lab)

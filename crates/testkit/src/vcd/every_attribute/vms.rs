@@ -55,8 +55,14 @@ pub(super) fn configs(home: Home, source: Source, session: &Session) -> Result<C
             [merged(by_id, disks), by_name]
         }
         Source::Empty => [
-            json!({"boot_image_id": session.media_id("installer.iso")?}),
-            json!({"catalog_name": "shared-catalog", "boot_image": "installer.iso", "os_type": "ubuntu64Guest", "hardware_version": "vmx-17"}),
+            // With no guest to report an address, the official provider sits out the wait on every read.
+            json!({"boot_image_id": session.media_id("installer.iso")?, "network_dhcp_wait_seconds": 1}),
+            json!({
+                "catalog_name": "shared-catalog",
+                "boot_image": "installer.iso",
+                "os_type": "ubuntu64Guest",
+                "hardware_version": "vmx-17",
+            }),
         ],
         Source::Copy => [merged(json!({"copy_from_vm_id": format!("${{{other}.id}}")}), disks), by_name],
     };
