@@ -1,6 +1,5 @@
 //! Decides when a burst of calls is over.
 
-use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::lock;
 
-/// The longest that an announced call is waited for.
+/// The silence after which a call that was announced is no longer expected.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// The longest that a batch waits while calls keep coming. An engine needs most of a minute for a few thousand.
 const LONGEST_WAIT: Duration = Duration::from_mins(2);
@@ -36,7 +35,8 @@ struct State {
     last_call: Option<Instant>,
     /// The silence that the present burst has earned.
     stall: Duration,
-    announced: VecDeque<Instant>,
+    /// Calls that were announced and have not come.
+    expected: usize,
 }
 
 impl Arrivals {
@@ -50,19 +50,14 @@ impl Arrivals {
 
     /// Notes that a call is on its way.
     pub fn announce(&self) {
-        let now = Instant::now();
-        let mut state = lock(&self.state);
-        let expired = state.announced.partition_point(|at| *at + PATIENCE <= now);
-        state.announced.drain(..expired);
-        state.announced.push_back(now);
+        lock(&self.state).expected += 1;
     }
 
-    /// Notes that an announced call came. Calls have no identity, so the newest announcement goes: one that never
-    /// comes true then stays the oldest, and expires.
+    /// Notes that an announced call came.
     pub fn arrive(&self) {
         let mut state = lock(&self.state);
-        state.announced.pop_back();
-        if state.announced.is_empty() {
+        state.expected = state.expected.saturating_sub(1);
+        if state.expected == 0 {
             self.none_expected.notify_waiters();
         }
     }
@@ -82,14 +77,17 @@ impl Arrivals {
         loop {
             let none_expected = self.none_expected.notified();
             let until = {
-                let state = lock(&self.state);
-                let silence = state.last_call.map_or(start, |at| at.max(start)) + quiet + state.stall;
-                let expiry = state.announced.back().map_or(start, |at| *at + PATIENCE);
-                silence.max(expiry).min(start + LONGEST_WAIT)
+                let mut state = lock(&self.state);
+                let silence = if state.expected > 0 { PATIENCE } else { quiet + state.stall };
+                let until = (state.last_call.map_or(start, |at| at.max(start)) + silence).min(start + LONGEST_WAIT);
+                if until <= Instant::now() {
+                    if std::mem::take(&mut state.expected) > 0 {
+                        self.none_expected.notify_waiters();
+                    }
+                    return;
+                }
+                until
             };
-            if until <= Instant::now() {
-                return;
-            }
             tokio::select! {
                 () = tokio::time::sleep_until(until) => {}
                 () = none_expected => {}
@@ -151,6 +149,20 @@ mod tests {
             arrivals.arrive();
         };
         assert_eq!(millis_to_lull(&arrivals, late_call).await, 4250);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn announced_calls_are_waited_for_as_long_as_they_keep_coming() {
+        let arrivals = Arrivals::default();
+        (0..5).for_each(|_| arrivals.announce());
+        let slow_calls = async {
+            for _ in 0..5 {
+                sleep(Duration::from_secs(10)).await;
+                arrivals.touch();
+                arrivals.arrive();
+            }
+        };
+        assert_eq!(millis_to_lull(&arrivals, slow_calls).await, 50_250);
     }
 
     #[tokio::test(start_paused = true)]
