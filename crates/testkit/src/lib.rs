@@ -24,7 +24,7 @@ pub use plan::{Change, Plan};
 pub use process::Process;
 pub use provider::{Handshake, Provider};
 pub use running::Running;
-pub use schema::Schema;
+pub use schema::{Schema, schema_differences};
 pub use simulator::Simulator;
 pub use state::{State, differences};
 pub use tool::{Engine, Tool};

@@ -66,6 +66,37 @@ impl Block {
     }
 }
 
+/// Where two providers' schemas, as `providers schema -json` shows them, would treat a value differently.
+pub fn schema_differences(ours: Value, official: Value) -> Vec<String> {
+    differences("", &comparable(ours), &comparable(official))
+}
+
+/// Drops what has no effect on values: descriptions, and the marks that we add to the provider's own secrets.
+fn essence(schema: &mut Value, ignored: &[&str]) {
+    let Value::Object(object) = schema else { return };
+    // Only leaves go, because `description` is also the name of an attribute.
+    object.retain(|key, value| value.is_object() || !ignored.contains(&key.as_str()));
+    object.values_mut().for_each(|value| essence(value, ignored));
+}
+
+fn comparable(mut schemas: Value) -> Value {
+    essence(&mut schemas, &["description", "description_kind"]);
+    essence(&mut schemas["provider"], &["sensitive"]);
+    schemas
+}
+
+fn differences(path: &str, ours: &Value, official: &Value) -> Vec<String> {
+    match (ours, official) {
+        (Value::Object(one), Value::Object(other)) => {
+            let keys = one.keys().chain(other.keys().filter(|key| !one.contains_key(*key)));
+            keys.flat_map(|key| differences(&format!("{path}.{key}"), &ours[key], &official[key])).collect()
+        }
+        _ if ours == official => Vec::new(),
+        (Value::Null, _) => vec![format!("{path} is missing")],
+        _ => vec![format!("{path} is {ours}, not {official}")],
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

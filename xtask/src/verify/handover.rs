@@ -73,7 +73,7 @@ impl Made {
 }
 
 /// Prints the findings, and is met if there are none.
-fn none_of(findings: &[String], subject: String, target: &str) -> Verdict {
+pub(super) fn none_of(findings: &[String], subject: String, target: &str) -> Verdict {
     if !findings.is_empty() {
         eprintln!("{subject}\n  {}", findings.join("\n  "));
     }

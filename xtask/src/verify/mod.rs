@@ -3,6 +3,7 @@
 mod handover;
 mod lab_example;
 mod pyvcloud;
+mod schemas;
 mod trace;
 
 use std::path::PathBuf;
@@ -54,6 +55,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
         check(format!("official, {}", trace.lab), &|subject| trace.replay(&rig, &official, subject));
     }
     check("pyvcloud".to_owned(), &|subject| pyvcloud::list_vms(project, &rig, &python, subject));
+    check("schemas".to_owned(), &|subject| schemas::compare(&rig, &official, subject));
     check("every attribute".to_owned(), &|subject| handover::check_coverage(&rig, &official, subject));
     for (name, config) in handover::configs() {
         check(name, &|subject| handover::check(&rig, &config, &official, subject));
