@@ -104,7 +104,7 @@ impl<M: NetworkModel> Resource for NetworkResource<M> {
     async fn read(vcd: &Vcd, state: M) -> Result<Option<M>, Diagnostics> {
         let read = async {
             let (client, vapp) = locate(vcd, &state).await?;
-            client.network(&vapp, text(state.name()), stored_id(&state.membership().id, NetworkId::parse)?).await
+            client.network(&vapp, stored_id(&state.membership().id, NetworkId::parse)?).await
         };
         let found = read.await.map_err(|error| context(&state, "read").explain(&error))?;
         let Some(view) = found.filter(|view| view.network.kind == M::KIND) else { return Ok(None) };
@@ -125,7 +125,7 @@ impl<M: NetworkModel> Resource for NetworkResource<M> {
             let (client, vapp) = locate(vcd, &state).await?;
             let Membership { id, reboot_vapp_on_removal, .. } = state.membership();
             let id = stored_id(&id, NetworkId::parse)?;
-            client.detach_network(&vapp, text(state.name()), id, is_true(reboot_vapp_on_removal)).await
+            client.detach_network(&vapp, id, is_true(reboot_vapp_on_removal)).await
         };
         let conflict_advice = Some(
             "Set `reboot_vapp_on_removal = true` and apply that first, to let the vApp be stopped for the removal.",

@@ -1,6 +1,8 @@
 //! Only a confirmed absence removes a resource from the state.
 
 use anyhow::Result;
+use serde_json::json;
+use vmuster_testkit::Config;
 use vmuster_testkit::simulator::Power;
 use vmuster_testkit::vcd::vapp_with;
 
@@ -55,6 +57,32 @@ fn a_new_vm_of_the_same_name_is_not_mistaken_for_ours() -> Result<()> {
 
     assert_eq!(scene.workspace.plan()?.actions(), ["create vcd_vapp_vm.web"]);
     Ok(())
+}
+
+#[test]
+fn a_new_vapp_of_the_same_name_keeps_its_network_through_our_destroy() -> Result<()> {
+    let scene = Scene::applied(&vapp_with(&[]))?;
+    scene.cloud.delete_group("lab")?;
+    scene.stranger(&vapp_with(&[]))?.apply()?;
+
+    assert_eq!(scene.workspace.plan()?.actions(), ["create vcd_vapp.lab", "create vcd_vapp_org_network.lab"]);
+    scene.workspace.run(&["destroy", "-auto-approve", "-json", "-refresh=false"])?.success()?;
+
+    assert_eq!(scene.cloud.groups()?[0].networks, ["lab-net"]);
+    Ok(())
+}
+
+#[test]
+fn a_clone_can_take_the_place_of_its_source() -> Result<()> {
+    let mut scene = Scene::new()?;
+    scene.stranger(&vapp_with(&["web"]).with("vcd_vapp_vm.web", json!({"power_on": false})))?.apply()?;
+    let source = scene.cloud.groups()?.remove(0).id;
+    let clone = json!({"name": "moved", "source_type": "vapp", "source_id": source, "delete_source": true});
+
+    scene.apply(&Config::default().with("vcd_cloned_vapp.moved", clone))?;
+
+    assert_eq!(scene.cloud.vm("web")?.group, "moved");
+    scene.check_settled()
 }
 
 cases!(a_failed_read_drops_nothing:

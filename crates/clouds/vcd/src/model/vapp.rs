@@ -54,6 +54,10 @@ impl Vapp {
         self.networks.iter().find(|network| network.name == name)
     }
 
+    pub(crate) fn has_nic_on(&self, network: &str) -> bool {
+        self.vms.iter().flat_map(|vm| &vm.nics.all).any(|nic| nic.network.as_deref() == Some(network))
+    }
+
     /// Whether a task is at work on the vApp as a whole.
     pub fn is_busy(&self) -> bool {
         !self.active_tasks.is_empty()

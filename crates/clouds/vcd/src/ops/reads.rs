@@ -60,11 +60,10 @@ impl Client {
     }
 
     /// Reads a vApp's network that the caller has on record. `None` means that it is certainly gone.
-    pub async fn network(&self, name: &VappName, network_name: &str, id: NetworkId) -> Result<Option<NetworkView>> {
+    pub async fn network(&self, name: &VappName, id: NetworkId) -> Result<Option<NetworkView>> {
         self.settle(id).await;
         let view = |vapp: Arc<Vapp>| {
-            let by_id = vapp.networks.iter().find(|network| network.id == id);
-            Some(NetworkView { network: by_id.or(vapp.network_named(network_name))?.clone(), vapp: vapp.clone() })
+            Some(NetworkView { network: vapp.networks.iter().find(|network| network.id == id)?.clone(), vapp })
         };
         if let Some(found) = self.find_vapp(name).await?.and_then(view) {
             return Ok(Some(found));

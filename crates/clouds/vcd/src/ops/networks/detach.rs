@@ -8,15 +8,15 @@ use crate::ops::workbench::Workbench;
 use crate::{Client, Error, Failure, NetworkId, Power, Result, Vapp, VappName, VappNetwork};
 
 pub(crate) struct Detach {
-    name: String,
+    id: NetworkId,
     may_restart: bool,
     pub(in crate::ops) reply: Reply<()>,
 }
 
 impl Client {
     /// With `may_restart`, running VMs are stopped for the removal and started again.
-    pub async fn detach_network(&self, vapp: &VappName, name: &str, id: NetworkId, may_restart: bool) -> Result<()> {
-        let call = |reply| Call::Detach(Detach { name: name.into(), may_restart, reply });
+    pub async fn detach_network(&self, vapp: &VappName, id: NetworkId, may_restart: bool) -> Result<()> {
+        let call = |reply| Call::Detach(Detach { id, may_restart, reply });
         self.merged(vapp, call).await.map_err(|failure| failure.error)?;
         self.settle(id).await;
         Ok(())
@@ -29,7 +29,11 @@ impl Workbench<'_> {
         let is_running = self.vapp.vms.iter().any(|vm| vm.deployed);
         let (restarting, gentle): (Vec<_>, Vec<_>) = calls.into_iter().partition(|call| is_running && call.may_restart);
         for (calls, may_restart) in [(gentle, false), (restarting, true)] {
-            let names: Vec<_> = calls.iter().map(|call| call.name.clone()).collect();
+            // One that is gone gets a name that no network has. Another of its old name is someone else's.
+            let name = |call: &Detach| {
+                self.vapp.networks.iter().find(|network| network.id == call.id).map(|network| network.name.clone())
+            };
+            let names: Vec<_> = calls.iter().map(|call| name(call).unwrap_or_default()).collect();
             let outcomes = self.remove_each_network(&names, may_restart).await;
             for (call, outcome) in calls.into_iter().zip(outcomes) {
                 let _ = call.reply.send(outcome.map_err(Failure::from));
@@ -80,9 +84,8 @@ impl Workbench<'_> {
 
 /// One write that drops several networks. Any that may be in use is left to a `DELETE`, where the server checks that.
 fn remove_idle_networks(vapp: &Vapp, names: &[String]) -> Option<Change> {
-    let has_nic =
-        |name: &str| vapp.vms.iter().flat_map(|vm| &vm.nics.all).any(|nic| nic.network.as_deref() == Some(name));
-    let goes = |network: &&VappNetwork| !vapp.deployed && names.contains(&network.name) && !has_nic(&network.name);
+    let goes =
+        |network: &&VappNetwork| !vapp.deployed && names.contains(&network.name) && !vapp.has_nic_on(&network.name);
     let (going, staying): (Vec<_>, Vec<_>) = vapp.networks.iter().partition(goes);
     (going.len() > 1).then(|| replace_networks(vapp, staying.into_iter().map(|network| network.element.clone())))
 }
