@@ -58,6 +58,20 @@ fn resizing_the_vm_keeps_its_disks() -> Result<()> {
     scene.check_settled()
 }
 
+#[test]
+fn a_vm_and_its_disk_change_in_one_task_when_they_arrive_together() -> Result<()> {
+    let independent = with_data_disk().with(DATA, json!({"vapp_name": "lab", "vm_name": "web"}));
+    let mut scene = Scene::applied(&with_data_disk())?;
+    scene.apply(&independent)?;
+
+    let both = independent.with(WEB, json!({"description": "busy"})).with(DATA, json!({"size_in_mb": 2048}));
+    let tasks = scene.apply(&both)?;
+
+    assert_eq!(tasks.0.len(), 1, "{:?}", tasks.operations());
+    assert_eq!((scene.cloud.vm("web")?.description.as_str(), disk_sizes(&scene)?), ("busy", vec![2048, ROOT_SIZE]));
+    scene.check_settled()
+}
+
 fn with_data_disk() -> Config {
     vapp_with(&["web"]).with(DATA, internal_disk(WEB, 0))
 }

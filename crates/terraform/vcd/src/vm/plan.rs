@@ -119,6 +119,7 @@ impl Settings {
     /// An import cannot learn how a VM was made, and that says nothing about one that exists.
     fn keep_unknowable(&mut self, prior: &Self, config: &Self) {
         self.accept_all_eulas = prior.accept_all_eulas;
+        self.prevent_update_power_off = prior.prevent_update_power_off;
         self.consolidate_disks_on_create = prior.consolidate_disks_on_create;
         self.vm_name_in_template.clone_from(&prior.vm_name_in_template);
         self.copy_from_vm_id.clone_from(&prior.copy_from_vm_id);

@@ -112,7 +112,8 @@ impl Settings {
             force_customization: is_true(block(self).force),
             // A VM is stopped only by a plan that says so, but any apply makes sure that one which should run does.
             power: if is_true(self.power_on) { Some(Power::On) } else { flag(|it| &it.power_on).map(|_| Power::Off) },
-            keep_running: is_true(self.prevent_update_power_off),
+            // The plan of an imported VM keeps the value that the import guessed.
+            keep_running: is_true(config.prevent_update_power_off),
             sizing_policy: new_policy,
         }
     }
