@@ -24,6 +24,7 @@ mod interruption;
 mod login;
 mod logins;
 mod merging;
+mod other_servers;
 mod parallelism;
 mod power;
 mod random_sequences;

@@ -81,7 +81,7 @@ fn summary(file: &str) -> Option<String> {
             )
         }
         Descriptor::ROOT => {
-            let Descriptor { startup, disks } = read(file);
+            let Descriptor { startup, disks, .. } = read(file);
             format!(
                 "{:?} {:?}",
                 startup.step("spec2-vm1"),

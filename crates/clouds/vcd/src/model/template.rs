@@ -1,5 +1,7 @@
 //! What new VMs and vApps are copied from.
 
+use std::collections::BTreeMap;
+
 use super::{Customization, DiskSlot, NO_NETWORK, Nics, Startup};
 use crate::Result;
 use crate::xml::{Element, Node, Read};
@@ -29,11 +31,13 @@ pub(crate) struct TemplateNetwork {
     pub(crate) element: Element,
 }
 
-/// A template's OVF descriptor, which alone shows its disks and start order.
+/// A template's OVF descriptor, which alone shows its hardware and start order.
 #[derive(Debug)]
 pub(crate) struct Descriptor {
     pub(crate) startup: Startup,
     pub(crate) disks: Vec<TemplateDisk>,
+    /// By the name of the VM.
+    pub(crate) cores_per_socket: BTreeMap<String, i64>,
 }
 
 #[derive(Debug)]
@@ -82,15 +86,19 @@ impl Read for Descriptor {
 
     fn read(node: Node<'_, '_>) -> Result<Self> {
         const DISK_ITEM: &str = "17";
-        let mut disks = Vec::new();
+        let (mut disks, mut cores_per_socket) = (Vec::new(), BTreeMap::new());
         for vm in node.descendants("VirtualSystem") {
             let items = || vm.children("VirtualHardwareSection/Item");
+            let name = vm.get("Name").or(vm.get("@id")).unwrap_or_default();
+            for item in items() {
+                cores_per_socket.extend(item.value("CoresPerSocket")?.map(|cores| (name.to_owned(), cores)));
+            }
             for item in items().filter(|item| item.get("ResourceType") == Some(DISK_ITEM)) {
                 let controller = items().find(|other| other.get("InstanceID") == item.get("Parent"));
                 let bus = controller.map_or(Ok(None), |controller| controller.value("Address"))?;
                 let sub_type = item.text("HostResource@busSubType");
                 disks.push(TemplateDisk {
-                    vm: vm.get("Name").or(vm.get("@id")).unwrap_or_default().into(),
+                    vm: name.into(),
                     slot: DiskSlot::in_descriptor(
                         &sub_type,
                         bus.unwrap_or(0),
@@ -103,7 +111,7 @@ impl Read for Descriptor {
             }
         }
         let startup = node.descendants(Startup::ROOT).next().map(Startup::read).transpose()?;
-        Ok(Self { startup: startup.unwrap_or_default(), disks })
+        Ok(Self { startup: startup.unwrap_or_default(), disks, cores_per_socket })
     }
 }
 

@@ -81,7 +81,16 @@ impl Client {
                 recipes.into_iter().map(|recipe| (recipe.name.clone(), Request::Finish(Box::new(recipe)))).collect();
             let outcome = async {
                 bench.ensure_networks(&composition.networks).await?;
-                bench.bring_about(&composition, requests, &mut composed).await
+                // An instantiate may keep the networks that were mapped away, and may leave NICs on them.
+                let is_wanted = |name: &String| composition.networks.iter().any(|wish| wish.name() == name);
+                let replaced = composition.network_mapping.keys().filter(|name| !is_wanted(name)).cloned();
+                let (used, idle): (Vec<_>, Vec<_>) = replaced.partition(|name| bench.vapp.has_nic_on(name));
+                bench.remove_networks(&idle, true).await?;
+                bench.bring_about(&composition, requests, &mut composed).await?;
+                if composed.vms.values().any(Result::is_err) {
+                    return Ok(());
+                }
+                bench.remove_networks(&used, true).await
             };
             let outcome = outcome.await;
             composed.vapp = Some(bench.vapp.clone());

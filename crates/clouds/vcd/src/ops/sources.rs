@@ -39,6 +39,7 @@ pub(super) struct Origin {
     pub(super) template: Option<Arc<Template>>,
     /// The vApp of a VM that is copied.
     pub(super) live_vapp: Option<VappId>,
+    pub(super) live_cores: Option<i64>,
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +86,7 @@ impl Client {
                 Ok(Origin {
                     vm: Some(template_vm(&template, vm.as_deref())?),
                     template: Some(template),
-                    live_vapp: None,
+                    ..Origin::default()
                 })
             }
             Source::Copy(id) => {
@@ -104,7 +105,12 @@ impl Client {
                     nics: vm.nics.clone(),
                     customization: vm.customization.clone(),
                 };
-                Ok(Origin { vm: Some(source), template: None, live_vapp: vm.vapp })
+                Ok(Origin {
+                    vm: Some(source),
+                    template: None,
+                    live_vapp: vm.vapp,
+                    live_cores: vm.hardware.cores_per_socket,
+                })
             }
         }
     }

@@ -74,8 +74,11 @@ fn a_mapped_network_of_the_template_becomes_an_organisation_network() -> Result<
     let config = from_template(&scene, "Lab-Networked", &[json!({"name": "router", "memory": 2048})])?;
     let mapping = json!({"org_networks": null, "network_mapping": {"outside": "lab-net-2"}});
 
-    assert_made_once(&scene.apply(&config.with(LAB, mapping))?);
+    scene.apply(&config.with(LAB, mapping))?;
 
+    let vapp = &scene.cloud.condition()?["vapps"][0];
+    let names = vapp["networks"].as_array().into_iter().flatten().map(|network| &network["name"]);
+    assert_eq!(names.collect::<Vec<_>>(), ["inside", "lab-net-2"]);
     let networks = |name| scene.cloud.vm(name).map(|vm| vm.nics.into_iter().map(|nic| nic.network).collect::<Vec<_>>());
     assert_eq!(networks("router")?, ["lab-net-2", "inside"]);
     assert_eq!(networks("client")?, ["inside"]);

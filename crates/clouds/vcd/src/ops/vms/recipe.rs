@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::NewVm;
 use super::target::Target;
+use super::{NewVm, cores_for};
 use crate::model::SourceVm;
 use crate::xml::Element;
 use crate::{Client, Error, Hardware, Nics, Result, Subject, VappId, VappName};
@@ -18,6 +18,8 @@ pub(in crate::ops) struct Recipe {
     /// The vApp of a VM that is copied.
     pub(in crate::ops) live_vapp: Option<VappId>,
     pub(super) grown_disks: Vec<Element>,
+    /// Those of the source, where the wish names CPUs but no cores.
+    pub(super) source_cores: Option<i64>,
 }
 
 impl Client {
@@ -52,6 +54,11 @@ impl Client {
             }
             _ => {}
         }
+        let source_cores = match (&origin.vm, &origin.template) {
+            _ if wish.cpus.is_none() || wish.cores_per_socket.is_some() => None,
+            (Some(vm), Some(template)) => self.descriptor(template).await?.cores_per_socket.get(&vm.name).copied(),
+            _ => origin.live_cores,
+        };
         Ok(Recipe {
             name: new.name,
             target,
@@ -59,6 +66,7 @@ impl Client {
             accept_eulas: new.accept_eulas,
             live_vapp: origin.live_vapp,
             grown_disks,
+            source_cores,
         })
     }
 }
@@ -125,8 +133,10 @@ impl Recipe {
 
     fn sections(&self, name: &'static str, source: &SourceVm) -> Option<Element> {
         let wish = &self.target.wish;
-        let hardware =
-            Hardware::inline_section(wish.cpus, wish.cores_per_socket, wish.memory_mb, self.grown_disks.clone());
+        // CPUs that do not fill the source's sockets would fail the task.
+        let fewer_cores = wish.cpus.zip(self.source_cores).map(|(cpus, cores)| cores_for(cpus, cores));
+        let cores = wish.cores_per_socket.or(fewer_cores).filter(|cores| Some(*cores) != self.source_cores);
+        let hardware = Hardware::inline_section(wish.cpus, cores, wish.memory_mb, self.grown_disks.clone());
         let customizes = !source.customization.short_of(&wish.customization).is_empty();
         let customization = customizes.then(|| source.customization.with(&wish.customization).to_element());
         Some(Element::new(name).children([hardware, self.nics(), customization].into_iter().flatten()))

@@ -50,7 +50,15 @@ fn update(vapp: &Vapp, n: usize, wish: VmWish) -> Job {
 }
 
 pub(super) fn recipe(name: &str, target: Target, source: Option<SourceVm>) -> Recipe {
-    Recipe { name: name.into(), target, source, accept_eulas: true, live_vapp: None, grown_disks: Vec::new() }
+    Recipe {
+        name: name.into(),
+        target,
+        source,
+        accept_eulas: true,
+        live_vapp: None,
+        grown_disks: Vec::new(),
+        source_cores: None,
+    }
 }
 
 pub(super) fn create(vapp: &Vapp, recipe: Recipe, nonce: &str) -> Job {
