@@ -92,7 +92,7 @@ impl Settings {
             hardware_version: words(|it| &it.hardware_version),
             firmware: words(|it| &it.firmware),
             boot: self.boot(prior),
-            media: self.media(prior),
+            media: self.media(prior, config),
             storage_profile: words(|it| &it.storage_profile),
             placement_policy: words(|it| &it.placement_policy_id),
             consolidate: is_new && is_true(self.consolidate_disks_on_create),
@@ -131,9 +131,11 @@ impl Settings {
         }
     }
 
-    fn media(&self, prior: &Self) -> Option<Media> {
+    fn media(&self, prior: &Self, config: &Self) -> Option<Media> {
         let named = |it: &Self| [&it.boot_image_id, &it.boot_image].map(|image| text(image).to_owned());
-        let in_catalog = |name: &str| Media::InCatalog { catalog: text(&self.catalog_name).into(), name: name.into() };
+        // The plan of an imported VM keeps a placeholder for the catalog.
+        let in_catalog =
+            |name: &str| Media::InCatalog { catalog: text(&config.catalog_name).into(), name: name.into() };
         let media =
             MediaId::parse(text(&self.boot_image_id)).map(Media::Id).or(self.boot_image.non_empty().map(in_catalog));
         (named(prior) != named(self)).then(|| media.unwrap_or(Media::Nothing))
