@@ -86,11 +86,8 @@ impl Client {
                 let replaced = composition.network_mapping.keys().filter(|name| !is_wanted(name)).cloned();
                 let (used, idle): (Vec<_>, Vec<_>) = replaced.partition(|name| bench.vapp.has_nic_on(name));
                 bench.remove_networks(&idle, true).await?;
-                bench.bring_about(&composition, requests, &mut composed).await?;
-                if composed.vms.values().any(Result::is_err) {
-                    return Ok(());
-                }
-                bench.remove_networks(&used, true).await
+                (composition.removed_networks, composition.may_restart) = (used, true);
+                bench.bring_about(&composition, requests, &mut composed).await
             };
             let outcome = outcome.await;
             composed.vapp = Some(bench.vapp.clone());
@@ -131,11 +128,7 @@ impl Client {
             let changes = std::mem::take(&mut composition.change)
                 .into_iter()
                 .map(|(vm, id, wish)| (vm, Request::Update(id, Box::new(wish))));
-            bench.bring_about(&composition, adds.chain(changes).collect(), &mut composed).await?;
-            if composed.vms.values().any(Result::is_err) {
-                return Ok(());
-            }
-            bench.remove_networks(&composition.removed_networks, composition.may_restart).await
+            bench.bring_about(&composition, adds.chain(changes).collect(), &mut composed).await
         };
         let error = Box::pin(work).await.err();
         Composed { vapp: Some(bench.vapp.clone()), error, ..composed }
@@ -262,7 +255,12 @@ impl Workbench<'_> {
         let (names, requests): (Vec<_>, Vec<_>) = requests.into_iter().unzip();
         let outcomes = self.converge(requests, &composition.start_order).await;
         composed.vms.extend(names.into_iter().zip(outcomes.into_iter().map(existing)));
-        self.set_start_order(&composition.start_order).await
+        self.set_start_order(&composition.start_order).await?;
+        // A VM that failed may still be on a network that is to go.
+        if composed.vms.values().any(Result::is_err) {
+            return Ok(());
+        }
+        self.remove_networks(&composition.removed_networks, composition.may_restart).await
     }
 }
 
