@@ -94,6 +94,11 @@ impl Rules<'_> {
     fn plan_vm(&self, config: &VmBlock, planned: &mut VmBlock, diagnostics: &mut Diagnostics) -> bool {
         let at = block_path(self.config, config.name());
         let Some(before) = self.prior.and_then(|prior| prior.block(config.name())) else {
+            let exists = self.prior.is_some_and(|prior| prior.member(config.name()).is_some());
+            if exists && config.vm.vm_name_in_template.non_empty().is_some_and(|source| source != config.name()) {
+                let problem = "cannot change the source of a VM that exists. Add the block without it, then set it";
+                diagnostics.push(invalid(at.child("vm_name_in_template"), problem));
+            }
             self.plan_block(None, config, planned, diagnostics);
             return false;
         };

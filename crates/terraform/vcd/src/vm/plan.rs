@@ -40,6 +40,10 @@ impl Settings {
         if !is_unset(&self.boot_image) && is_unset(&self.catalog_name) {
             refuse("catalog_name", "must be set together with `boot_image`");
         }
+        let names_catalog = !self.catalog_name.is_unknown() && !is_unset(&self.catalog_name);
+        if names_catalog && is_unset(&self.template_name) && is_unset(&self.boot_image) {
+            refuse("template_name", "must be set together with `catalog_name`");
+        }
         if self.customization.items().iter().any(|customization| is_true(customization.force)) {
             let detail = "Every plan will show this, and every apply will restart the VM, until `force` is unset.";
             diagnostics.push(
@@ -60,9 +64,6 @@ impl Settings {
         }
         if self.has_source() {
             return;
-        }
-        if !is_unset(&self.catalog_name) && is_unset(&self.boot_image) {
-            return refuse("template_name", "must be set together with `catalog_name`");
         }
         let needed = [
             ("os_type", &self.os_type),

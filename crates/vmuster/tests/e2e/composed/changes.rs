@@ -6,7 +6,7 @@ use vmuster_testkit::simulator::Power;
 use vmuster_testkit::vcd::{MEMORY, POWER_OFF, POWER_ON, RECOMPOSE, vm_block};
 use vmuster_testkit::{Config, Tool, merged};
 
-use super::{ALL_VMS, LAB, applied_with_both_sources, lab};
+use super::{ALL_VMS, LAB, applied_with_both_sources, from_template, lab};
 use crate::support::{Scene, Tasks, assert_mentions, instant};
 
 #[test]
@@ -41,6 +41,18 @@ fn removing_a_vm_is_announced() -> Result<()> {
     let (_, warnings) = change_web(&mut scene, &lab(&[vm_block("db")]))?;
 
     assert_eq!((scene.cloud.vms()?.len(), warnings), (1, 1));
+    Ok(())
+}
+
+#[test]
+fn a_block_for_a_templates_vm_cannot_name_a_source_that_would_go_unused() -> Result<()> {
+    let mut scene = Scene::new()?;
+    scene.apply(&from_template(&scene, "Lab-Template", &[])?)?;
+
+    for (argument, value) in [("catalog_name", "shared-catalog"), ("vm_name_in_template", "vm2")] {
+        let config = from_template(&scene, "Lab-Template", &[json!({"name": "vm1", argument: value})])?;
+        assert_mentions(&scene.refusal(&config)?, &[argument]);
+    }
     Ok(())
 }
 
