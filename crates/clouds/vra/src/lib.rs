@@ -1,0 +1,1 @@
+//! A client of vRealize Automation 7 and 8.

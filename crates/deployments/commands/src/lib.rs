@@ -1,0 +1,1 @@
+//! The deployment commands of the CLI.

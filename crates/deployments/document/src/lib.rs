@@ -1,0 +1,1 @@
+//! YAML with positions, ops files and variables, as the BOSH CLI reads them.

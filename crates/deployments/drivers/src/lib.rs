@@ -1,0 +1,1 @@
+//! What a deploy asks of a cloud, and each cloud's answer.

@@ -1,0 +1,1 @@
+//! Releases, links and rendered job templates.

@@ -1,0 +1,1 @@
+//! Manifests and cloud configs of both dialects as one typed model.

@@ -1,0 +1,1 @@
+//! Decides zones, addresses, ids, disks and the order of a deploy.

@@ -1,0 +1,1 @@
+//! The vra7, vra7-legacy and vra providers.
