@@ -1,96 +1,44 @@
-//! `cargo xtask bench`: the same work through vmuster and the official provider.
+//! `cargo xtask bench`: vmuster beside its peers, held to the speed targets.
 
-mod floor;
-mod measure;
-mod report;
-mod rows;
-mod run;
-mod schedule;
+mod deployments;
+mod local;
+mod vcd;
+mod vra;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use self::measure::measure;
-use self::report::Report;
-use self::rows::Row;
-use self::run::Run;
-use crate::project::{Build, Project, step};
-use crate::rig::Rig;
+use crate::project::{Build, Project};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the rows whose names contain one of these, such as "1 x 8" or "composed"
-    filters: Vec<String>,
-    /// The executable of the official vcd provider; without it, vmuster is timed alone
-    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
-    official: Option<PathBuf>,
+    #[command(subcommand)]
+    suite: Suite,
     /// Measure this vmuster executable instead of making a release build
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", global = true)]
     vmuster: Option<PathBuf>,
-    /// Run the cloud at least this fast, to try the harness; nothing is then judged
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    speed: Option<u32>,
-    /// Make at most this many vApps in a run, to try the harness; nothing is then judged
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    max_vapps: Option<u32>,
+}
+
+#[derive(clap::Subcommand)]
+enum Suite {
+    /// The Cloud Director provider (about 35 minutes)
+    Vcd(vcd::Args),
+    /// The vRealize Automation providers (about 25 minutes)
+    Vra(vra::Args),
+    /// Planning, unchanged deploys and interpolation
+    Deployments(deployments::Args),
+    /// A deploy of local VMs
+    Local(local::Args),
 }
 
 pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
-    let rows = args.rows()?;
-    let build = || project.build(Build::Release);
-    let rig = Rig::new(project, &args.vmuster.clone().map_or_else(build, Ok)?)?;
-    let official = args.official.as_deref().map(|path| rig.provider.official_counterpart(path)).transpose()?;
-
-    step("Timing the provider's start");
-    let is_trial = args.speed.is_some() || args.max_vapps.is_some();
-    let report = Report::new(rows, measure::start_up(&rig.provider)?, is_trial);
-    let runs = report.distinct_runs();
-    let report = Mutex::new(report);
-    schedule::perform_all(runs, &|run| {
-        step(&format!("Starting {run}"));
-        let provider = official.as_ref().filter(|_| run.is_official).unwrap_or(&rig.provider);
-        let result = measure(&rig, &run, provider);
-        match &result {
-            Ok(measurement) => step(&format!("Finished {run} in {:.1} s", measurement.seconds)),
-            Err(error) => step(&format!("Failed {run}: {error:#}")),
-        }
-        let mut report = report.lock().expect("a run does not panic");
-        report.record(run, result.ok());
-        print!("{}", report.rows_completed_by(&run));
-    })?;
-
-    let report = report.into_inner().expect("a run does not panic");
-    print!("\n{report}");
-    if official.is_none() {
-        println!("vmuster was timed alone: name the official provider with `--official`.");
-    }
-    report.verdicts().pronounce()
-}
-
-impl Args {
-    fn rows(&self) -> Result<Vec<Row>> {
-        let mut rows = rows::all();
-        let names: Vec<_> = rows.iter().map(Row::name).collect();
-        for filter in &self.filters {
-            ensure!(
-                names.iter().any(|name| name.contains(filter)),
-                "no row matches `{filter}`; the rows are {names:#?}"
-            );
-        }
-        rows.retain(|row| self.filters.is_empty() || self.filters.iter().any(|filter| row.name().contains(filter)));
-        for row in &mut rows {
-            row.ours = self.scaled(row.ours);
-            row.baseline = row.baseline.filter(|run| !run.is_official || self.official.is_some());
-            row.baseline = row.baseline.map(|run| self.scaled(run));
-        }
-        Ok(rows)
-    }
-
-    fn scaled(&self, mut run: Run) -> Run {
-        run.speed = run.speed.max(self.speed.unwrap_or(1));
-        run.lab.vapps = run.lab.vapps.min(self.max_vapps.unwrap_or(u32::MAX));
-        run
+    let vmuster =
+        args.vmuster.as_ref().map_or_else(|| project.build(Build::Release), |path| Ok(path.canonicalize()?))?;
+    match &args.suite {
+        Suite::Vcd(args) => vcd::run(project, &vmuster, args),
+        Suite::Vra(args) => vra::run(project, &vmuster, args),
+        Suite::Deployments(args) => deployments::run(project, &vmuster, args),
+        Suite::Local(args) => local::run(project, &vmuster, args),
     }
 }

@@ -13,7 +13,7 @@ use crate::verdict::Verdict;
 
 pub(super) const REQUIREMENT: &str = "pyvcloud==23.0.4";
 
-const SCRIPT: &str = "xtask/src/verify/list_vms.py";
+const SCRIPT: &str = "xtask/src/verify/vcd/list_vms.py";
 
 /// A VM as the script prints it.
 #[derive(Debug, Deserialize, PartialEq)]

@@ -1,0 +1,92 @@
+//! The same Cloud Director work through vmuster and the official provider.
+
+mod floor;
+mod measure;
+mod report;
+mod rows;
+mod run;
+mod schedule;
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Result, ensure};
+
+use self::measure::measure;
+use self::report::Report;
+use self::rows::Row;
+use self::run::Run;
+use crate::project::{Project, step};
+use crate::rig::Rig;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Run only the rows whose names contain one of these, such as "1 x 8" or "composed"
+    filters: Vec<String>,
+    /// The executable of the official vcd provider; without it, vmuster is timed alone
+    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
+    official: Option<PathBuf>,
+    /// Run the cloud at least this fast, to try the harness; nothing is then judged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    speed: Option<u32>,
+    /// Make at most this many vApps in a run, to try the harness; nothing is then judged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_vapps: Option<u32>,
+}
+
+pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> {
+    let rows = args.rows()?;
+    let rig = Rig::new(project, vmuster)?;
+    let official = args.official.as_deref().map(|path| rig.provider.official_counterpart(path)).transpose()?;
+
+    step("Timing the provider's start");
+    let is_trial = args.speed.is_some() || args.max_vapps.is_some();
+    let report = Report::new(rows, measure::start_up(&rig.provider)?, is_trial);
+    let runs = report.distinct_runs();
+    let report = Mutex::new(report);
+    schedule::perform_all(runs, &|run| {
+        step(&format!("Starting {run}"));
+        let provider = official.as_ref().filter(|_| run.is_official).unwrap_or(&rig.provider);
+        let result = measure(&rig, &run, provider);
+        match &result {
+            Ok(measurement) => step(&format!("Finished {run} in {:.1} s", measurement.seconds)),
+            Err(error) => step(&format!("Failed {run}: {error:#}")),
+        }
+        let mut report = report.lock().expect("a run does not panic");
+        report.record(run, result.ok());
+        print!("{}", report.rows_completed_by(&run));
+    })?;
+
+    let report = report.into_inner().expect("a run does not panic");
+    print!("\n{report}");
+    if official.is_none() {
+        println!("vmuster was timed alone: name the official provider with `--official`.");
+    }
+    report.verdicts().pronounce()
+}
+
+impl Args {
+    fn rows(&self) -> Result<Vec<Row>> {
+        let mut rows = rows::all();
+        let names: Vec<_> = rows.iter().map(Row::name).collect();
+        for filter in &self.filters {
+            ensure!(
+                names.iter().any(|name| name.contains(filter)),
+                "no row matches `{filter}`; the rows are {names:#?}"
+            );
+        }
+        rows.retain(|row| self.filters.is_empty() || self.filters.iter().any(|filter| row.name().contains(filter)));
+        for row in &mut rows {
+            row.ours = self.scaled(row.ours);
+            row.baseline = row.baseline.filter(|run| !run.is_official || self.official.is_some());
+            row.baseline = row.baseline.map(|run| self.scaled(run));
+        }
+        Ok(rows)
+    }
+
+    fn scaled(&self, mut run: Run) -> Run {
+        run.speed = run.speed.max(self.speed.unwrap_or(1));
+        run.lab.vapps = run.lab.vapps.min(self.max_vapps.unwrap_or(u32::MAX));
+        run
+    }
+}
