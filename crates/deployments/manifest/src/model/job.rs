@@ -1,0 +1,49 @@
+//! Jobs, their releases and their links.
+
+use std::collections::BTreeMap;
+
+use vmuster_document::Origin;
+
+use super::Properties;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Release {
+    pub name: String,
+    /// As written, perhaps `latest`.
+    pub version: String,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Job {
+    pub name: String,
+    /// None only where the manifest lists no releases: the job is then looked for in all that are given.
+    pub release: Option<String>,
+    /// Its own if it has the key, else its group's merged deeply over the deployment's.
+    pub properties: Properties,
+    /// By the link's name in the job's spec.
+    pub provides: BTreeMap<String, Provides>,
+    /// By the link's name in the job's spec.
+    pub consumes: BTreeMap<String, Consumes>,
+    pub origin: Origin,
+}
+
+/// What the manifest says of a link that a job provides.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Provides {
+    /// `nil`.
+    Off { origin: Origin },
+    /// `alias` is the manifest's `as`.
+    On { alias: Option<String>, origin: Origin },
+}
+
+/// What the manifest says of a link that a job consumes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Consumes {
+    /// `nil`.
+    Off { origin: Origin },
+    /// From a provider in this deployment. `network` is one that exists.
+    Provider { from: Option<String>, network: Option<String>, origin: Origin },
+    /// Written out by hand.
+    Manual { address: Option<String>, instances: Vec<serde_json::Value>, properties: Properties, origin: Origin },
+}
