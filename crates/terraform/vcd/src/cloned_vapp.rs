@@ -133,12 +133,11 @@ impl Resource for ClonedVapp {
 
 impl Model {
     fn context(&self, verb: &str) -> Context {
-        Context { vapp_argument: "name", ..Context::new(format!("Cannot {verb} vApp {:?}", text(&self.name))) }
+        Context::of_vapp(verb, text(&self.name))
     }
 
     async fn locate<'a>(&self, vcd: &'a Vcd) -> Result<(&'a Client, VappName, VappId), Error> {
-        let (client, name) = vcd.locate(&self.org, &self.vdc, &self.name).await?;
-        Ok((client, name, stored_id(&self.id, VappId::parse)?))
+        vcd.locate_stored([&self.org, &self.vdc, &self.name], &self.id).await
     }
 
     fn showing(&self, vapp: &Vapp) -> Self {

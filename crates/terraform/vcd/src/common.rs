@@ -80,6 +80,16 @@ pub(crate) struct ImportId<'a> {
 }
 
 impl Vcd {
+    /// The client, and the name and id of a vApp that is in the state.
+    pub(crate) async fn locate_stored(
+        &self,
+        [org, vdc, name]: [&Attr<String>; 3],
+        id: &Attr<String>,
+    ) -> Result<(&Client, VappName, VappId), Error> {
+        let (client, name) = self.locate(org, vdc, name).await?;
+        Ok((client, name, stored_id(id, VappId::parse)?))
+    }
+
     /// Reads the vApp of an id of the form `org.vdc.vapp`, which is followed by a `part` if the resource is one.
     pub(crate) async fn find_import<'a>(
         &self,

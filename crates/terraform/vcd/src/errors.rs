@@ -28,6 +28,11 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// For a resource that is the vApp `name` itself.
+    pub(crate) fn of_vapp(verb: &str, name: &str) -> Self {
+        Self { vapp_argument: "name", ..Self::new(format!("Cannot {verb} vApp {name:?}")) }
+    }
+
     pub(crate) fn new(summary: String) -> Self {
         Self {
             summary,

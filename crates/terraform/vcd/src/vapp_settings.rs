@@ -4,7 +4,7 @@ use vmuster_plugin::{Attr, Diagnostics, Path, block};
 use vmuster_vcd::{Client, Error, Vapp, VappId, VappName, VappWish};
 
 use crate::Vcd;
-use crate::common::{changed, list, sendable, status_attributes, stored_id, text, usable_name};
+use crate::common::{changed, list, sendable, status_attributes, text, usable_name};
 use crate::errors::Context;
 use crate::metadata::{self, Ignored, Labels, TextMap};
 
@@ -60,7 +60,7 @@ pub(crate) fn wished_properties(prior: &Attr<TextMap>, planned: &Attr<TextMap>) 
 
 impl VappSettings {
     pub(crate) fn context(&self, verb: &str) -> Context {
-        Context { vapp_argument: "name", ..Context::new(format!("Cannot {verb} vApp {:?}", text(&self.name))) }
+        Context::of_vapp(verb, text(&self.name))
     }
 
     fn ignored(&self, vcd: &Vcd) -> Ignored {
@@ -69,8 +69,7 @@ impl VappSettings {
 
     /// The client, and the name and id of the vApp in this state.
     pub(crate) async fn locate<'a>(&self, vcd: &'a Vcd) -> Result<(&'a Client, VappName, VappId), Error> {
-        let (client, name) = vcd.locate(&self.org, &self.vdc, &self.name).await?;
-        Ok((client, name, stored_id(&self.id, VappId::parse)?))
+        vcd.locate_stored([&self.org, &self.vdc, &self.name], &self.id).await
     }
 
     pub(crate) fn plan(&mut self, vcd: &Vcd, prior: Option<&Self>, config: &Self, diagnostics: &mut Diagnostics) {

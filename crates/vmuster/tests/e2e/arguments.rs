@@ -129,6 +129,22 @@ fn shares_need_a_custom_priority() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn customization_cannot_be_forced_on_a_vm_that_stays_off() -> Result<()> {
+    let config = vapp_with(&["web"]).with(WEB, json!({"power_on": false, "customization": [{"force": true}]}));
+    assert_mentions(&Scene::new()?.refusal(&config)?, &["force", "power_on"]);
+    Ok(())
+}
+
+#[test]
+fn an_unknown_argument_that_turns_out_null_is_not_refused() -> Result<()> {
+    let null_later = "${vcd_vapp.lab.id == \"\" ? \"1\" : null}";
+    let arguments = json!({"cpu_priority": "HIGH", "cpu_shares": null_later});
+    let scene = Scene::applied(&vapp_with(&["web"]).with(WEB, arguments))?;
+    assert_eq!(scene.workspace.state()?[WEB]["cpu_priority"], "HIGH");
+    scene.check_settled()
+}
+
 under_both_engines!(an_error_points_at_its_argument);
 fn an_error_points_at_its_argument(engine: Tool) -> Result<()> {
     let mut scene = Scene::under(engine, &instant())?;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use serde_json::json;
-use vmuster_testkit::vcd::vapp_with;
-use vmuster_testkit::{Config, Tool};
+use vmuster_testkit::vcd::{larger_root_disk, vapp_with};
+use vmuster_testkit::{Config, Tool, merged};
 
 use crate::support::{Scene, assert_mentions, instant};
 
@@ -30,6 +30,26 @@ fn what_someone_else_made_imports_and_is_then_ours(engine: Tool) -> Result<()> {
     let web = scene.cloud.vm("web")?;
     assert_eq!((web.id, web.memory), (id, 4096));
     scene.destroy().map(drop)
+}
+
+under_both_engines!(a_disk_override_grows_the_disk_of_an_imported_vm);
+fn a_disk_override_grows_the_disk_of_an_imported_vm(engine: Tool) -> Result<()> {
+    let mut scene = Scene::under(engine, &instant())?;
+    scene.apply(&config())?;
+    scene.workspace.run(&["state", "rm", WEB])?.success()?;
+    scene.workspace.import(WEB, "lab.lab-vdc.lab.web")?;
+    let id = scene.cloud.vm("web")?.id;
+    let overridden =
+        |change| config().with(WEB, json!({"override_template_disk": [merged(larger_root_disk(), change)]}));
+
+    assert_eq!(scene.apply(&overridden(json!({})))?.0.len(), 1);
+
+    assert_eq!(scene.cloud.vm("web")?.id, id);
+    assert_eq!(scene.workspace.refresh()?[WEB]["internal_disk"][0]["size_in_mb"], 32768);
+    scene.check_settled()?;
+    scene.apply(&overridden(json!({"size_in_mb": 20480})))?.assert_none();
+    assert_mentions(&scene.refusal(&overridden(json!({"unit_number": 3})))?, &["override_template_disk", "0:3"]);
+    Ok(())
 }
 
 #[test]

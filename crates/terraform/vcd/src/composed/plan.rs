@@ -68,6 +68,7 @@ pub(super) fn plan(
         warn_of_loss("deleted and made anew", &rebuilt, planned, diagnostics);
     }
     if is_true(prior.imported) {
+        check_mapping_is_met(prior, planned, diagnostics);
         return plan_after_import(prior, config, planned);
     }
     plan_networks(prior, config, planned, diagnostics);
@@ -82,6 +83,17 @@ fn warn_of_loss(fate: &str, names: &[&str], planned: &Model, diagnostics: &mut D
     }
 }
 
+/// The arguments of `block` that ask for a VM to be made otherwise than a template's VM is by default.
+fn making_arguments(block: &VmBlock) -> impl Iterator<Item = &'static str> {
+    let vm = &block.vm;
+    let arguments = [
+        ("vm_name_in_template", vm.vm_name_in_template.non_empty().is_some_and(|source| source != block.name())),
+        ("consolidate_disks_on_create", is_true(vm.consolidate_disks_on_create)),
+        ("accept_all_eulas", vm.accept_all_eulas == Attr::Known(false)),
+    ];
+    arguments.into_iter().filter_map(|(argument, is_asked)| is_asked.then_some(argument))
+}
+
 struct Rules<'a> {
     vcd: &'a Vcd,
     prior: Option<&'a Model>,
@@ -94,10 +106,9 @@ impl Rules<'_> {
     fn plan_vm(&self, config: &VmBlock, planned: &mut VmBlock, diagnostics: &mut Diagnostics) -> bool {
         let at = block_path(self.config, config.name());
         let Some(before) = self.prior.and_then(|prior| prior.block(config.name())) else {
-            let exists = self.prior.is_some_and(|prior| prior.member(config.name()).is_some());
-            if exists && config.vm.vm_name_in_template.non_empty().is_some_and(|source| source != config.name()) {
-                let problem = "cannot change the source of a VM that exists. Add the block without it, then set it";
-                diagnostics.push(invalid(at.child("vm_name_in_template"), problem));
+            if self.prior.is_some_and(|prior| prior.member(config.name()).is_some()) {
+                let problem = "acts only as a VM is made, and this one exists. Add the block without it, then set it";
+                diagnostics.extend(making_arguments(config).map(|argument| invalid(at.child(argument), problem)));
             }
             self.plan_block(None, config, planned, diagnostics);
             return false;
@@ -178,6 +189,22 @@ fn plan_networks(prior: &Model, config: &Model, planned: &Model, diagnostics: &m
         {
             let problem = "cannot change its subnet. Add a network of another name, and move the VMs to it";
             diagnostics.push(invalid(Path::attribute("vapp_network").index(position), problem));
+        }
+    }
+}
+
+/// A mapping acts only as a vApp is made, so an imported one must have no NIC left that it would have moved.
+fn check_mapping_is_met(prior: &Model, planned: &Model, diagnostics: &mut Diagnostics) {
+    let Some(mapping) = planned.network_mapping.get() else { return };
+    for before in prior.vm.items() {
+        let nics = planned.block(before.name()).unwrap_or(before).vm.network.items();
+        let mut kept = nics.iter().filter(|nic| before.vm.network.items().contains(nic)).map(|nic| text(&nic.name));
+        if let Some(from) = kept.find(|name| mapping.get(*name).is_some_and(|to| to != name)) {
+            let problem = format!(
+                "applies only when the vApp is created, and VM {:?} is on {from:?}. Move it with `network` blocks",
+                before.name()
+            );
+            diagnostics.push(invalid(Path::attribute("network_mapping"), &problem));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A VM's attributes and rules, and the resources and data sources of one VM.
 
+mod imported;
 mod nics;
 mod plan;
 mod resource;

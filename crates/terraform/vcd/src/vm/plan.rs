@@ -13,6 +13,11 @@ pub(super) fn is_unset(attribute: &Attr<String>) -> bool {
     !attribute.is_unknown() && attribute.non_empty().is_none_or(|text| text == IMPORTED)
 }
 
+/// An unknown value is neither set nor unset. The engine checks again once it is known.
+fn is_set(attribute: &Attr<String>) -> bool {
+    !attribute.is_unknown() && !is_unset(attribute)
+}
+
 /// Marks a value that the configuration leaves to the server as one that will change.
 fn recompute<T>(config: &Attr<T>, planned: &mut Attr<T>) {
     if config.is_null() {
@@ -33,15 +38,14 @@ impl Settings {
             ("cpu_shares", self.cpu_shares, &self.cpu_priority),
             ("memory_shares", self.memory_shares, &self.memory_priority),
         ] {
-            if !shares.is_null() && priority.non_empty().is_some_and(|priority| priority != "CUSTOM") {
+            if shares.get().is_some() && priority.non_empty().is_some_and(|priority| priority != "CUSTOM") {
                 refuse(argument, "can be set only with the priority \"CUSTOM\"");
             }
         }
-        if !is_unset(&self.boot_image) && is_unset(&self.catalog_name) {
+        if is_set(&self.boot_image) && is_unset(&self.catalog_name) {
             refuse("catalog_name", "must be set together with `boot_image`");
         }
-        let names_catalog = !self.catalog_name.is_unknown() && !is_unset(&self.catalog_name);
-        if names_catalog && is_unset(&self.template_name) && is_unset(&self.boot_image) {
+        if is_set(&self.catalog_name) && is_unset(&self.template_name) && is_unset(&self.boot_image) {
             refuse("template_name", "must be set together with `catalog_name`");
         }
         if self.customization.items().iter().any(|customization| is_true(customization.force)) {
@@ -56,10 +60,10 @@ impl Settings {
     /// Checks that a new VM can be made. An imported one need not say where it came from.
     pub(crate) fn check_source(&self, at: &Path, diagnostics: &mut Diagnostics) {
         let mut refuse = |argument, problem| diagnostics.push(invalid(at.child(argument), problem));
-        if !is_unset(&self.template_name) && is_unset(&self.catalog_name) {
+        if is_set(&self.template_name) && is_unset(&self.catalog_name) {
             refuse("catalog_name", "must be set together with `template_name`");
         }
-        if !is_unset(&self.vm_name_in_template) && is_unset(&self.template_name) && is_unset(&self.vapp_template_id) {
+        if is_set(&self.vm_name_in_template) && is_unset(&self.template_name) && is_unset(&self.vapp_template_id) {
             refuse("vm_name_in_template", "needs a template");
         }
         if self.has_source() {
@@ -97,11 +101,15 @@ impl Settings {
             diagnostics.push(invalid(at.child("href"), "is chosen by Cloud Director, and cannot be set"));
         }
         if let Some(prior) = prior {
-            if is_true(prior.imported) {
-                self.keep_unknowable(prior, config);
-            }
             self.plan_side_effects(prior, config);
+            if is_true(prior.imported) {
+                self.plan_imported(prior, config, at, diagnostics);
+            }
             self.plan_power(prior, at, diagnostics);
+        }
+        if self.power_on == Attr::Known(false) && self.customization.items().iter().any(|it| is_true(it.force)) {
+            let problem = "needs `power_on`, since a guest is customized as it starts";
+            diagnostics.push(invalid(at.child("customization").index(0).child("force"), problem));
         }
         if let Some((cpus, cores)) =
             self.cpus.get().zip(self.cpu_cores.get()).filter(|(cpus, cores)| **cores > 0 && *cpus % *cores != 0)
@@ -114,28 +122,6 @@ impl Settings {
         if self.boot_options.items().iter().any(|boot| is_true(boot.efi_secure_boot)) && text(&self.firmware) == "bios"
         {
             diagnostics.push(invalid(at.child("firmware"), "must be \"efi\" while `efi_secure_boot` is true"));
-        }
-    }
-
-    /// An import cannot learn how a VM was made, and that says nothing about one that exists.
-    fn keep_unknowable(&mut self, prior: &Self, config: &Self) {
-        self.accept_all_eulas = prior.accept_all_eulas;
-        self.prevent_update_power_off = prior.prevent_update_power_off;
-        self.consolidate_disks_on_create = prior.consolidate_disks_on_create;
-        self.vm_name_in_template.clone_from(&prior.vm_name_in_template);
-        self.copy_from_vm_id.clone_from(&prior.copy_from_vm_id);
-        self.override_template_disk.clone_from(&prior.override_template_disk);
-        if config.guest_properties.is_null() {
-            self.guest_properties.clone_from(&prior.guest_properties);
-        }
-        // Settings that the VM already has need no update.
-        let is_met = |key: &Attr<String>, value: &Attr<String>| {
-            prior.extra_config.items().iter().any(|has| (&has.key, &has.value) == (key, value))
-        };
-        if !self.set_extra_config.is_unknown()
-            && self.set_extra_config.items().iter().all(|setting| is_met(&setting.key, &setting.value))
-        {
-            self.set_extra_config.clone_from(&prior.set_extra_config);
         }
     }
 
@@ -194,7 +180,9 @@ impl Settings {
             }
         }
         if self.storage_profile != prior.storage_profile {
-            self.internal_disk = Attr::Unknown;
+            for disk in self.internal_disk.items_mut() {
+                (disk.storage_profile, disk.iops) = (Attr::Unknown, Attr::Unknown);
+            }
         }
         if !same_set(&self.set_extra_config, &prior.set_extra_config) {
             self.extra_config = Attr::Unknown;

@@ -22,7 +22,7 @@ block! {
         /// The URN of the template to copy.
         vapp_template_id: String = optional().replace().check(urn("vapptemplate")).same_when(either_is_imported)
             .conflicts_with(&["template_name", "catalog_name"]),
-        /// The catalog that holds `template_name` or `boot_image`.
+        /// The catalog that holds `template_name` or `boot_image`. It is searched only when one of those is used or changed.
         catalog_name: String = optional().deprecated("Use vapp_template_id.").same_when(either_is_imported),
         /// The name of the template to copy.
         template_name: String = optional().replace().deprecated("Use vapp_template_id.").same_when(either_is_imported),
@@ -30,7 +30,7 @@ block! {
         vm_name_in_template: String = optional().replace(),
         /// The URN of a VM to copy, which must be off.
         copy_from_vm_id: String = optional().replace().check(urn("vm")).conflicts_with(&["template_name", "vapp_template_id", "catalog_name"]),
-        /// Accepts the template's licence agreements.
+        /// Accepts the template's licence agreements, as the VM is made.
         accept_all_eulas: bool = optional().default(true),
         /// Free text.
         description: String = optional_computed().check(sendable),
@@ -151,7 +151,7 @@ block! {
 
     /// What the guest is told at its first start.
     pub struct Customization {
-        /// Restarts the VM and customizes it again, on every apply for as long as it is set.
+        /// Restarts the VM and customizes it again, on every apply for as long as it is set. It needs `power_on`.
         force: bool = optional().default(false),
         /// Whether the guest is customized at all.
         enabled: bool = optional_computed(),

@@ -43,6 +43,10 @@ impl Settings {
     /// What this plan changes. Without a `prior`, that is all that it sets.
     pub(crate) fn wish(&self, vcd: &Vcd, prior: Option<&Self>, config: &Self) -> VmWish {
         let metadata = self.labels.wish(prior.map(|prior| &prior.labels), &config.labels, &self.ignored(vcd));
+        let disks = match prior {
+            None => self.override_template_disk.items().iter().map(disk_override).collect(),
+            Some(prior) => self.changed_disks(prior),
+        };
         let (is_new, nothing) = (prior.is_none(), Self::default());
         let prior = prior.unwrap_or(&nothing);
         let number = |part: fn(&Self) -> &Attr<i64>| changed(part(prior), part(self));
@@ -96,7 +100,7 @@ impl Settings {
             storage_profile: words(|it| &it.storage_profile),
             placement_policy: words(|it| &it.placement_policy_id),
             consolidate: is_new && is_true(self.consolidate_disks_on_create),
-            disks: self.override_template_disk.items().iter().filter(|_| is_new).map(disk_override).collect(),
+            disks,
             attached_disks: (!same_set(&prior.disk, &self.disk)).then(|| attachments.collect()),
             properties: wished_properties(&prior.guest_properties, &self.guest_properties),
             extra_config: extra_config
@@ -116,6 +120,27 @@ impl Settings {
             keep_running: is_true(config.prevent_update_power_off),
             sizing_policy: new_policy,
         }
+    }
+
+    /// The plan changes a disk of an existing VM only to meet an override that an import could not record.
+    fn changed_disks(&self, prior: &Self) -> Vec<InternalDiskWish> {
+        let disks = prior.internal_disk.items().iter().zip(self.internal_disk.items());
+        let wishes = disks.filter_map(|(before, disk)| {
+            let is_changed = changed(&before.size_in_mb, &disk.size_in_mb).is_some()
+                || changed(&before.iops, &disk.iops).is_some()
+                || changed(&before.storage_profile, &disk.storage_profile).is_some()
+                // Naming the profile that it has keeps the disk from following the VM to another.
+                || (prior.storage_profile != self.storage_profile && disk.storage_profile.get().is_some());
+            is_changed.then(|| DiskOverride {
+                bus_type: disk.bus_type.clone(),
+                bus_number: disk.bus_number,
+                unit_number: disk.unit_number,
+                size_in_mb: disk.size_in_mb,
+                iops: disk.iops,
+                storage_profile: disk.storage_profile.clone(),
+            })
+        });
+        wishes.map(|wish| disk_override(&wish)).collect()
     }
 
     fn boot(&self, prior: &Self) -> vmuster_vcd::BootOptions {

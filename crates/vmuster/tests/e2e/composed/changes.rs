@@ -49,7 +49,13 @@ fn a_block_for_a_templates_vm_cannot_name_a_source_that_would_go_unused() -> Res
     let mut scene = Scene::new()?;
     scene.apply(&from_template(&scene, "Lab-Template", &[])?)?;
 
-    for (argument, value) in [("catalog_name", "shared-catalog"), ("vm_name_in_template", "vm2")] {
+    let arguments = [
+        ("catalog_name", json!("shared-catalog")),
+        ("vm_name_in_template", json!("vm2")),
+        ("consolidate_disks_on_create", json!(true)),
+        ("accept_all_eulas", json!(false)),
+    ];
+    for (argument, value) in arguments {
         let config = from_template(&scene, "Lab-Template", &[json!({"name": "vm1", argument: value})])?;
         assert_mentions(&scene.refusal(&config)?, &[argument]);
     }

@@ -175,6 +175,22 @@ fn an_import_takes_the_vms_over_as_they_are(engine: Tool) -> Result<()> {
     scene.destroy().map(drop)
 }
 
+#[test]
+fn an_import_takes_a_mapping_only_if_the_nics_already_follow_it() -> Result<()> {
+    let mut scene = Scene::new()?;
+    let place = json!({"org": "lab", "vdc": "lab-vdc", "org_networks": null});
+    let mapped = from_template(&scene, "Lab-Networked", &[])?.with(LAB, place);
+    let config = mapped.clone().with(LAB, json!({"network_mapping": {"outside": "lab-net-2"}}));
+    scene.stranger(&config)?.apply()?;
+    scene.workspace.configure(&config)?;
+    scene.workspace.import(LAB, "lab.lab-vdc.lab")?;
+    scene.check_settled()?;
+
+    let unmet = mapped.with(LAB, json!({"network_mapping": {"lab-net-2": "lab-net"}}));
+    assert_mentions(&scene.refusal(&unmet)?, &["network_mapping", "router"]);
+    Ok(())
+}
+
 #[track_caller]
 fn assert_made_once(tasks: &Tasks) {
     let operations = tasks.operations();
