@@ -170,5 +170,11 @@ fn the_data_source_finds_a_disk_by_name_or_by_id() -> Result<()> {
     for name in ["id", "name", "description", "size_in_mb", "storage_profile", "sharing_type", "metadata_entry"] {
         assert_eq!(state.outputs["by_id"][name], state[DISK][name], "{name}");
     }
+
+    fs::write(
+        scene.workspace.path().join("reads.tf"),
+        READS.replace("{ id =", "{\nname = \"other\"\nid =").replace("data.id }", "data.id\n}"),
+    )?;
+    assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["that id is named"]);
     Ok(())
 }

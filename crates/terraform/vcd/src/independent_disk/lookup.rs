@@ -81,6 +81,10 @@ impl DataSource for DiskData {
                 }
             };
             let disk = client.find_disk(&place, id).await?.ok_or_else(absent)?;
+            if config.name.non_empty().is_some_and(|name| name != disk.name) {
+                let problem = format!("the disk with that id is named {:?}", disk.name);
+                return Err(Error::Invalid { subject: Subject::Argument("name"), problem });
+            }
             config.with_metadata(vcd, client, &disk).await
         };
         read.await.map_err(|error| config.context("read").explain(&error))
