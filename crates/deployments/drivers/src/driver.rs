@@ -22,6 +22,16 @@ pub trait Driver: Send + Sync {
     /// Whether [`Driver::reach`] can work. Without it only `--vms-only` deploys are possible.
     fn reaches_guests(&self) -> bool;
 
+    /// Whether [`Driver::grow_disk`] is worth asking for. If not, a disk's data is copied to a larger one.
+    fn grows_disks(&self) -> bool {
+        true
+    }
+
+    /// How many addresses at the start of each subnet the cloud keeps for itself, counting the network address.
+    fn first_addresses_kept(&self) -> u8 {
+        0
+    }
+
     /// Everything in these requests that the cloud would refuse. Changes nothing, in the cloud or on disk: a dry run
     /// calls it. The requests carry no keys yet, and the disks no VM.
     async fn check(&self, vms: &[VmRequest], disks: &[DiskRequest]) -> Result<Vec<Refusal>, DriverError>;
