@@ -52,6 +52,10 @@ struct Folder {
     alive: Mutex<Option<File>>,
     /// The key of each id that an entry made. The folder is read once, when it is first needed.
     keys: Mutex<Option<HashMap<String, String>>>,
+    /// The keys that earlier runs left for each kind of interchangeable thing. These too are read once.
+    leftovers: Mutex<Option<HashMap<String, Vec<String>>>>,
+    /// The ids that this run has returned to its caller.
+    delivered: Mutex<Vec<String>>,
 }
 
 /// This run's sole right to create what a key names. Dropping it keeps the entry, as a crash would.
@@ -72,6 +76,8 @@ impl Journal {
             run: Uuid::new_v4(),
             alive: Mutex::default(),
             keys: Mutex::default(),
+            leftovers: Mutex::default(),
+            delivered: Mutex::default(),
         }))
     }
 
@@ -83,17 +89,44 @@ impl Journal {
         let journal = self.clone();
         self.blocking(move |folder| {
             let _exclusive = folder.enter()?;
-            let earlier = folder.read::<T>(&key)?;
-            let inherited = earlier.is_some();
-            let entry = match earlier {
-                Some(entry) if folder.is_alive(entry.owner)? => return Err(Error::Held),
-                Some(entry) => Entry { owner: folder.run, ..entry },
-                None => Entry { key, owner: folder.run, id: None, evidence },
-            };
-            folder.write(&entry)?;
-            Ok(Claim { journal, key: entry.key, id: entry.id, evidence: entry.evidence, inherited })
+            match folder.read::<T>(&key)? {
+                Some(entry) if folder.is_alive(entry.owner)? => Err(Error::Held),
+                earlier => journal.take(earlier, key, evidence),
+            }
         })
         .await
+    }
+
+    /// As [`claim`](Self::claim), for things that have no name: all those of one `kind` are interchangeable.
+    pub async fn claim_any<T>(&self, kind: String, evidence: T) -> Result<Claim<T>, Error>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        let journal = self.clone();
+        self.blocking(move |folder| {
+            let _exclusive = folder.enter()?;
+            journal.take(folder.leftover(&kind)?, format!("{kind}#{}", Uuid::new_v4()), evidence)
+        })
+        .await
+    }
+
+    fn take<T: Serialize>(self, earlier: Option<Entry<T>>, key: String, evidence: T) -> Result<Claim<T>, Error> {
+        let (owner, inherited) = (self.0.run, earlier.is_some());
+        let entry = earlier.map_or(Entry { key, owner, id: None, evidence }, |entry| Entry { owner, ..entry });
+        self.0.write(&entry)?;
+        Ok(Claim { journal: self, key: entry.key, id: entry.id, evidence: entry.evidence, inherited })
+    }
+
+    /// Notes that `id` is on its way into the state.
+    pub fn deliver(&self, id: String) {
+        lock(&self.0.delivered).push(id);
+    }
+
+    /// Settles every id that was delivered. Call it when the run ends in good order.
+    pub fn close(&self) {
+        for id in std::mem::take(&mut *lock(&self.0.delivered)) {
+            let _ = self.0.settle(&id);
+        }
     }
 
     /// Drops the entry that made `id`. Call it once the state is known to hold that id.
@@ -172,13 +205,37 @@ impl Folder {
         read_entry(&self.entry_path(key))
     }
 
+    fn entries(&self) -> impl Iterator<Item = io::Result<Entry<IgnoredAny>>> {
+        let files = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|file| file.path());
+        let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+        files.filter_map(|path| read_entry(&path).transpose())
+    }
+
+    /// An entry of this kind that an ended run left.
+    fn leftover<T: DeserializeOwned>(&self, kind: &str) -> io::Result<Option<Entry<T>>> {
+        let mut leftovers = lock(&self.leftovers);
+        if leftovers.is_none() {
+            let mut by_kind = HashMap::<_, Vec<_>>::new();
+            for entry in self.entries() {
+                let key = entry?.key;
+                if let Some((kind, _)) = key.rsplit_once('#') {
+                    by_kind.entry(kind.to_owned()).or_default().push(key);
+                }
+            }
+            *leftovers = Some(by_kind);
+        }
+        while let Some(key) = leftovers.as_mut().and_then(|by_kind| by_kind.get_mut(kind)?.pop()) {
+            if let Some(entry) = self.read::<T>(&key)?
+                && !self.is_alive(entry.owner)?
+            {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
+    }
+
     fn settle(&self, id: &str) -> io::Result<()> {
-        let scan = || {
-            let files = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|file| file.path());
-            let entries = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
-            let made = entries.filter_map(|path| read_entry::<IgnoredAny>(&path).ok()?);
-            made.filter_map(|entry| Some((entry.id?, entry.key))).collect()
-        };
+        let scan = || self.entries().flatten().filter_map(|entry| Some((entry.id?, entry.key))).collect();
         let Some(key) = lock(&self.keys).get_or_insert_with(scan).remove(id) else { return Ok(()) };
         let _exclusive = self.exclusive()?;
         if self.read::<IgnoredAny>(&key)?.is_some_and(|entry| entry.id.as_deref() == Some(id)) {
@@ -265,6 +322,24 @@ mod tests {
             journal.settle(id.into()).await;
             assert_eq!(journal.claim(KEY.into(), 8).await.unwrap().inherited, stays);
         }
+    }
+
+    #[tokio::test]
+    async fn each_nameless_entry_is_inherited_once_unless_its_run_delivered_it_and_closed() {
+        let root = tempfile::tempdir().unwrap();
+        let first = Journal::new(root.path(), "cloud");
+        for id in ["lost", "delivered"] {
+            let mut claim = first.claim_any(KEY.into(), ()).await.unwrap();
+            claim.id = Some(id.into());
+            claim.save().await.unwrap();
+        }
+        first.deliver("delivered".into());
+        first.close();
+        drop(first);
+        let second = Journal::new(root.path(), "cloud");
+        assert!(!second.claim_any("another kind".into(), ()).await.unwrap().inherited);
+        assert_eq!(second.claim_any(KEY.into(), ()).await.unwrap().id.as_deref(), Some("lost"));
+        assert!(!second.claim_any(KEY.into(), ()).await.unwrap().inherited);
     }
 
     #[tokio::test]

@@ -1,16 +1,20 @@
 //! What every cloud client needs and no cloud is named in: HTTP, waiting, merged calls, shared reads and the journal.
 
 mod arrivals;
+mod gather;
 pub mod http;
 pub mod journal;
 mod lanes;
+mod login;
 mod rehearsal;
 mod secret;
 mod shared;
 mod waiting;
 
 pub use arrivals::Arrivals;
+pub use gather::Gather;
 pub use lanes::Lanes;
+pub use login::SharedLogin;
 pub use rehearsal::{Rehearsal, RehearsalError};
 pub use secret::Secret;
 pub use shared::{Memo, SharedPoll};
@@ -19,6 +23,6 @@ pub use waiting::{Backoff, Pace, Polling};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locks a mutex whose data stays valid even if a holder panicked.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

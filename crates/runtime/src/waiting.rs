@@ -97,6 +97,20 @@ impl Backoff {
         tokio::time::sleep(self.take().ok_or(error)?).await;
         Ok(())
     }
+
+    /// Repeats something that is harmless to repeat, for as long as it fails for a passing reason.
+    pub async fn retry<T, E, F: Future<Output = Result<T, E>>>(
+        mut self,
+        attempt: impl Fn() -> F,
+        is_transient: fn(&E) -> bool,
+    ) -> Result<T, E> {
+        loop {
+            match attempt().await {
+                Err(error) if is_transient(&error) => self.pause_or(error).await?,
+                outcome => return outcome,
+            }
+        }
+    }
 }
 
 #[cfg(test)]

@@ -19,6 +19,9 @@ pub trait Provider: Send + Sync + Sized + 'static {
     /// Hears what the engine is doing, which tells when a batch of calls is complete. It must not
     /// block.
     fn observe(&self, _event: Event) {}
+
+    /// Hears that the engine has finished with the provider in good order, and so holds every state that it was given.
+    fn close(&self) {}
 }
 
 /// What the engine is doing.
@@ -66,8 +69,9 @@ pub trait Resource: 'static {
     ) {
     }
 
-    /// Rewrites the stored state of an older `version` for the current one. Afterwards, missing
-    /// attributes become null and obsolete ones are dropped, so only other changes need code.
+    /// Rewrites stored state for the current schema. It sees the current `version` too, as some official providers
+    /// changed shape without a new one. Afterwards, missing attributes become null and obsolete ones are dropped, so
+    /// only other changes need code. In the state of Terraform 0.11, every primitive is a string.
     fn upgrade(_version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {
         Ok(state)
     }

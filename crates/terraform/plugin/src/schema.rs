@@ -39,9 +39,16 @@ pub(crate) struct AttributeSchema {
 
 pub(crate) struct NestedSchema {
     pub(crate) block: BlockSchema,
-    pub(crate) is_set: bool,
+    pub(crate) nesting: Nesting,
     pub(crate) min_items: u32,
     pub(crate) max_items: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Nesting {
+    Single,
+    List,
+    Set,
 }
 
 impl Schema {
@@ -79,7 +86,11 @@ impl BlockSchema {
             }
             let nested = NestedSchema {
                 block,
-                is_set: field.is_set(),
+                nesting: match field.ty {
+                    Type::Object(_) => Nesting::Single,
+                    Type::Set(_) => Nesting::Set,
+                    _ => Nesting::List,
+                },
                 min_items: nested.min_items,
                 max_items: nested.max_items,
             };
@@ -88,14 +99,14 @@ impl BlockSchema {
         schema
     }
 
-    /// Spells absent nested blocks as empty collections: the engine allows no null there.
+    /// Spells absent nested blocks as empty collections: the engine allows null only for a single block.
     pub(crate) fn fill_absent_blocks(&self, object: &mut Value) {
         let Value::Map(attributes) = object else {
             return;
         };
         for (name, nested) in &self.blocks {
             match attributes.get_mut(name) {
-                Some(blocks @ Value::Null) => *blocks = Value::List(Vec::new()),
+                Some(blocks @ Value::Null) if nested.nesting != Nesting::Single => *blocks = Value::List(Vec::new()),
                 Some(Value::List(blocks)) => {
                     for block in blocks {
                         nested.block.fill_absent_blocks(block);
@@ -150,7 +161,11 @@ impl AttributeSchema {
 impl NestedSchema {
     fn to_json(&self) -> serde_json::Value {
         without_empty(json!({
-            "nesting_mode": if self.is_set { "set" } else { "list" },
+            "nesting_mode": match self.nesting {
+                Nesting::Single => "single",
+                Nesting::List => "list",
+                Nesting::Set => "set",
+            },
             "block": self.block.to_json(),
             "min_items": self.min_items,
             "max_items": self.max_items.unwrap_or(0),

@@ -2,8 +2,8 @@
 
 /// The value of one attribute or nested block.
 ///
-/// A collection with an unknown element is `Unknown` as a whole. A list of blocks is `Known` even
-/// when attributes inside the blocks are not.
+/// A collection with an unknown element is `Unknown` as a whole, unless it is a map of `Attr`s. A list of blocks is
+/// `Known` even when attributes inside the blocks are not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Attr<T> {
     /// Not set.

@@ -7,8 +7,12 @@ use crate::diagnostics::Step;
 use crate::value::{Mismatch, Number, Type, Value, try_elements};
 
 /// A type that an attribute can have: `String`, `i64`, `f64`, `bool`, a [`Block`], or a `Vec`,
-/// `BTreeSet` or string-keyed `BTreeMap` of those.
+/// `BTreeSet` or string-keyed `BTreeMap` of those. A map of [`Attr`]s can have some entries unknown.
 pub trait Data: Default + 'static {
+    #[doc(hidden)]
+    const MAY_BE_UNKNOWN: bool = false;
+    #[doc(hidden)]
+    const MAY_HOLD_UNKNOWNS: bool = false;
     #[doc(hidden)]
     fn ty() -> Type;
     /// Reads a value that is neither null nor unknown.
@@ -29,7 +33,7 @@ impl<T: Data> Attr<T> {
         match value {
             Value::Null => Ok(Self::Null),
             Value::Unknown => Ok(Self::Unknown),
-            _ if value.has_unknown_element() && is_collection() => Ok(Self::Unknown),
+            _ if value.has_unknown_element() && !T::MAY_HOLD_UNKNOWNS && is_collection() => Ok(Self::Unknown),
             _ => T::decode(value).map(Self::Known),
         }
     }
@@ -53,6 +57,22 @@ impl<T: Data> Attr<T> {
 /// Reads null as the zero value, which is what the old SDK means by it in a stored list.
 pub(super) fn decode_or_zero<T: Data>(value: &Value) -> Result<T, Mismatch> {
     value.non_null().map_or_else(|| Ok(T::default()), T::decode)
+}
+
+impl<T: Data> Data for Attr<T> {
+    const MAY_BE_UNKNOWN: bool = true;
+
+    fn ty() -> Type {
+        T::ty()
+    }
+
+    fn decode(value: &Value) -> Result<Self, Mismatch> {
+        Self::decode(value)
+    }
+
+    fn encode(&self) -> Value {
+        Self::encode(self)
+    }
 }
 
 impl Data for String {
@@ -157,6 +177,8 @@ impl<T: Data + Ord> Data for BTreeSet<T> {
 }
 
 impl<T: Data> Data for BTreeMap<String, T> {
+    const MAY_HOLD_UNKNOWNS: bool = T::MAY_BE_UNKNOWN;
+
     fn ty() -> Type {
         Type::Map(Box::new(T::ty()))
     }

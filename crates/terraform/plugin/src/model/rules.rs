@@ -62,6 +62,11 @@ pub fn set_block<B: Block>() -> Rule<Vec<B>> {
     list_block().with(|field| field.ty = Type::Set(Box::new(B::ty())))
 }
 
+/// One block that may be left out, such as `timeouts`. Its attributes are checked, and planned as they are written.
+pub fn single_block<B: Block>() -> Rule<B> {
+    optional().with(|field| field.nested = list_block::<B>().field.nested)
+}
+
 impl<T: Data> Rule<T> {
     fn new(presence: Presence) -> Self {
         let field = Field {

@@ -9,7 +9,7 @@ use tonic::{Request, Response, Status, async_trait};
 use super::Server;
 use super::isolation::isolated;
 use super::lifecycle::Instance;
-use super::wire::decode;
+use super::wire::{decode, stored_state};
 use crate::diagnostics::{Diagnostics, with_warnings};
 use crate::proto::provider::{self as proto, provider_server};
 use crate::provider::{Event, Provider};
@@ -75,7 +75,7 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
         let (server, request) = self.receive(request);
         let upgraded = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
-            let state = resource.upgrade(request.version, &request.state.unwrap_or_default().json)?;
+            let state = resource.upgrade(request.version, stored_state(&request.state.unwrap_or_default())?)?;
             Ok(proto::UpgradeResponse { state: Some((&state).into()), diagnostics: Vec::new() })
         });
         Ok(respond(upgraded.await, |diagnostics| proto::UpgradeResponse { state: None, diagnostics }))

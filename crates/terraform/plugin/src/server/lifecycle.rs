@@ -41,7 +41,7 @@ impl<P> ResourceType<P> {
         validate_with(self.declaration, config, prior, self.handler.validate(config))
     }
 
-    pub(super) fn upgrade(&self, version: i64, stored: &[u8]) -> Result<Value, Diagnostics> {
+    pub(super) fn upgrade(&self, version: i64, stored: serde_json::Value) -> Result<Value, Diagnostics> {
         let current = self.schema.version;
         if version > current {
             let detail = format!(
@@ -50,16 +50,7 @@ impl<P> ResourceType<P> {
             );
             return Err(Diagnostic::error("State from a newer provider", detail).into());
         }
-        if stored.is_empty() {
-            let detail = "This resource was stored by Terraform 0.11 or older. Refresh it once \
-                          with a newer engine and the provider that made it.";
-            return Err(Diagnostic::error("State in an obsolete format", detail).into());
-        }
-        let mut stored = json::parse(stored)?;
-        if version < current {
-            stored = self.handler.upgrade(version, stored)?;
-        }
-        let mut state = json::decode(&self.schema.ty, stored)?;
+        let mut state = json::decode(&self.schema.ty, self.handler.upgrade(version, stored)?)?;
         self.schema.block.fill_absent_blocks(&mut state);
         Ok(state)
     }

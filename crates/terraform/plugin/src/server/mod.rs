@@ -82,6 +82,12 @@ impl<P: Provider> Server<P> {
         (self.session.get()).ok_or_else(|| out_of_order("used the provider before configuring it"))
     }
 
+    pub(crate) fn close(&self) {
+        if let Some(session) = self.session.get() {
+            session.provider.close();
+        }
+    }
+
     fn observe(&self, event: Event) {
         if let Some(session) = self.session.get() {
             session.provider.observe(event);

@@ -79,6 +79,7 @@ fn is_output(field: &Field) -> bool {
 fn kind(field: &Field) -> String {
     let Some(nested) = &field.nested else { return type_name(&field.ty) };
     match (nested.max_items, nested.key) {
+        _ if matches!(field.ty, Type::Object(_)) => "block".into(),
         (Some(1), _) => "block".into(),
         (Some(most), _) => format!("up to {most} blocks"),
         (None, Some(key)) => format!("blocks, by `{key}`"),

@@ -2,8 +2,8 @@
 
 use crate::diagnostics::{Diagnostics, Path, Severity, Step};
 use crate::proto::provider as proto;
-use crate::schema::{BlockSchema, Schema};
-use crate::value::{Value, json, msgpack};
+use crate::schema::{BlockSchema, Nesting, Schema};
+use crate::value::{Value, flatmap, json, msgpack};
 
 /// Decodes a value of the schema's type. One that the engine left out is null.
 pub(super) fn decode(schema: &Schema, value: Option<&proto::DynamicValue>) -> Result<Value, Diagnostics> {
@@ -12,6 +12,11 @@ pub(super) fn decode(schema: &Schema, value: Option<&proto::DynamicValue>) -> Re
         Some(value) if !value.json.is_empty() => json::decode(&schema.ty, json::parse(&value.json)?)?,
         _ => Value::Null,
     })
+}
+
+/// A resource's state as the engine stored it, in either format.
+pub(super) fn stored_state(raw: &proto::RawState) -> Result<serde_json::Value, Diagnostics> {
+    Ok(if raw.json.is_empty() { flatmap::expand(&raw.flatmap) } else { json::parse(&raw.json)? })
 }
 
 impl From<&Value> for proto::DynamicValue {
@@ -71,7 +76,12 @@ impl From<&BlockSchema> for proto::Block {
         let blocks = block.blocks.iter().map(|(name, nested)| proto::NestedBlock {
             name: name.clone(),
             block: Some((&nested.block).into()),
-            nesting: if nested.is_set { proto::Nesting::Set } else { proto::Nesting::List }.into(),
+            nesting: match nested.nesting {
+                Nesting::Single => proto::Nesting::Single,
+                Nesting::List => proto::Nesting::List,
+                Nesting::Set => proto::Nesting::Set,
+            }
+            .into(),
             min_items: nested.min_items.into(),
             max_items: nested.max_items.unwrap_or(0).into(),
         });

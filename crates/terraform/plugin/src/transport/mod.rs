@@ -89,11 +89,12 @@ async fn listen<P: Provider>(env: Environment) -> Result<(), Error> {
     let parent = env.get("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
     let listener = Listener::bind(&parent).map_err(Error::Listen)?;
 
-    let provider = ProviderServer::new(Arc::new(Server::<P>::new(env))).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let server = Arc::new(Server::<P>::new(env));
+    let provider = ProviderServer::new(server.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let shutdown = CancellationToken::new();
     let router = tonic::transport::Server::builder()
         .add_service(provider)
-        .add_service(GrpcControllerServer::new(Controller(shutdown.clone())));
+        .add_service(GrpcControllerServer::new(Controller { server, shutdown: shutdown.clone() }));
     report_panics_without_values();
 
     let certificate = tls.as_ref().map(|tls| STANDARD_NO_PAD.encode(&tls.certificate));
@@ -132,12 +133,16 @@ fn authenticated(
         .filter(|handshake| std::future::ready(handshake.is_ok()))
 }
 
-struct Controller(CancellationToken);
+struct Controller<P> {
+    server: Arc<Server<P>>,
+    shutdown: CancellationToken,
+}
 
 #[tonic::async_trait]
-impl GrpcController for Controller {
+impl<P: Provider> GrpcController for Controller<P> {
     async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
-        self.0.cancel();
+        self.server.close();
+        self.shutdown.cancel();
         Ok(Response::new(Empty {}))
     }
 }

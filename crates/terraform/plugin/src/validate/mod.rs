@@ -76,6 +76,11 @@ impl Scope<'_> {
         let Some(nested) = &field.nested else { return };
         let in_set = self.in_set || field.is_set();
         let path = self.path_to(field);
+        if let Value::Map(_) = blocks {
+            let prior = self.prior.attribute(field.name);
+            return Scope { declaration: nested.declaration, config: blocks, prior, path, in_set }
+                .validate(diagnostics);
+        }
         let priors = self.prior.attribute(field.name).items();
         for (index, config) in blocks.items().iter().enumerate() {
             let scope = Scope {

@@ -1,5 +1,6 @@
 //! Values as the engine sends them, before they meet a typed model.
 
+pub(crate) mod flatmap;
 pub(crate) mod json;
 pub(crate) mod msgpack;
 mod overlay;

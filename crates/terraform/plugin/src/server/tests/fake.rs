@@ -94,8 +94,10 @@ impl Resource for VmResource {
         }
     }
 
-    fn upgrade(_: i64, mut state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {
-        state["memory"] = state["ram"].take();
+    fn upgrade(version: i64, mut state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {
+        if version == 0 {
+            state["memory"] = state["ram"].take();
+        }
         Ok(state)
     }
 

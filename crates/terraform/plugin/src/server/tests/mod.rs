@@ -64,7 +64,7 @@ impl Engine {
         let request = proto::UpgradeRequest {
             type_name: TYPE_NAME.into(),
             version,
-            state: Some(proto::RawState { json: stored.to_string().into() }),
+            state: Some(proto::RawState { json: stored.to_string().into(), ..Default::default() }),
         };
         let it = self.0.upgrade_resource_state(Request::new(request)).await.unwrap().into_inner();
         self.answer(it.state.as_ref(), Vec::new(), it.diagnostics)
