@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
+
 use crate::Origin;
+use crate::excerpt::Excerpt;
 
 /// One mistake. Its message and hint must not hold a value that could be a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,12 +31,20 @@ impl Problem {
 /// An `error:` line, the place, the source line with possible secrets masked, and a `hint:` line.
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "error: {}", self.message)?;
+        write!(f, "error: {}", printable(&self.message))?;
         if self.origin.file().is_some() {
             write!(f, "\n  --> {}", self.origin)?;
         }
-        self.hint.iter().try_for_each(|hint| write!(f, "\n  hint: {hint}"))
+        if let Some(Excerpt { text, caret }) = Excerpt::of(&self.origin) {
+            write!(f, "\n{:>6} | {}\n{:>6} | {:caret$}^", self.origin.line, printable(&text), "", "")?;
+        }
+        self.hint.iter().try_for_each(|hint| write!(f, "\n  hint: {}", printable(hint)))
     }
+}
+
+/// Keeps a file's control characters away from the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 impl std::error::Error for Problem {}
@@ -59,9 +70,28 @@ impl Problems {
         self.0.iter()
     }
 
-    /// `value` if there are no problems.
+    /// `value` if there are no problems. Else each of them once, file by file and in line order.
     pub fn or<T>(self, value: T) -> Result<T, Self> {
-        if self.is_empty() { Ok(value) } else { Err(self) }
+        self.or_some(Some(value))
+    }
+
+    /// As [`Problems::or`], for a value that is missing only where a problem says why.
+    pub fn or_some<T>(mut self, value: Option<T>) -> Result<T, Self> {
+        if let Some(value) = value.filter(|_| self.is_empty()) {
+            return Ok(value);
+        }
+        let mut files = IndexSet::new();
+        self.0.sort_by_cached_key(|Problem { origin, .. }| {
+            (files.insert_full(origin.file().map(str::to_owned)).0, origin.line, origin.column)
+        });
+        let mut seen = IndexSet::new();
+        self.0.retain(|problem| seen.insert((problem.origin.to_string(), problem.message.clone())));
+        Err(self)
+    }
+
+    /// Keeps the problem of a failed step, so that the next step can still be tried.
+    pub fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
+        result.map_err(|found| self.extend(found.into())).ok()
     }
 }
 
@@ -113,6 +143,18 @@ impl std::error::Error for Problems {}
 
 /// A hint for a name that is not among `known`: the nearest one, or else the choices.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let nearest = known.into_iter().min_by_key(|known| strsim::osa_distance(name, known));
-    format!("did you mean `{}`?", nearest.unwrap_or_default())
+    const MOST_COMPARED: usize = 200;
+    const MOST_LISTED: usize = 20;
+    const LONGEST_COMPARED: usize = 100;
+
+    let known: Vec<&str> = known.into_iter().take(MOST_COMPARED).collect();
+    let lower = name.to_lowercase();
+    let comparable = known.iter().filter(|known| known.len().max(name.len()) <= LONGEST_COMPARED);
+    let nearest = comparable.map(|known| (strsim::osa_distance(&lower, &known.to_lowercase()), known)).min();
+    match nearest {
+        Some((distance, nearest)) if distance <= name.len() / 3 => format!("did you mean `{nearest}`?"),
+        _ if known.is_empty() => "none is defined".to_owned(),
+        _ if known.len() > MOST_LISTED => format!("use one of: {}, ...", known[..MOST_LISTED].join(", ")),
+        _ => format!("use one of: {}", known.join(", ")),
+    }
 }

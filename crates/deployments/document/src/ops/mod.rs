@@ -1,0 +1,73 @@
+//! Ops files: lists of edits to a document.
+
+mod edit;
+mod pointer;
+
+pub use self::pointer::Pointer;
+use crate::limits::Budget;
+use crate::{Field, Node, Origin, Problem, Problems, Reader};
+
+pub(crate) struct Op {
+    action: Action,
+    path: Pointer,
+    /// The author's words for a failure.
+    error: Option<String>,
+    origin: Origin,
+}
+
+enum Action {
+    Replace(Node),
+    Remove,
+    Test(Node),
+    TestAbsent,
+}
+
+impl Op {
+    pub(crate) fn read_all(file: &Node) -> Result<Vec<Self>, Problems> {
+        let reader = Reader::default();
+        let items = if file.is_null() { None } else { reader.root(file, "an ops file").list() };
+        let ops = items.into_iter().flatten().filter_map(Self::read).collect();
+        reader.problems().or(ops)
+    }
+
+    fn read(item: Field) -> Option<Self> {
+        // Published ops files label their operations with `name` or `release`, for the scripts that update them.
+        let fields = item.fields("an operation", &["type", "path", "value", "absent", "error", "name", "release"])?;
+        let path = fields.require("path").and_then(|field| {
+            let text = if field.node.as_str() == Some("") { String::new() } else { field.text()? };
+            let path = text.parse().map_err(|why| field.report(format!("invalid path: {why}"), Pointer::HINT));
+            Some((path.ok()?, field.origin.clone()))
+        });
+        let value = || Some(fields.require("value")?.node.clone());
+        let action = match fields.require("type")?.choice("operation type", &["replace", "remove", "test"])? {
+            "replace" => Action::Replace(value()?),
+            "remove" => {
+                fields.refuse("value", "`remove` takes only a path");
+                Action::Remove
+            }
+            _ if fields.boolean("absent") == Some(true) => Action::TestAbsent,
+            _ => Action::Test(value()?),
+        };
+        if matches!(action, Action::Replace(_) | Action::Remove) {
+            fields.refuse("absent", "only `test` takes it; a `?` in the path makes a step optional");
+        }
+        let (path, origin) = path?;
+        Some(Self { action, path, error: fields.text("error"), origin })
+    }
+
+    pub(crate) fn apply(&self, document: &mut Node, budget: &mut Budget) -> Result<(), Problem> {
+        let (verb, outcome) = match &self.action {
+            Action::Replace(value) => {
+                budget.spend(value, self.path.depth(), &self.origin)?;
+                ("replace", self.path.replace(document, value, &self.origin))
+            }
+            Action::Remove => ("remove", self.path.remove(document)),
+            Action::Test(value) => ("confirm", self.path.expect(document, value)),
+            Action::TestAbsent => ("confirm the absence of", self.path.expect_absent(document)),
+        };
+        outcome.map_err(|miss| {
+            let problem = miss.problem(verb, &self.path, &self.origin);
+            if let Some(error) = &self.error { problem.hint(error) } else { problem }
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Values for the entries of a manifest's `variables`, in the forms that the BOSH CLI stores.
+
+use aws_lc_rs::rsa::KeySize;
+
+use super::keys::KeyPool;
+use super::{Variables, certificate};
+use crate::{Field, Node, Problems, Reader};
+
+const PASSWORD_LENGTH: usize = 20;
+const KEY_SIZE: KeySize = KeySize::Rsa2048;
+
+pub(super) fn value(definition: &Node, variables: &Variables, keys: &mut KeyPool) -> Result<Node, Problems> {
+    let reader = Reader::default();
+    let value = generate(reader.root(definition, "a variable"), variables, keys);
+    reader.problems().or_some(value)
+}
+
+/// The size of the key that a definition will probably need.
+pub(super) fn key_size(definition: &Node) -> Option<KeySize> {
+    match definition.get("type")?.as_str()? {
+        "rsa" | "ssh" => Some(KEY_SIZE),
+        "certificate" => certificate::key_size(Reader::default().root(definition.get("options")?, "").map()?),
+        _ => None,
+    }
+}
+
+fn generate(definition: Field, variables: &Variables, keys: &mut KeyPool) -> Option<Node> {
+    // `update_mode` and `update` address a config server. A vars store never changes a value.
+    let fields = definition.fields("a variable", &["name", "type", "options", "update_mode", "update", "consumes"])?;
+    fields.refuse("consumes", "list the names under `alternative_names`");
+    let origin = definition.origin;
+    let parts = match fields.require("type")?.choice("variable type", &["password", "rsa", "ssh", "certificate"])? {
+        "password" => {
+            let options = fields.get("options").and_then(|options| options.fields("a password's options", &["length"]));
+            let length =
+                options.and_then(|options| options.get("length")?.number(0..=4096)).filter(|&length| length > 0);
+            return Some(Node::string(password(length.unwrap_or(PASSWORD_LENGTH)), origin));
+        }
+        "certificate" => certificate::generate(fields.require("options")?, variables, keys)?,
+        kind => {
+            if let Some(options) = fields.get("options") {
+                options.fields("a key's options", &[]);
+            }
+            let key = keys.take(KEY_SIZE);
+            let mut parts = vec![("private_key", key.private_pem())];
+            if kind == "rsa" {
+                parts.push(("public_key", key.public_pem()));
+            } else {
+                let (public_key, fingerprint) = key.public_for_ssh();
+                parts.extend([("public_key", public_key), ("public_key_fingerprint", fingerprint)]);
+            }
+            parts
+        }
+    };
+    Some(Node::map(
+        parts.into_iter().map(|(key, text)| (Node::string(key, origin), Node::string(text, origin))),
+        origin,
+    ))
+}
+
+fn password(length: usize) -> String {
+    let random_byte = || {
+        let mut byte = [0];
+        aws_lc_rs::rand::fill(&mut byte).expect("the system has a source of randomness");
+        byte[0]
+    };
+    // Drawing again, where a remainder would be quicker, keeps all characters equally likely.
+    let characters = std::iter::repeat_with(random_byte).filter(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    characters.take(length).map(char::from).collect()
+}

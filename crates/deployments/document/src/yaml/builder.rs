@@ -1,0 +1,198 @@
+//! From the parser's events to a tree, with anchors and merges.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+
+use super::scalar;
+use crate::limits::{Budget, too_deep};
+use crate::source::Source;
+use crate::{Map, Node, Origin, Problem, Value};
+
+/// Why a text gave no tree.
+pub(super) enum Stop {
+    Syntax(Problem),
+    /// There is more after the `...` line at this place.
+    Ended(Origin),
+    Problem(Problem),
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+/// The parser, set to agree with libyaml, from which the BOSH CLI's descends.
+pub(crate) fn events(text: &str) -> Parser<'_, StrInput<'_>> {
+    let options = granit_parser::options! {
+        block_scalar_eof_without_line_feed: true,
+        block_scalar_indent_at_least_one: true,
+    };
+    Parser::new_from_str_with_options(text, options)
+}
+
+pub(super) fn build(source: &Arc<Source>, text: &str) -> Result<Node, Stop> {
+    let mut builder = Builder { source, parser: events(text), anchors: HashMap::new(), budget: Budget::default() };
+    let root = loop {
+        match builder.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(Node::new(Value::Null, &Origin::at(source, 1, 1))),
+            (event, span) if event.is_node() => break builder.node(event, span, 0)?,
+            _ => {}
+        }
+    };
+    let (_, end) = builder.next()?;
+    builder.expect_nothing_after(end.start)?;
+    Ok(root)
+}
+
+struct Builder<'a> {
+    source: &'a Arc<Source>,
+    parser: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Node>,
+    budget: Budget,
+}
+
+impl<'a> Builder<'a> {
+    fn origin(&self, marker: Marker) -> Origin {
+        Origin::at(self.source, marker.line(), marker.col() + 1)
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), Stop> {
+        let event = self.parser.next_event().expect("nothing is read past the stream's end or an error");
+        event.map_err(|error| Stop::Syntax(self.explain(&error)))
+    }
+
+    fn explain(&self, error: &ScanError) -> Problem {
+        let origin = self.origin(*error.marker());
+        let quote = "put the value in quotes if it is meant as text";
+        let (cause, hint) = match error.kind() {
+            ErrorKind::RecursionLimitExceeded => return too_deep(&origin),
+            ErrorKind::UnexpectedCharacter { .. } => ("this character is not allowed here".to_owned(), quote),
+            ErrorKind::UnknownAnchor => ("`*` starts an alias, but no anchor above has its name".to_owned(), quote),
+            _ => (error.info(), "check indentation, quotes and brackets, here and just above"),
+        };
+        Problem::new(&origin, format!("invalid YAML: {cause}")).hint(hint)
+    }
+
+    /// Only empty documents may follow the first.
+    fn expect_nothing_after(&mut self, end: Marker) -> Result<(), Stop> {
+        let mut second_start = None;
+        loop {
+            match self.next() {
+                Ok((Event::StreamEnd { .. }, _)) => return Ok(()),
+                Ok((Event::DocumentStart { explicit: true, .. }, span)) => second_start = Some(span.start),
+                Ok((Event::Scalar { style: ScalarStyle::Plain { implicit: true, .. }, .. }, _)) => {}
+                Ok((event, _)) if !event.is_node() => {}
+                Err(stop) if second_start.is_none() && !self.is_end_marker(end) => return Err(stop),
+                _ => break,
+            }
+        }
+        Err(match second_start {
+            Some(start) => Problem::new(&self.origin(start), "`---` starts a second YAML document here")
+                .hint("a file holds one document: remove the `---` line, or move the rest to a file of its own")
+                .into(),
+            None if self.is_end_marker(end) => Stop::Ended(self.origin(end)),
+            None => Problem::new(&self.origin(end), "invalid YAML: the document ends here, but the file goes on")
+                .hint("check the indentation of what follows")
+                .into(),
+        })
+    }
+
+    fn is_end_marker(&self, end: Marker) -> bool {
+        self.source.text.lines().nth(end.line().saturating_sub(1)).is_some_and(|line| line.starts_with("..."))
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Stop> {
+        let origin = self.origin(span.start);
+        let anchor = event.anchor_id();
+        let value = match event {
+            Event::Alias { anchor_id, .. } => {
+                let Some(node) = self.anchors.get(&anchor_id) else {
+                    let problem = Problem::new(&origin, "this alias is inside the value that it stands for");
+                    return Err(problem.hint("move it out of its own anchor").into());
+                };
+                self.budget.spend(node, depth, &origin)?;
+                return Ok(node.clone());
+            }
+            Event::Scalar { value, style, tag, .. } => {
+                let text = if matches!(style, ScalarStyle::Plain { implicit: true, .. }) { "" } else { &value };
+                match tag {
+                    Some(tag) => scalar::tagged(text, tag_name(&tag)).ok_or_else(|| bad_tag(&origin))?,
+                    None if matches!(style, ScalarStyle::Plain { .. }) => scalar::plain(text),
+                    None => Value::String(value.into_owned()),
+                }
+            }
+            Event::SequenceStart { .. } => Value::List(Vec::new()),
+            _ => Value::Map(Box::default()),
+        };
+        let mut node = Node { value, origin };
+        self.budget.spend(&node, depth, &node.origin)?;
+        match &mut node.value {
+            Value::List(items) => self.fill_list(items, depth + 1)?,
+            Value::Map(map) => self.fill_map(map, depth + 1)?,
+            _ => {}
+        }
+        if let Some(anchor) = anchor {
+            self.budget.spend(&node, depth, &node.origin)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(node)
+    }
+
+    fn fill_list(&mut self, items: &mut Vec<Node>, depth: usize) -> Result<(), Stop> {
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(()),
+                (event, span) => items.push(self.node(event, span, depth)?),
+            }
+        }
+    }
+
+    /// The last of equal keys wins, and a merge counts as its keys written at its place.
+    fn fill_map(&mut self, map: &mut Map, depth: usize) -> Result<(), Stop> {
+        loop {
+            let (event, span) = self.next()?;
+            if matches!(event, Event::MappingEnd { .. }) {
+                return Ok(());
+            }
+            let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
+            let key = self.node(event, span, depth)?;
+            if !key.is_scalar() {
+                let problem = Problem::new(&key.origin, format!("a key cannot be {}", key.kind()));
+                return Err(problem.hint("put it in quotes; a variable is written `((name))`").into());
+            }
+            let (event, span) = self.next()?;
+            let value = self.node(event, span, depth)?;
+            if is_merge {
+                merge(map, value, &key.origin)?;
+            } else {
+                map.insert(key, value);
+            }
+        }
+    }
+}
+
+/// Of a list of maps, the earlier win.
+fn merge(map: &mut Map, value: Node, at: &Origin) -> Result<(), Problem> {
+    let sources = if let Value::List(items) = value.value { items } else { vec![value] };
+    for source in sources.into_iter().rev() {
+        let Value::Map(entries) = source.value else {
+            let problem = Problem::new(at, format!("`<<` merges maps, but this is {}", source.kind()));
+            return Err(problem.hint("give it the alias of a map; variables are filled in after merging"));
+        };
+        map.extend(*entries);
+    }
+    Ok(())
+}
+
+/// `int` for `!!int`, and nothing for a tag outside YAML's own.
+fn tag_name(tag: &Tag) -> &str {
+    if tag.handle() == "tag:yaml.org,2002:" { tag.suffix() } else { "" }
+}
+
+fn bad_tag(at: &Origin) -> Problem {
+    Problem::new(at, "`!` starts a YAML tag, and this one is unknown or does not fit its value")
+        .hint("put the value in quotes if it is meant as text")
+}
