@@ -4,22 +4,13 @@ use std::ops::Range;
 
 use granit_parser::Event;
 
-use crate::Origin;
 use crate::source::Secrecy;
 use crate::variables::is_placeholder;
 use crate::yaml;
+use crate::{Origin, Privacy};
 
 const MASK: &str = "<redacted>";
 const LONGEST_LINE: usize = 400;
-
-/// Nothing under these keys is shown.
-const PRIVATE_KEYS: [&str; 3] = ["properties", "cloud_properties", "env"];
-
-/// The keys whose values are shown.
-const PUBLIC_KEYS: &str = "alias as availability_zone availability_zones az azs ca canaries canary_watch_time cpu \
-    default disk_size dns ephemeral_disk_size from gateway instances lifecycle max_in_flight name network os path \
-    persistent_disk persistent_disk_pool persistent_disk_type ram range release reserved resource_pool serial static \
-    static_ips stemcell type update_watch_time version vm_extensions vm_strategy vm_type workers";
 
 /// Where a source's lines and scalars are. It is made when a problem is first shown.
 pub(crate) struct Index {
@@ -37,9 +28,9 @@ struct Scalar {
 struct Level {
     is_map: bool,
     awaits_key: bool,
-    is_private: bool,
-    key_is_private: bool,
-    key_is_public: bool,
+    own: Privacy,
+    /// That of the value that comes next.
+    next: Privacy,
 }
 
 impl Index {
@@ -50,24 +41,23 @@ impl Index {
         let mut level = Level::default();
         // With spaces for tabs, the parser gets past a line that it would refuse.
         for (event, span) in yaml::events(&text.replace('\t', " ")).map_while(Result::ok) {
-            let is_private = level.is_private || level.key_is_private;
             match &event {
                 Event::Scalar { value, .. } => {
-                    let is_shown = level.awaits_key || is_placeholder(value) || level.key_is_public && !is_private;
+                    let is_shown = level.awaits_key || is_placeholder(value) || level.next == Privacy::Public;
                     scalars.extend(span.byte_range().filter(|b| !b.is_empty()).map(|bytes| Scalar { bytes, is_shown }));
                     if level.awaits_key {
-                        level.key_is_private = PRIVATE_KEYS.contains(&&**value);
-                        level.key_is_public = PUBLIC_KEYS.split(' ').any(|key| key == value);
+                        level.next = level.own.under(value);
                     }
                 }
                 Event::MappingStart { .. } | Event::SequenceStart { .. } => {
                     let is_map = matches!(event, Event::MappingStart { .. });
                     outer.push(level);
-                    level = Level { is_map, awaits_key: is_map, is_private, ..level };
+                    level = Level { is_map, awaits_key: is_map, own: level.next, next: level.next };
                     continue;
                 }
                 Event::MappingEnd { .. } | Event::SequenceEnd { .. } => level = outer.pop().unwrap_or_default(),
-                Event::Alias { .. } => level.key_is_public = false,
+                Event::Alias { .. } if level.awaits_key => level.next = Privacy::Secret,
+                Event::Alias { .. } => {}
                 _ => continue,
             }
             level.awaits_key = level.is_map && !level.awaits_key;

@@ -133,7 +133,7 @@ impl Run<'_> {
         for Placeholder { bytes, path, is_spaced } in placeholder::find_all(text) {
             let written = &text[bytes.clone()];
             first.get_or_insert(written);
-            let name = path.split('.').next().unwrap_or_default();
+            let name = placeholder::variable_name(path);
             self.variables.used.insert(name.to_owned());
             self.ensure(name, origin);
             let value = self.variables.get(name).map(|value| descend(value, path, origin)).transpose()?;

@@ -1,9 +1,10 @@
 //! Finding `((name))` in text, and those that were left in a tree.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::origin::Placeholders;
-use crate::{Node, Problem, Problems};
+use crate::{Node, Origin, Problem, Problems};
 
 pub(super) struct Placeholder<'a> {
     /// With its parentheses.
@@ -35,21 +36,44 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
     find_all(text).next().is_some_and(|first| first.bytes == (0..text.len()))
 }
 
-/// A problem for each placeholder that interpolation left anywhere in `node`.
+/// The variable that a placeholder's path, or its whole text, refers to.
+pub(super) fn variable_name(text: &str) -> &str {
+    text.trim_matches(['(', ')', ' ', '!']).split('.').next().unwrap_or_default()
+}
+
+/// A problem for each variable that interpolation left anywhere in `node`, at its first use.
 pub(crate) fn unresolved(node: &Node) -> Problems {
-    let mut problems: Problems = node.children().flat_map(unresolved).collect();
-    if let Some(Placeholders::Unresolved(all)) = node.origin.placeholders.as_deref() {
-        for written in all {
-            let name = written.trim_matches(['(', ')', ' ', '!']).split('.').next().unwrap_or_default();
-            let hint = if written.contains(' ') && !node.as_str().is_some_and(is_placeholder) {
-                "inside text, write a variable without spaces".to_owned()
-            } else {
-                format!(
-                    "set it with `-v {name}=VALUE` or `-l FILE`; `--vars-store FILE` generates those in `variables`"
-                )
-            };
-            problems.push(Problem::new(&node.origin, format!("variable {written} has no value")).hint(hint));
-        }
-    }
+    let mut problems = Problems::default();
+    collect(node, &mut HashSet::new(), &mut problems);
     problems
+}
+
+fn collect<'a>(node: &'a Node, seen: &mut HashSet<&'a str>, problems: &mut Problems) {
+    node.children().for_each(|child| collect(child, seen, problems));
+    let Some(Placeholders::Unresolved(all)) = node.origin.placeholders.as_deref() else { return };
+    for written in all.iter().filter(|written| seen.insert(variable_name(written))) {
+        let mut problem = no_value(variable_name(written), &node.origin);
+        if written.contains(' ') && !node.as_str().is_some_and(is_placeholder) {
+            problem = problem.hint("inside text, write a variable without spaces");
+        }
+        problems.push(problem);
+    }
+}
+
+fn no_value(name: &str, at: &Origin) -> Problem {
+    Problem::new(at, format!("variable `{name}` has no value"))
+        .hint(format!("set it with `-v {name}=VALUE` or `-l FILE`; `--vars-store FILE` generates those in `variables`"))
+}
+
+impl Node {
+    /// A problem for each variable that an interpolated document uses or defines, but has no value for.
+    pub fn missing_variables(&self) -> Problems {
+        let (mut seen, mut problems) = (HashSet::new(), Problems::default());
+        collect(self, &mut seen, &mut problems);
+        let definitions = self.get("variables").and_then(Self::as_list).unwrap_or_default();
+        for name in definitions.iter().filter_map(|definition| definition.get("name")) {
+            problems.extend(name.as_str().filter(|text| seen.insert(text)).map(|text| no_value(text, &name.origin)));
+        }
+        problems
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use ipnet::IpNet;
+
 /// The addresses from `first` to `last`, both included and of one family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct AddressRange {
@@ -24,6 +26,12 @@ impl AddressRange {
 impl From<IpAddr> for AddressRange {
     fn from(address: IpAddr) -> Self {
         Self { first: address, last: address }
+    }
+}
+
+impl From<IpNet> for AddressRange {
+    fn from(block: IpNet) -> Self {
+        Self { first: block.network(), last: block.broadcast() }
     }
 }
 

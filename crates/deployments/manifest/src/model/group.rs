@@ -116,6 +116,8 @@ pub struct Update {
     pub canary_watch_time: WatchTime,
     pub update_watch_time: WatchTime,
     pub serial: bool,
+    /// `vm_strategy: create-swap-delete`: a new VM is made before the old one is deleted.
+    pub create_swap_delete: bool,
     /// `initial_deploy_az_update_strategy: parallel`: the first deploy does not go zone by zone.
     pub parallel_first_deploy: bool,
 }
@@ -128,6 +130,7 @@ impl Default for Update {
             canary_watch_time: WatchTime::default(),
             update_watch_time: WatchTime::default(),
             serial: true,
+            create_swap_delete: false,
             parallel_first_deploy: false,
         }
     }

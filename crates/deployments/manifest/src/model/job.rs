@@ -25,6 +25,18 @@ pub struct Job {
     pub provides: BTreeMap<String, Provides>,
     /// By the link's name in the job's spec.
     pub consumes: BTreeMap<String, Consumes>,
+    pub custom_providers: Vec<CustomProvider>,
+    pub origin: Origin,
+}
+
+/// A link that the manifest makes a job provide, beyond those of its spec.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CustomProvider {
+    pub name: String,
+    /// The link's type.
+    pub kind: String,
+    /// The names of the job's properties that it carries.
+    pub properties: Vec<String>,
     pub origin: Origin,
 }
 

@@ -12,7 +12,7 @@ pub use addresses::{AddressRange, AddressSet};
 pub use group::{
     Amount, Disk, Group, GroupNetwork, Lifecycle, Migration, StaticIp, Stemcell, Update, VmResources, VmType, WatchTime,
 };
-pub use job::{Consumes, Job, Provides, Release};
+pub use job::{Consumes, CustomProvider, Job, Provides, Release};
 pub use network::{DynamicSubnet, Network, NetworkKind, Subnet, VipSubnet};
 pub use properties::Properties;
 
@@ -25,6 +25,8 @@ pub struct Deployment {
     pub groups: Vec<Group>,
     /// Empty with `vms_only`, and where the manifest lists none.
     pub releases: Vec<Release>,
+    /// `features.randomize_az_placement`: chance, not the name, decides between equally empty zones.
+    pub randomize_zones: bool,
 }
 
 impl Deployment {

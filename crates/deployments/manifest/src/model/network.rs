@@ -43,7 +43,7 @@ pub struct Subnet {
 impl Subnet {
     /// What may be handed out: all but the network, broadcast and gateway addresses, `reserved` and `static`.
     pub fn automatic(&self) -> AddressSet {
-        let whole = AddressRange { first: self.range.network(), last: self.range.broadcast() };
+        let whole = AddressRange::from(self.range);
         let listed = self.reserved.ranges().iter().chain(self.statics.ranges()).copied();
         let taken: AddressSet = listed.chain([whole.first, whole.last, self.gateway].map(AddressRange::from)).collect();
         taken.rest_of(whole)
