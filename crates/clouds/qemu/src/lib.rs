@@ -1,1 +1,31 @@
-//! Local VMs under QEMU.
+//! Local VMs under QEMU, without root and without a daemon to manage.
+//!
+//! A [`Cloud`] is a folder. Each VM is a QEMU process that outlives its maker, and a [switch] process joins their
+//! network cards. Nothing is kept in memory between calls, so any process may carry on where another was killed.
+
+mod accelerator;
+mod cloud;
+mod command_line;
+mod disks;
+mod error;
+mod files;
+mod image;
+mod machine;
+pub mod network;
+mod qmp;
+mod record;
+mod seed;
+pub mod switch;
+mod vms;
+
+pub use accelerator::Accelerator;
+pub use cloud::{Cloud, Settings};
+pub use command_line::{EMULATOR, MAX_DISKS, READY_PORT, READY_WORD};
+pub use disks::serial_of;
+pub use error::Error;
+pub use image::{IMAGE_TOOL, Image, ImageKind};
+pub use record::{Hardware, Vm};
+pub use seed::Seed;
+pub use vms::{VmSpec, VmState};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
