@@ -1,0 +1,69 @@
+//! All that is particular to SQLite. The SQL elsewhere is also PostgreSQL's.
+
+use std::fs::{DirBuilder, Permissions};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+use std::time::Duration;
+
+use fs_err::os::unix::fs::OpenOptionsExt;
+use sqlx::Sqlite;
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
+
+use crate::error::{Error, cause};
+
+pub(crate) type Pool = sqlx::Pool<Sqlite>;
+pub(crate) type Connection = sqlx::SqliteConnection;
+pub(crate) type Query = sqlx::QueryBuilder<Sqlite>;
+
+/// How long to wait for another process's transaction.
+const PATIENCE: Duration = Duration::from_mins(1);
+
+/// Makes an empty file that only its owner can read, unless there is one. SQLite gives its journal the same mode.
+pub(crate) fn create(path: &Path) -> Result<(), Error> {
+    if let Some(folder) = path.parent() {
+        create_private_folder(folder)?;
+    }
+    // Closing any descriptor of an open database would drop this process's locks on it, so none is opened here.
+    match fs_err::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> Result<(), Error> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.map_err(|cause| Error::Io(format!("cannot create the folder {}: {cause}", path.display())))
+}
+
+pub(crate) fn make_private(path: &Path) -> Result<(), Error> {
+    if fs_err::metadata(path)?.permissions().mode() & 0o077 != 0 {
+        fs_err::set_permissions(path, Permissions::from_mode(0o600))?;
+    }
+    Ok(())
+}
+
+/// The journal is SQLite's default, not a write-ahead log: between commands the one file is the whole state, and a
+/// reader leaves nothing beside it. A reader still opens it for writing, to undo a transaction that was killed.
+pub(crate) async fn connect(path: &Path, only_reads: bool) -> Result<Pool, Error> {
+    let failed = |cause| Error::Open { path: path.to_owned(), cause };
+    if !fs_err::metadata(path)?.is_file() {
+        return Err(failed("it is not a file".into()));
+    }
+    let options = SqliteConnectOptions::new()
+        .filename(std::path::absolute(path)?)
+        .busy_timeout(PATIENCE)
+        .synchronous(SqliteSynchronous::Extra)
+        .pragma("query_only", only_reads.to_string());
+    let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false).acquire_timeout(10 * PATIENCE);
+    pool.connect_with(options).await.map_err(|error| failed(cause(&error)))
+}
+
+/// Takes the write lock at the start, since SQLite does not wait when a reader asks to become a writer.
+pub(crate) async fn begin_writing(pool: &Pool) -> Result<sqlx::Transaction<'static, Sqlite>, sqlx::Error> {
+    pool.begin_with("BEGIN IMMEDIATE").await
+}
+
+pub(crate) async fn table_names(connection: &mut Connection) -> Result<Vec<String>, sqlx::Error> {
+    sqlx::query_scalar("SELECT name FROM sqlite_master WHERE type = 'table'").fetch_all(connection).await
+}
