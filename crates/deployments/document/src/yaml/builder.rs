@@ -12,7 +12,11 @@ use crate::{Map, Node, Origin, Problem, Value};
 
 /// Why a text gave no tree.
 pub(super) enum Stop {
-    Syntax(Problem),
+    Syntax {
+        problem: Problem,
+        /// The problem is placed at a scalar's start, but is about a tab on one of the next lines.
+        is_tab_below: bool,
+    },
     /// There is more after the `...` line at this place.
     Ended(Origin),
     Problem(Problem),
@@ -61,7 +65,10 @@ impl<'a> Builder<'a> {
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Stop> {
         let event = self.parser.next_event().expect("nothing is read past the stream's end or an error");
-        event.map_err(|error| Stop::Syntax(self.explain(&error)))
+        event.map_err(|error| Stop::Syntax {
+            problem: self.explain(&error),
+            is_tab_below: matches!(error.kind(), ErrorKind::TabInPlainScalar | ErrorKind::TabAtBlockScalarStart),
+        })
     }
 
     fn explain(&self, error: &ScanError) -> Problem {

@@ -38,11 +38,11 @@ fn parse_text(source: &Arc<Source>, text: &str, problems: &mut Problems) -> Opti
             let joined: String = lines.map(|line| if line.starts_with("...") { "\n" } else { line }).collect();
             (joined != text).then(|| parse_text(source, &joined, problems))?
         }
-        Err(Stop::Syntax(problem)) => {
+        Err(Stop::Syntax { problem, is_tab_below }) => {
             let line = problem.origin.line() as usize;
             let tabbed = text.lines().zip(1..).skip(line.saturating_sub(1)).filter(|(text, _)| has_tab(text));
             let tabbed: Vec<usize> = tabbed.map(|(_, number)| number).collect();
-            if tabbed.first() != Some(&line) {
+            if tabbed.first().is_none_or(|&first| first != line && !is_tab_below) {
                 problems.push(problem);
                 return None;
             }
