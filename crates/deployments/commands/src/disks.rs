@@ -1,0 +1,144 @@
+//! `disks`, `attach-disk`, `orphan-disk` and `delete-disk`.
+
+use anyhow::{Result, anyhow};
+use jiff::Timestamp;
+use vmuster_planner::Disk;
+use vmuster_store::Store;
+
+use crate::context::{Context, Deployed};
+use crate::failure::Hinted;
+use crate::target;
+use crate::ui::{Column, Table, size};
+
+#[derive(clap::Args)]
+pub struct List {
+    /// Show only the disks that no instance has, of all deployments
+    #[arg(short, long)]
+    orphaned: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Attach {
+    #[arg(help = target::HELP, value_parser = target::parser())]
+    target: String,
+    /// The disk's id in the cloud
+    cid: String,
+}
+
+#[derive(clap::Args)]
+pub struct Orphan {
+    /// The disk's id in the cloud
+    cid: String,
+}
+
+#[derive(clap::Args)]
+pub struct Delete {
+    /// The disk's id in the cloud
+    cid: String,
+}
+
+struct Row {
+    disk: Disk,
+    deployment: String,
+    instance: String,
+    zone: Option<String>,
+    orphaned_at: Option<Timestamp>,
+}
+
+const COLUMNS: [Column<Row>; 6] = [
+    ("Disk CID", |row| row.disk.cid.clone().unwrap_or_default()),
+    ("Size", |row| size(row.disk.size_mib)),
+    ("Deployment", |row| row.deployment.clone()),
+    ("Instance", |row| row.instance.clone()),
+    ("AZ", |row| row.zone.clone().unwrap_or_default()),
+    ("Orphaned At", |row| {
+        row.orphaned_at.map(|time| time.strftime("%a %b %e %T UTC %Y").to_string()).unwrap_or_default()
+    }),
+];
+
+impl List {
+    pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
+        let mut rows = all(context).await?;
+        if self.orphaned {
+            rows.retain(|row| row.orphaned_at.is_some());
+        } else if let Some(name) = &context.globals.deployment {
+            rows.retain(|row| row.deployment == *name);
+        }
+        context.ui.table(Table::new("disks", &COLUMNS, &rows))
+    }
+}
+
+impl Attach {
+    pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
+        let snapshot = context.deployed().await?.snapshot;
+        let instance = target::one(Some(&self.target), &snapshot.instances)?;
+        let executor = &context.executor;
+        context.work(async |control| executor.attach_disk(&snapshot, instance.id, &self.cid, control).await).await?;
+        context.ui.note(&format!("{instance} now has the disk {}. `vmuster start` puts it to use.", self.cid));
+        Ok(())
+    }
+}
+
+impl Orphan {
+    pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
+        let row = find(context, &self.cid).await?;
+        if row.orphaned_at.is_some() {
+            context.ui.note(&format!("The disk {} is an orphan already.", self.cid));
+            return Ok(());
+        }
+        context.ui.lines(&format!("This orphans {row}. The next deploy gives the instance an empty disk.\n"));
+        context.ui.confirm()?;
+        context.work(async |control| context.executor.orphan_disk(&self.cid, control).await).await
+    }
+}
+
+impl Delete {
+    pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
+        let row = find(context, &self.cid).await?;
+        if row.orphaned_at.is_none() {
+            let error = Hinted::new(anyhow!("{row} is in use, and only orphans can be deleted"));
+            return Err(error.hint("`vmuster orphan-disk` takes it from its instance").into());
+        }
+        context.ui.lines(&format!("This deletes {row}, and its data, for good.\n"));
+        context.ui.confirm()?;
+        context.work(async |_| context.executor.delete_disk(&self.cid).await).await?;
+        context.ui.note(&format!("The disk {} is deleted.", self.cid));
+        Ok(())
+    }
+}
+
+impl std::fmt::Display for Row {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let cid = self.disk.cid.as_deref().unwrap_or_default();
+        write!(f, "the disk {cid} ({}) of {} in `{}`", size(self.disk.size_mib), self.instance, self.deployment)
+    }
+}
+
+async fn find(context: &Context<'_>, cid: &str) -> Result<Row> {
+    let found = all(context).await?.into_iter().find(|row| row.disk.cid.as_deref() == Some(cid));
+    Ok(found.ok_or_else(|| Hinted::new(anyhow!("no disk has the id `{cid}`")).hint("`vmuster disks` lists them"))?)
+}
+
+/// The disks of instances, then the orphans from the newest to the oldest.
+async fn all(context: &Context<'_>) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for Deployed { settings, snapshot } in context.all_deployed().await? {
+        for instance in &snapshot.instances {
+            rows.extend(instance.disks.iter().filter(|disk| disk.cid.is_some()).map(|disk| Row {
+                disk: disk.clone(),
+                deployment: settings.name.clone(),
+                instance: instance.to_string(),
+                zone: instance.zone.clone(),
+                orphaned_at: None,
+            }));
+        }
+    }
+    rows.extend(context.read(Store::orphans).await?.into_iter().rev().map(|orphan| Row {
+        disk: orphan.disk,
+        deployment: orphan.deployment,
+        instance: format!("{}/{}", orphan.group, orphan.instance),
+        zone: orphan.zone,
+        orphaned_at: Some(orphan.orphaned_at),
+    }));
+    Ok(rows)
+}
