@@ -6,7 +6,8 @@ use std::time::Duration;
 use fs_err as fs;
 use tokio::process::Command;
 
-use crate::{EMULATOR, Error, Result};
+use crate::host::EMULATOR;
+use crate::{Error, Result};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(30);
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
 use crate::machine::{self, Machine};
-use crate::{Accelerator, Error, Result, Vm, files, switch};
+use crate::{Accelerator, Error, ImageKind, Result, Vm, files, host, switch};
 
 pub struct Settings {
     /// `None` takes KVM where it works.
@@ -40,7 +40,16 @@ impl Cloud {
         &self.settings
     }
 
-    pub async fn accelerator(&self) -> Result<Accelerator> {
+    /// Whether this machine can boot that kind of image, with the accelerator that was asked for.
+    pub async fn check_host(&self, kind: ImageKind) -> Result<()> {
+        host::check(kind).await?;
+        if self.settings.accelerator.is_some() {
+            self.accelerator().await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn accelerator(&self) -> Result<Accelerator> {
         self.accelerator.get_or_try_init(|| Accelerator::choose(self.settings.accelerator)).await.copied()
     }
 

@@ -7,8 +7,6 @@ use crate::machine::{CONSOLE, MONITOR, PID, READY, SEED, card_socket, port_socke
 use crate::network::{MANAGEMENT_ADDRESS, MANAGEMENT_DNS, MANAGEMENT_GATEWAY, MANAGEMENT_MAC};
 use crate::{Accelerator, ImageKind, Vm, disks, serial_of};
 
-pub const EMULATOR: &str = "qemu-system-x86_64";
-
 /// How many persistent disks a VM takes: the functions of one PCI slot.
 pub const MAX_DISKS: u8 = 8;
 

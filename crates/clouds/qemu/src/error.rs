@@ -9,6 +9,10 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("cannot run `{program}`: {cause}")]
     Program { program: String, cause: String },
+    #[error("the local cloud needs `{program}` on PATH: install QEMU 7.2 or later (on Debian, the package {package})")]
+    NotInstalled { program: &'static str, package: &'static str },
+    #[error("the local cloud needs QEMU 7.2 or later, and found `{0}`")]
+    OldQemu(String),
     #[error("cannot read {}: {cause}", path.display())]
     Record { path: PathBuf, cause: String },
     #[error("cannot boot {}: {cause}", path.display())]

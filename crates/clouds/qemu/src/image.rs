@@ -12,10 +12,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::process::Command;
 
+use crate::host::{self, IMAGE_TOOL};
 use crate::{Error, Result, files};
-
-/// Needed for disk images only.
-pub const IMAGE_TOOL: &str = "qemu-img";
 
 pub(crate) const KERNEL: &str = "vmlinuz";
 pub(crate) const INITRD: &str = "initrd";
@@ -74,11 +72,7 @@ impl Image {
         };
         let size = self.disk_bytes.saturating_add(mib << 20).to_string();
         let arguments = ["create", "-f", "qcow2", "-b", BASE, "-F", format, ROOT_DISK, &size];
-        let output = Command::new(IMAGE_TOOL).args(arguments).current_dir(folder).output().await;
-        match output.map_err(|error| Error::program(IMAGE_TOOL, &error))? {
-            output if output.status.success() => Ok(()),
-            output => Err(Error::program(IMAGE_TOOL, &String::from_utf8_lossy(&output.stderr).trim())),
-        }
+        host::run(Command::new(IMAGE_TOOL).args(arguments).current_dir(folder)).await.map(drop)
     }
 }
 

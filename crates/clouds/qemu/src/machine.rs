@@ -13,8 +13,9 @@ use serde_json::json;
 use tokio::process::Command;
 
 use crate::files::{self, unless_missing};
+use crate::host::EMULATOR;
 use crate::qmp::{Monitor, PATIENCE, within};
-use crate::{Accelerator, EMULATOR, Error, READY_WORD, Result, Vm, command_line};
+use crate::{Accelerator, Error, READY_WORD, Result, Vm, command_line};
 
 pub(crate) const FOLDER: &str = "vms";
 

@@ -1,1 +1,10 @@
 //! What a deploy asks of a cloud, and each cloud's answer.
+
+mod cloud_init;
+mod driver;
+mod local;
+mod open;
+
+pub use driver::*;
+pub use local::{SWITCH_COMMAND, run_switch};
+pub use open::{Owner, absolute_cloud, absolute_image, open};

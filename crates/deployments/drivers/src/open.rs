@@ -1,0 +1,48 @@
+//! From the word after `--cloud` to a driver.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::local::LocalDriver;
+use crate::{Driver, DriverError};
+
+const LOCAL: &str = "local";
+const CPI: &str = "cpi:";
+
+/// The store on whose behalf a driver works.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    /// Its UUID.
+    pub id: &'a str,
+    /// Its file. Addresses are unique within a store, so each has a local cloud of its own, in a folder beside it.
+    pub state: &'a Path,
+}
+
+/// Asks the cloud nothing, and makes no file.
+pub fn open(cloud: &str, options: &BTreeMap<String, String>, owner: Owner) -> Result<Arc<dyn Driver>, DriverError> {
+    match cloud.strip_prefix(CPI) {
+        Some(path) if !path.is_empty() => Err(DriverError::Unsupported(path.to_owned())),
+        None if cloud == LOCAL => Ok(Arc::new(LocalDriver::open(options, owner.state)?)),
+        _ => Err(DriverError::Unsupported(format!("`{cloud}` is not a cloud: give `{LOCAL}` or `{CPI}PATH`"))),
+    }
+}
+
+/// The word after `--cloud`, in a form that means the same in any working directory.
+pub fn absolute_cloud(cloud: &str) -> io::Result<String> {
+    match cloud.strip_prefix(CPI) {
+        Some(path) if !path.is_empty() => Ok(format!("{CPI}{}", absolute(path)?)),
+        _ => Ok(cloud.to_owned()),
+    }
+}
+
+/// The same for an image, which is a path on the local cloud alone.
+pub fn absolute_image(cloud: &str, image: &str) -> io::Result<String> {
+    if cloud == LOCAL { absolute(image) } else { Ok(image.to_owned()) }
+}
+
+fn absolute(path: &str) -> io::Result<String> {
+    let whole = std::path::absolute(path)?.into_os_string().into_string();
+    whole.map_err(|whole| io::Error::other(format!("the path {} is not UTF-8", whole.display())))
+}
