@@ -75,7 +75,6 @@ impl Instance {
                 self.updating = true;
                 self.disk_mut(*token).attachment = Attachment::MaybeAttached;
             }
-            Action::GrowDisk { token, size_mib } => self.disk_mut(*token).growing_to_mib = Some(*size_mib),
             Action::CopyDisk { from, to } => {
                 for token in [from, to] {
                     self.disk_mut(*token).attachment = Attachment::MaybeMounted;
@@ -92,6 +91,7 @@ impl Instance {
             Action::InstallJobs => self.vm_mut().jobs.digest = None,
             Action::CreateVm(_)
             | Action::CreateDisk(_)
+            | Action::GrowDisk { .. }
             | Action::OrphanDisk(_)
             | Action::PostDeploy
             | Action::Settle
@@ -118,7 +118,7 @@ impl Instance {
             (Action::DetachDisk(token), _) => self.disk_mut(*token).attachment = Attachment::Detached,
             (Action::GrowDisk { token, size_mib }, _) => {
                 let disk = self.disk_mut(*token);
-                (disk.size_mib, disk.growing_to_mib) = (*size_mib, None);
+                disk.size_mib = *size_mib;
                 if disk.filesystem == Filesystem::Present {
                     disk.filesystem = Filesystem::Outgrown;
                 }

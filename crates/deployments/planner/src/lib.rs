@@ -6,6 +6,7 @@
 //! resumed by planning again.
 
 mod action;
+mod disk_change;
 mod order;
 mod placement;
 mod plan;

@@ -62,6 +62,13 @@ pub struct Context {
     pub vms_only: bool,
 }
 
+impl Context {
+    /// A random-looking UUID that depends only on the seed and on `purpose`.
+    pub(crate) fn new_id(&self, purpose: &str) -> Uuid {
+        uuid::Builder::from_random_bytes(Uuid::new_v5(&self.seed, purpose.as_bytes()).into_bytes()).into_uuid()
+    }
+}
+
 /// What a cloud can do, and what it keeps for itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cloud {

@@ -52,7 +52,7 @@ async fn read_identity(connection: &mut Connection, path: &Path) -> Result<Optio
     if tables.is_empty() {
         return Ok(None);
     }
-    if !tables.iter().any(|table| table == "store") {
+    if !["store", "deployments"].iter().all(|ours| tables.iter().any(|table| table == ours)) {
         return Err(foreign());
     }
     let (id, format): (String, i64) = sqlx::query_as("SELECT id, format FROM store").fetch_one(connection).await?;

@@ -14,13 +14,24 @@ pub struct Disk {
     /// Its name in `persistent_disks`. `None` for a group's one disk.
     pub name: Option<String>,
     pub size_mib: u64,
-    /// The size that a cloud was asked for and has not confirmed.
-    pub growing_to_mib: Option<u64>,
     pub cloud_properties: Properties,
     pub role: DiskRole,
     /// To the instance's `vm`.
     pub attachment: Attachment,
     pub filesystem: Filesystem,
+}
+
+impl Disk {
+    /// Whether it holds the data of the disk that a group lists.
+    pub(crate) fn holds(&self, listed: &vmuster_manifest::Disk) -> bool {
+        self.role == DiskRole::Active && self.cid.is_some() && self.name == listed.name
+    }
+
+    pub(crate) fn is_like(&self, listed: &vmuster_manifest::Disk) -> bool {
+        self.name == listed.name
+            && self.size_mib == listed.size_mib
+            && *self.cloud_properties == listed.cloud_properties.values
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

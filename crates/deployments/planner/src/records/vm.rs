@@ -27,6 +27,11 @@ pub struct Vm {
 }
 
 impl Vm {
+    /// Whether the cloud has confirmed it.
+    pub(crate) fn is_made(&self) -> bool {
+        self.cid.is_some()
+    }
+
     /// Its address on one of its networks, if that is known.
     pub fn ip_on(&self, nic: &Nic) -> Option<IpAddr> {
         nic.ip().or_else(|| self.dynamic_addresses.get(&nic.network).copied())
