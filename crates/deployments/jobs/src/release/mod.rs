@@ -1,0 +1,103 @@
+//! Release folders and tarballs. A job is read only if a manifest uses it.
+
+mod folder;
+mod spec;
+mod tarball;
+mod template;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use vmuster_document::{Node, Origin, Problem, Problems};
+
+pub(crate) use spec::{JobSpec, LinkSpec};
+pub(crate) use template::Template;
+
+/// For a template, a spec or a rendered file.
+pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
+/// For all the files of a job.
+const MAX_JOB_BYTES: u64 = 64 << 20;
+
+/// The releases that the user gave.
+pub struct Releases(pub(crate) Vec<Release>);
+
+pub(crate) struct Release {
+    pub(crate) name: String,
+    /// A folder has none.
+    pub(crate) version: Option<String>,
+    pub(crate) path: PathBuf,
+    jobs: BTreeMap<String, StoredJob>,
+}
+
+enum StoredJob {
+    Folder(PathBuf),
+    Archive(Vec<u8>),
+}
+
+/// The files of one job.
+trait JobFiles {
+    /// `None` if there is no such file.
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Problem>;
+
+    /// What to call a file in a problem.
+    fn name(&self, path: &str) -> String;
+
+    fn spec_path(&self) -> &'static str;
+}
+
+impl Releases {
+    /// Each path is a release's source folder or a tarball.
+    pub fn load(paths: &[PathBuf]) -> Result<Self, Problems> {
+        let mut releases: Vec<Release> = Vec::new();
+        let mut problems = Problems::default();
+        for path in paths {
+            match if path.is_dir() { folder::open(path) } else { tarball::open(path) } {
+                Ok(release) => match releases.iter().find(|other| other.name == release.name) {
+                    Some(other) => problems.push(
+                        Problem::new(&Origin::of_file(path), format!("the release `{}` is given twice", release.name))
+                            .hint(format!("keep either this or {}", other.path.display())),
+                    ),
+                    None => releases.push(release),
+                },
+                Err(found) => problems.extend(found),
+            }
+        }
+        problems.or(Self(releases))
+    }
+}
+
+impl Release {
+    pub(crate) fn job_names(&self) -> impl Iterator<Item = &str> {
+        self.jobs.keys().map(String::as_str)
+    }
+
+    pub(crate) fn has_job(&self, name: &str) -> bool {
+        self.jobs.contains_key(name)
+    }
+
+    /// Reads a job that it has.
+    pub(crate) fn job(&self, name: &str) -> Result<JobSpec, Problems> {
+        match &self.jobs[name] {
+            StoredJob::Folder(path) => JobSpec::read(name, &folder::Job(path)),
+            StoredJob::Archive(archive) => JobSpec::read(name, &tarball::Job::unpack(&self.path, name, archive)?),
+        }
+    }
+}
+
+fn whole_file(name: &str) -> Origin {
+    Origin::in_text(name, "", 0)
+}
+
+fn text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str, Problem> {
+    str::from_utf8(bytes)
+        .map_err(|_| Problem::new(&whole_file(name), "this file is not UTF-8 text").hint("save it as UTF-8"))
+}
+
+fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problems> {
+    Node::parse(name, text(name, bytes)?)
+}
+
+/// Whether a name can be that of a job's folder on a guest.
+fn is_job_name(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\']) && !name.contains(char::is_control)
+}

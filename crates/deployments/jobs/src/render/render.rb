@@ -1,0 +1,133 @@
+# frozen_string_literal: true
+
+# Reads a whole deployment as JSON on stdin, and answers on stdout for each template of each job of each instance.
+# It follows context.rb in one program. request.rs and ruby.rs are the other end.
+
+require 'erb'
+require 'timeout'
+
+module Vmuster
+  # A template, compiled once.
+  class Template
+    def initialize(source, seconds)
+      @source = source
+      @seconds = seconds
+    end
+
+    def render(context)
+      raise @lasting if @lasting
+
+      Timeout.timeout(@seconds) { context.instance_exec(&(@body ||= compile)) }
+    rescue SyntaxError, Timeout::Error => e
+      raise @lasting = e
+    end
+
+    private
+
+    # ERB's leading comments are not its lines.
+    def compile
+      code = ERB.new(@source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
+      evaluate_template("proc do #{code}\nend", '(template)', 1)
+    end
+  end
+
+  # Words for an exception. Ruby's own messages quote values, so they are shown only where that cannot be.
+  class Explainer
+    def initialize(request)
+      @request = request
+    end
+
+    # The line, a message and a hint.
+    def explain(error)
+      line = (error.is_a?(SyntaxError) ? error.message : error.backtrace.to_a.join("\n"))[/\(template\):(\d+)/, 1]
+      [line.to_i, message(error).scrub[0, 2000], error.is_a?(Mistake) ? error.hint : '']
+    end
+
+    private
+
+    def message(error)
+      case error
+      when Mistake then error.message
+      when SyntaxError then "Ruby syntax error: #{error.message[/\^~* (.*)/, 1] || error.message[/:\d+: (.*)/, 1]}"
+      when Timeout::Error then "it ran for more than #{@request['seconds']} seconds"
+      when Deliberate, TypeError, ZeroDivisionError, LoadError, SystemExit then redact(error.message)
+      when NameError then "`#{redact(error.name.to_s)}` is not defined#{receiver(error)}"
+      else "#{error.class}, whose message is not shown as it may hold a secret"
+      end
+    end
+
+    def receiver(error)
+      return '' if !error.is_a?(NoMethodError) || error.receiver.is_a?(Context)
+
+      error.receiver.nil? ? ' for nil' : " for this #{error.receiver.class.name.split('::').last}"
+    end
+
+    def redact(text) = text.dup.force_encoding('UTF-8').scrub.gsub(secrets, '<redacted>')
+
+    # Each value line by line, as it is and as Ruby or JSON would quote it. A short one must stand alone.
+    def secrets
+      @secrets ||= begin
+        lines = @request['secrets'].flat_map(&:lines).map(&:strip).reject(&:empty?)
+        forms = lines.flat_map { |line| [line, line.inspect[1..-2], line.to_json[1..-2]] }.uniq.sort_by { -_1.size }
+        Regexp.union(forms.map { |form| form.size < 4 ? /(?<!\w)#{Regexp.escape(form)}(?!\w)/ : form })
+      end
+    end
+  end
+
+  # One request.
+  class Run
+    def initialize(request, output)
+      @request = request
+      @output = output
+      @explainer = Explainer.new(request)
+      @templates = request['sources'].map { |source| Template.new(source, request['seconds']) }
+      @links = links
+    end
+
+    def call
+      @request['groups'].each do |group|
+        jobs = jobs(group)
+        group['instances'].product(jobs) do |instance, job|
+          job['templates'].each { |position| answer(@templates[position], Context.new(instance, job)) }
+        end
+      end
+    end
+
+    private
+
+    def links
+      members = ->(instances) { instances.map { |instance| Member.new(instance) } }
+      rosters = @request['rosters'].map(&members)
+      @request['links'].map do |link|
+        link.merge('instances' => link['roster'] ? rosters[link['roster']] : members.call(link['instances']))
+      end
+    end
+
+    def jobs(group)
+      about = { 'name' => group['name'], 'templates' => group['jobs'].map { |job| job.slice('name') } }
+      group['jobs'].map { |job| job.merge('job' => about, 'links' => job['links'].transform_values { @links[_1] }) }
+    end
+
+    def answer(template, context)
+      file = template.render(context)
+      limit = @request['bytes']
+      raise Mistake, "the file is past the limit of #{limit >> 20} MiB" if file.bytesize > limit
+
+      @output.write([0, file.bytesize, file].pack('CNa*'))
+    rescue Exception => e # rubocop:disable Lint/RescueException -- `exit` or endless recursion fails one template alone
+      line, message, hint = @explainer.explain(e)
+      @output.write([1, line, message.bytesize, message, hint.bytesize, hint].pack('CNNa*Na*'))
+    end
+  end
+end
+
+# At the top level and in a module of its own, a template sees no constants of this program or of another template.
+def evaluate_template(...) = Module.new.module_eval(...)
+
+request = $stdin.binmode.read.force_encoding('UTF-8')
+output = $stdout.dup.binmode
+output.sync = true
+# What a template prints could be a secret, and what it renders must not depend on the caller's environment.
+[$stdout, $stderr].each { |stream| stream.reopen(File::NULL, 'w') }
+ENV.select! { |name, _| name == 'PATH' }
+Vmuster::Run.new(JSON.parse(request, max_nesting: false), output).call
