@@ -1,7 +1,9 @@
 //! Set-up, tests, the demo and benchmarks.
 
 mod bench;
+mod debian;
 mod demo;
+mod guest;
 mod project;
 mod rig;
 mod setup;
@@ -23,9 +25,11 @@ use crate::project::Project;
 enum Task {
     /// Check formatting and lints, and run every test
     Test(test::Args),
-    /// Bring up eight VMs on the simulator
+    /// Bring up eight VMs on the simulator, or three real ones in two zones
     Demo(demo::Args),
-    /// Time vmuster and the official provider (about 40 minutes)
+    /// Build the tiny guest for local VMs, from Debian's packages
+    Guest,
+    /// Time vmuster beside its peers
     Bench(bench::Args),
     /// Check the simulator and the provider against outside clients
     Verify(verify::Args),
@@ -46,6 +50,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Test(args) => test::run(&project, &args),
         Task::Demo(args) => demo::run(&project, &args),
+        Task::Guest => guest::build(&project).map(|folder| println!("{}", folder.display())),
         Task::Bench(args) => bench::run(&project, &args),
         Task::Verify(args) => verify::run(&project, &args),
     }

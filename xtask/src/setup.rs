@@ -1,6 +1,9 @@
 //! Installing what the tasks need.
 
 use std::env;
+use std::ffi::OsString;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,9 +11,50 @@ use anyhow::{Context, Result, bail};
 use fs_err as fs;
 use vmuster_testkit::Tool;
 
+use crate::debian::Apt;
 use crate::project::{Project, cargo, run, step};
 
 const PACKAGE_MANAGERS: [&str; 3] = ["micromamba", "mamba", "conda"];
+
+const RUBY: Tool = Tool::new("ruby", "ruby");
+const SSH: Tool = Tool::new("ssh", "openssh");
+const QEMU: [Tool; 2] = [Tool::new("qemu-system-x86_64", "qemu"), Tool::new("qemu-img", "qemu")];
+
+/// A `PATH` on which vmuster finds all that a deploy to local VMs runs, and these other programs too.
+pub(crate) fn deploy_path(project: &Project, others: &[PathBuf]) -> Result<OsString> {
+    let programs = [tools(project, [RUBY, SSH])?, qemu(project)?].concat();
+    let mut path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    for folder in programs.iter().chain(others).filter_map(|program| program.parent()) {
+        if !path.iter().any(|known| known == folder) {
+            path.push(folder.to_owned());
+        }
+    }
+    Ok(env::join_paths(path)?)
+}
+
+/// conda-forge has no system emulator, so a missing QEMU comes from Debian's packages.
+fn qemu(project: &Project) -> Result<[PathBuf; 2]> {
+    let find = || QEMU.map(|tool| tool.find(&project.target));
+    if find().contains(&None) {
+        let prefix = QEMU[0].prefix(&project.target);
+        step(&format!("Unpacking QEMU in {}", prefix.display()));
+        Apt::new(project)
+            .and_then(|apt| {
+                apt.unpack_with_missing_dependencies(&["qemu-system-x86", "qemu-utils"], &prefix.join("root"))
+            })
+            .context("put `qemu-system-x86_64` and `qemu-img`, of QEMU 7.2 or later, on PATH")?;
+        fs::create_dir_all(prefix.join("bin"))?;
+        for tool in QEMU {
+            write_script(&prefix.join("bin").join(tool.program), include_str!("qemu.sh"))?;
+        }
+    }
+    Ok(find().map(|program| program.expect("it was just installed")))
+}
+
+pub(crate) fn write_script(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text)?;
+    Ok(fs::set_permissions(path, Permissions::from_mode(0o755))?)
+}
 
 /// Finds each tool, after installing under the target directory those that the machine lacks.
 pub(crate) fn tools<const N: usize>(project: &Project, tools: [Tool; N]) -> Result<[PathBuf; N]> {

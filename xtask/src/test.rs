@@ -8,9 +8,10 @@ use fs_err as fs;
 use vmuster_testkit::Tool;
 
 use crate::project::{self, Project, cargo, step};
-use crate::setup;
+use crate::{guest, setup};
 
 const XMLLINT: Tool = Tool::new("xmllint", "libxml2");
+const SSHD: Tool = Tool::new("sshd", "openssh");
 const SHELLCHECK: Tool = Tool::new("shellcheck", "shellcheck");
 const RUFF: Tool = Tool::new("ruff", "ruff");
 const MYPY: Tool = Tool::new("mypy", "mypy");
@@ -69,10 +70,9 @@ fn lint(project: &Project) -> Result<()> {
 }
 
 fn test(project: &Project, filter: Option<&str>) -> Result<()> {
-    let [tofu, terraform, xmllint] = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM, XMLLINT])?;
-    let inherited = env::var_os("PATH").unwrap_or_default();
-    let path = env::split_paths(&inherited).chain(xmllint.parent().map(Path::to_owned));
-    let path = env::join_paths(path)?;
+    let [tofu, terraform, xmllint, sshd] = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM, XMLLINT, SSHD])?;
+    let path = setup::deploy_path(project, &[xmllint, sshd])?;
+    let guest = guest::ensure(project)?;
 
     // Tests run in their own crate's directory, where a relative path would mean something else.
     let conformance = env::var_os(CONFORMANCE_DIR).map(fs::canonicalize);
@@ -82,6 +82,7 @@ fn test(project: &Project, filter: Option<&str>) -> Result<()> {
         let mut command = cargo(&["test", "--workspace", "--locked", "--no-fail-fast", targets]);
         command
             .env("PATH", &path)
+            .env(guest::VARIABLE, &guest)
             .env(Tool::OPENTOFU.variable(), &tofu)
             .env(Tool::TERRAFORM.variable(), &terraform)
             .args(filter);

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Serves the page on port 80: with busybox in the tiny guest, and with the Python that any cloud-init guest has.
+set -eu
+cd /var/vcap/jobs/web/site
+if command -v python3 >/dev/null; then
+  setsid python3 -m http.server 80 &
+else
+  setsid busybox httpd -f &
+fi
+echo $! >/var/vcap/sys/run/web/server.pid
