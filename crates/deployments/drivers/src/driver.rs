@@ -147,7 +147,7 @@ pub struct VmRequest {
     pub resources: Option<VmResources>,
     pub networks: Vec<NetworkRequest>,
     pub env: Properties,
-    /// The existing disks that will be attached next: a hint for placement. A driver may attach them already.
+    /// The instance's disks, only as a hint for placement: its old VM may still have them.
     pub disks: Vec<String>,
     /// `None` in a check, and where guests cannot be reached.
     pub keys: Option<GuestKeys>,
@@ -206,7 +206,8 @@ pub struct GuestKeys {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CreatedVm {
     pub cid: String,
-    /// The addresses that the cloud picked, by the name of their dynamic network, where it tells.
+    /// The addresses that the cloud picked, by the name of their dynamic network. A driver that reaches guests waits
+    /// for them, since templates need them.
     pub addresses: BTreeMap<String, IpAddr>,
 }
 
