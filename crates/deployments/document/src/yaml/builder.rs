@@ -74,6 +74,12 @@ impl<'a> Builder<'a> {
     fn explain(&self, error: &ScanError) -> Problem {
         let origin = self.origin(*error.marker());
         let quote = "put the value in quotes if it is meant as text";
+        let mut nearby = self.source.text.lines().zip(1..).skip(error.marker().line().saturating_sub(2)).take(2);
+        if let Some((line, number)) = nearby.find(|(line, _)| line.contains('\u{a0}')) {
+            let column = line.chars().take_while(|&character| character != '\u{a0}').count() + 1;
+            return Problem::new(&Origin::at(self.source, number, column), "invalid YAML near a no-break space")
+                .hint("it looks like a space but is none, and often comes from a web page: type it again");
+        }
         let (cause, hint) = match error.kind() {
             ErrorKind::RecursionLimitExceeded => return too_deep(&origin),
             ErrorKind::UnexpectedCharacter { .. } => ("this character is not allowed here".to_owned(), quote),
