@@ -1,8 +1,9 @@
 //! The command line.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{failure, install};
 
@@ -19,12 +20,24 @@ enum Command {
     Install(install::Args),
     /// Rehearse against a simulated cloud
     Sim(vmuster_sim::Args),
+    #[command(flatten)]
+    Deployments(vmuster_commands::Command),
+    /// Print the completions for a shell
+    #[command(alias = "completions")]
+    Completion(vmuster_commands::Completion),
+    /// Carry the traffic between local VMs; the local cloud starts this itself
+    #[command(name = vmuster_drivers::SWITCH_COMMAND, hide = true)]
+    Switch { dir: PathBuf },
 }
 
 pub(crate) fn run() -> ExitCode {
-    let result = match Cli::parse().command {
+    let (cli, globals) = vmuster_commands::parse::<Cli>();
+    let result = match cli.command {
         Command::Install(args) => install::run(args).map(|()| ExitCode::SUCCESS),
         Command::Sim(args) => vmuster_sim::run(args),
+        Command::Deployments(command) => Ok(command.run(&globals)),
+        Command::Completion(args) => Ok(args.run(Cli::command())),
+        Command::Switch { dir } => vmuster_drivers::run_switch(&dir).map(|()| ExitCode::SUCCESS).map_err(Into::into),
     };
     result.unwrap_or_else(|error| {
         eprint!("{}", failure::render(&error));

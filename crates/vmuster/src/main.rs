@@ -3,11 +3,12 @@
 //! One executable is both the command line and every provider: its file name decides which.
 
 mod cli;
-mod failure;
 mod install;
 mod provider;
 
 use std::process::ExitCode;
+
+use vmuster_commands::failure;
 
 use crate::provider::Provider;
 

@@ -9,7 +9,7 @@ use clap::error::ErrorKind;
 use crate::failure::Hinted;
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq, Eq)]
-#[command(about = None, long_about = None, next_help_heading = "Options of all deployment commands")]
+#[command(next_help_heading = "Options of all deployment commands")]
 #[expect(clippy::struct_excessive_bools, clippy::doc_markdown, reason = "each is a flag, with its help text")]
 pub struct Globals {
     /// The deployment to act on [env: BOSH_DEPLOYMENT]
