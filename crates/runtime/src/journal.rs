@@ -216,8 +216,10 @@ impl Folder {
         let mut leftovers = lock(&self.leftovers);
         if leftovers.is_none() {
             let mut by_kind = HashMap::<_, Vec<_>>::new();
-            for entry in self.entries() {
-                let key = entry?.key;
+            let mut entries = self.entries().collect::<io::Result<Vec<_>>>()?;
+            // Those that are known to have made something are handed out first.
+            entries.sort_by_key(|entry| entry.id.is_some());
+            for Entry { key, .. } in entries {
                 if let Some((kind, _)) = key.rsplit_once('#') {
                     by_kind.entry(kind.to_owned()).or_default().push(key);
                 }

@@ -3,6 +3,7 @@
 //! An engine's lock file holds a hash of the provider, so an installed version must never change.
 
 use std::env;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -25,11 +26,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let mirror = std::path::absolute(args.dir.map_or_else(implied_mirror, Ok)?)?;
     let executable = env::current_exe().context("cannot find this executable")?;
 
-    for provider in PROVIDERS {
-        install(provider, &executable, &mirror)?;
-    }
+    install(&executable, &mirror)?;
 
-    eprintln!("\nName it in each module that uses it:\n");
+    eprintln!("\nIn each module, name those that it uses:\n");
     print!("{}", required_providers());
     if !is_implied {
         eprintln!(
@@ -47,48 +46,79 @@ fn implied_mirror() -> Result<PathBuf> {
     Ok(home.join(".terraform.d/plugins"))
 }
 
-fn install(provider: &Provider, executable: &Path, mirror: &Path) -> Result<()> {
-    let source = provider.source();
-    let package = mirror.join(&source).join(VERSION).join(platform());
-    let installed = package.join(provider.file_name());
+/// Where a provider's executable lies in a mirror.
+fn location(provider: &Provider, mirror: &Path) -> PathBuf {
+    mirror.join(provider.source()).join(VERSION).join(platform()).join(provider.file_name())
+}
 
-    if !installed.exists() {
-        match publish(executable, mirror, &installed) {
-            Ok(()) => {
-                eprintln!("Installed {source} {VERSION} in {}", mirror.display());
-                return Ok(());
-            }
+/// Installs every provider, or none if another build is in the way. They share one copy of the executable.
+fn install(executable: &Path, mirror: &Path) -> Result<()> {
+    let (present, absent): (Vec<_>, Vec<_>) = PROVIDERS.iter().partition(|it| location(it, mirror).exists());
+    let mut copy = None;
+    for provider in present {
+        copy = Some(check_installed(provider, executable, mirror)?);
+    }
+    for provider in absent {
+        let (source, installed) = (provider.source(), location(provider, mirror));
+        match publish(executable, copy.as_deref(), mirror, &installed) {
+            Ok(()) => eprintln!("Installed {source} {VERSION} in {}", mirror.display()),
             // Another install came first, and is judged like any earlier one.
-            Err(_) if installed.exists() => {}
+            Err(_) if installed.exists() => drop(check_installed(provider, executable, mirror)?),
             Err(error) => {
                 let error = error.context(format!("cannot install {source} {VERSION}"));
                 return Err(Hinted::new(error).hint(CHOOSE_A_DIRECTORY).into());
             }
         }
+        copy = Some(installed);
     }
-
-    if fs::read(&installed)? != fs::read(executable)? {
-        let error = anyhow!("another build of {source} {VERSION} is already installed");
-        return Err(Hinted::new(error)
-            .hint("lock files hold the hash of that build, so replacing it would make `plan` fail")
-            .hint(format!("to replace it anyway, delete `{}` and install again", package.display()))
-            .hint(format!("then remove the {source} entry from each .terraform.lock.hcl, and run `init`"))
-            .into());
-    }
-    eprintln!("{source} {VERSION} is already installed in {}", mirror.display());
     Ok(())
 }
 
+/// The installed file, if it is this very build.
+fn check_installed(provider: &Provider, executable: &Path, mirror: &Path) -> Result<PathBuf> {
+    let (source, installed) = (provider.source(), location(provider, mirror));
+    if !have_same_bytes(&installed, executable)? {
+        let error = anyhow!("another build of {source} {VERSION} is already installed");
+        let packages = mirror.join("localhost/vmuster/*").join(VERSION).join(platform());
+        return Err(Hinted::new(error)
+            .hint("lock files hold the hash of that build, so replacing it would make `plan` fail")
+            .hint(format!("to replace it anyway, delete `{}` and install again", packages.display()))
+            .hint("then remove the localhost/vmuster entries from each .terraform.lock.hcl, and run `init`")
+            .into());
+    }
+    eprintln!("{source} {VERSION} is already installed in {}", mirror.display());
+    Ok(installed)
+}
+
+fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
+    const CHUNK: u64 = 1 << 20;
+    let mut files = [(fs::File::open(one)?, Vec::new()), (fs::File::open(other)?, Vec::new())];
+    loop {
+        for (file, chunk) in &mut files {
+            chunk.clear();
+            file.take(CHUNK).read_to_end(chunk)?;
+        }
+        let [(_, one), (_, other)] = &files;
+        if one != other || one.is_empty() {
+            return Ok(one == other);
+        }
+    }
+}
+
 /// Makes the directory of `installed` appear whole or not at all, as engines hash all that it holds.
-fn publish(executable: &Path, mirror: &Path, installed: &Path) -> Result<()> {
+///
+/// It links to `copy`, an installed file, where it can. The executable itself may be rebuilt, so it is never linked to.
+fn publish(executable: &Path, copy: Option<&Path>, mirror: &Path, installed: &Path) -> Result<()> {
     let package = installed.parent().expect("a package holds the file");
     let version = package.parent().expect("a version holds the package");
     fs::create_dir_all(version)?;
 
     let staging = tempfile::tempdir_in(mirror)?;
-    let copy = staging.path().join(installed.strip_prefix(package)?);
-    fs::copy(executable, &copy)?;
-    fs::File::open(&copy)?.sync_all()?;
+    let staged = staging.path().join(installed.strip_prefix(package)?);
+    if copy.is_none_or(|copy| fs::hard_link(copy, &staged).is_err()) {
+        fs::copy(executable, &staged)?;
+        fs::File::open(&staged)?.sync_all()?;
+    }
     fs::rename(staging.path(), package)?;
     Ok(())
 }
@@ -113,7 +143,10 @@ fn required_providers() -> String {
         .iter()
         .map(|provider| {
             let (name, source) = (provider.name, provider.source());
-            format!("    {name} = {{ source = \"{source}\" }}")
+            match provider.instead_of {
+                Some(name) => format!("    # or: {name} = {{ source = \"{source}\" }}"),
+                None => format!("    {name} = {{ source = \"{source}\" }}"),
+            }
         })
         .collect();
     format!("terraform {{\n  required_providers {{\n{}\n  }}\n}}\n", entries.join("\n"))

@@ -3,17 +3,27 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use vmuster_plugin::serve;
+use vmuster_provider_vcd::Vcd;
+use vmuster_provider_vra::{Vra, Vra7, Vra7Legacy};
+
 /// Every provider carries the version of vmuster itself.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const FILE_PREFIX: &str = "terraform-provider-";
 
-pub(crate) const PROVIDERS: &[Provider] =
-    &[Provider { name: "vcd", serve: vmuster_plugin::serve::<vmuster_provider_vcd::Vcd> }];
+pub(crate) const PROVIDERS: &[Provider] = &[
+    Provider { name: "vcd", instead_of: None, serve: serve::<Vcd> },
+    Provider { name: "vra", instead_of: None, serve: serve::<Vra> },
+    Provider { name: "vra7", instead_of: None, serve: serve::<Vra7> },
+    Provider { name: "vra7-legacy", instead_of: Some("vra7"), serve: serve::<Vra7Legacy> },
+];
 
 pub(crate) struct Provider {
     /// The last part of the address, and the usual local name.
     pub(crate) name: &'static str,
+    /// The provider whose local name it takes, as their types have the same names.
+    pub(crate) instead_of: Option<&'static str>,
     pub(crate) serve: fn() -> ExitCode,
 }
 
@@ -47,6 +57,7 @@ mod tests {
     fn the_file_name_selects_a_provider() {
         assert_eq!(started_as("terraform-provider-vcd"), Some("vcd"));
         assert_eq!(started_as("a/terraform-provider-vcd_v3.14.1"), Some("vcd"));
+        assert_eq!(started_as("terraform-provider-vra7-legacy_v0.5.0"), Some("vra7-legacy"));
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! `vmuster install`, and the copy that it leaves.
 
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -46,6 +48,16 @@ fn it_leaves_one_independent_copy_beside_earlier_versions() -> Result<()> {
 }
 
 #[test]
+fn all_providers_share_that_copy() -> Result<()> {
+    let mirror = tempdir()?;
+    let file = |name| Ok(fs::metadata(Provider::vmuster(name, VMUSTER.as_ref(), mirror.path())?.executable())?.ino());
+    let files = ["vcd", "vra", "vra7", "vra7-legacy"].into_iter().map(file).collect::<Result<BTreeSet<_>>>()?;
+    assert_eq!(files.len(), 1);
+    assert!(!files.contains(&fs::metadata(VMUSTER)?.ino()));
+    Ok(())
+}
+
+#[test]
 fn installing_the_same_bytes_again_changes_nothing() -> Result<()> {
     let mirror = tempdir()?;
     let provider = installed_in(mirror.path())?;
@@ -65,6 +77,8 @@ fn other_bytes_under_the_same_version_are_refused_with_a_way_out() -> Result<()>
     let mirror = tempdir()?;
     let copy = installed_in(mirror.path())?.executable().to_owned();
     let package = copy.parent().expect("the copy is in a directory");
+    let platform = package.file_name().expect("the directory has a name");
+    fs::remove_file(&copy)?;
     fs::write(&copy, "another build")?;
 
     let output = install(mirror.path()).output()?;
@@ -76,9 +90,9 @@ fn other_bytes_under_the_same_version_are_refused_with_a_way_out() -> Result<()>
             "error: another build of localhost/vmuster/vcd {VERSION} is already installed\n\
              hint: lock files hold the hash of that build, so replacing it would make `plan` fail\n\
              hint: to replace it anyway, delete `{}` and install again\n\
-             hint: then remove the localhost/vmuster/vcd entry from each .terraform.lock.hcl, \
+             hint: then remove the localhost/vmuster entries from each .terraform.lock.hcl, \
              and run `init`\n",
-            package.display()
+            mirror.path().join("localhost/vmuster/*").join(VERSION).join(platform).display()
         )
     );
     assert_eq!(fs::read_to_string(&copy)?, "another build");

@@ -116,7 +116,7 @@ async fn listen<P: Provider>(env: Environment) -> Result<(), Error> {
         tokio::time::sleep(SHUTDOWN_GRACE).await;
     };
     tokio::select! {
-        served = serving => Ok(served?),
+        outcome = serving => Ok(outcome?),
         () = grace_ended => Ok(()),
         () = engine.died() => Ok(()),
     }

@@ -1,0 +1,150 @@
+//! Creating, changing and destroying a deployment.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+
+use super::actions::{Action, Form};
+use super::goal::{Goal, Stage};
+use super::literal::plain;
+use super::{Client, Deployment, Found, Named, Reference, Wish};
+use crate::error::present;
+use crate::{Error, Failure, Limits, Result, Subject};
+
+/// While an address is awaited, one look in so many also reads the details, where some users see it first.
+const LOOKS_PER_DETAILS: usize = 6;
+
+type Outcome = Result<Deployment, Failure<Deployment>>;
+
+impl Client {
+    /// A failure that leaves no deployment may leave a request, which the same wish takes up in a later run.
+    pub async fn create(&self, wish: &Wish, limits: Limits, with_details: bool) -> Outcome {
+        let create = async {
+            let order = self.order(wish).await?;
+            let requested = plain(&order.body["data"]);
+            let mut deployment = self.provision(order, wish, limits.request).await?;
+            let converged = async {
+                let goal = Goal::new(wish, wish, &deployment, requested)?;
+                self.converge(&goal, &mut deployment, limits.request).await
+            };
+            match converged.await {
+                Ok(_) => self.finish(deployment, limits.address, with_details).await,
+                Err(error) => Err(Failure::leaving(Some(deployment), error)),
+            }
+        };
+        let outcome = Box::pin(create).await;
+        if let Some(deployment) = outcome.as_ref().map_or_else(|failure| failure.left.as_deref(), Some) {
+            self.api.journal.deliver(deployment.request_id.clone());
+        }
+        outcome
+    }
+
+    /// Makes a deployment as `wish` says. `prior` is the wish that it last met.
+    pub async fn update(
+        &self,
+        request_id: &str,
+        prior: &Wish,
+        wish: &Wish,
+        limits: Limits,
+        with_details: bool,
+    ) -> Outcome {
+        let origin = self.origin(request_id).await?;
+        if !origin.id.is_empty() && !origin.progress().is_final() {
+            self.watch(request_id, limits.request).await?.into_result()?;
+        }
+        let mut deployment = present(self.look(request_id).await?)?;
+        check_same(Subject::Item, &prior.item, &wish.item, &deployment.item)?;
+        check_same(Subject::Group, &prior.group, &wish.group, &deployment.group)?;
+        let goal = Goal::new(wish, prior, &deployment, origin.data())?;
+        let needs_request = is_new(wish.description.as_ref(), prior.description.as_ref(), &deployment.description)
+            || is_new(wish.reasons.as_ref(), prior.reasons.as_ref(), &origin.reasons);
+        match Box::pin(self.converge(&goal, &mut deployment, limits.request)).await {
+            Ok(false) if needs_request => {
+                let problem = "vRA takes a description and reasons only with a request, and nothing else has changed";
+                Err(Error::invalid(Subject::Whole, problem).into())
+            }
+            Ok(_) => self.finish(deployment, limits.address, with_details).await,
+            Err(error) => {
+                Err(Failure::leaving(Some(self.look(request_id).await.ok().flatten().unwrap_or(deployment)), error))
+            }
+        }
+    }
+
+    /// Runs the action of this name, and returns once the deployment is seen to be gone.
+    pub async fn destroy(
+        &self,
+        request_id: &str,
+        deployment_id: Option<&str>,
+        action: &str,
+        limit: Duration,
+    ) -> Result<()> {
+        self.acknowledge(request_id).await;
+        let mut found = self.read(request_id, deployment_id, |_| false).await?;
+        if let Found::Pending = found {
+            let progress = self.watch(request_id, limit).await?;
+            if !progress.is_final() {
+                return progress.into_result();
+            }
+            found = self.read(request_id, deployment_id, |_| false).await?;
+        }
+        let Found::Present(deployment) = found else { return Ok(()) };
+        let Deployment { id, name, .. } = *deployment;
+        self.act(&Action { resource: id, resource_name: name, name: action.into(), form: Form::Empty }, None, limit)
+            .await?;
+        let remains = |seen: &Option<Deployment>| seen.as_ref().map(|it| format!("{} still exists", it.name));
+        self.api.confirm(self.look(request_id).await?, || self.next_look(request_id), remains).await.map(drop)
+    }
+
+    /// Runs the stages in order, and says whether any request was needed.
+    async fn converge(&self, goal: &Goal<'_>, deployment: &mut Deployment, limit: Duration) -> Result<bool> {
+        let (id, mut has_sent) = (deployment.request_id.clone(), false);
+        for stage in Stage::ORDER {
+            let actions = goal.actions(stage, deployment);
+            if actions.is_empty() {
+                continue;
+            }
+            for sent in join_all(actions.iter().map(|action| self.act(action, Some(goal.wish), limit))).await {
+                has_sent |= sent?;
+            }
+            let look = || async { present(self.next_look(&id).await?) };
+            *deployment = self.api.confirm(present(self.look(&id).await?)?, look, |it| goal.unmet(stage, it)).await?;
+        }
+        Ok(has_sent)
+    }
+
+    async fn finish(&self, deployment: Deployment, limit: Duration, with_details: bool) -> Outcome {
+        let (id, looks) = (deployment.request_id.clone(), AtomicUsize::new(1));
+        let look = || async {
+            let mut seen = present(self.next_look(&id).await?)?;
+            if looks.fetch_add(1, Ordering::Relaxed).is_multiple_of(LOOKS_PER_DETAILS) {
+                self.add_details(&mut seen).await?;
+            }
+            Ok(seen)
+        };
+        let mut deployment = self.api.await_addresses(deployment, limit, look).await?;
+        if with_details && !deployment.is_detailed {
+            // The deployment is whole without them, and the next refresh tries again.
+            let _ = self.add_details(&mut deployment).await;
+        }
+        Ok(deployment)
+    }
+}
+
+/// Whether a value is neither the one last wished for nor the one that vRA shows.
+fn is_new(wished: Option<&String>, prior: Option<&String>, shown: &str) -> bool {
+    wished != prior && wished.is_some_and(|wished| wished != shown)
+}
+
+/// Refuses a reference that now names something other than what the deployment has.
+fn check_same(subject: Subject, prior: &Reference, wished: &Reference, actual: &Named) -> Result<()> {
+    if is_new(wished.id.as_ref(), prior.id.as_ref(), &actual.id)
+        || is_new(wished.name.as_ref(), prior.name.as_ref(), &actual.label)
+    {
+        return Err(Error::fixed(
+            subject,
+            if subject == Subject::Item { "the catalog item" } else { "the business group" },
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! The client that a provider's resources share, made on first use.
+
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+use vmuster_plugin::{Attr, Diagnostic, Event, Path};
+use vmuster_vra::{Credentials, Error, Settings, parse_url};
+
+pub(crate) struct Connection<C> {
+    /// `None` while the provider block depends on something that is not applied yet.
+    settings: Option<Settings>,
+    client: OnceCell<C>,
+    stop: CancellationToken,
+}
+
+impl<C> Connection<C> {
+    pub(crate) fn new(settings: Option<Settings>) -> Self {
+        Self { settings, client: OnceCell::new(), stop: CancellationToken::new() }
+    }
+
+    pub(crate) async fn client<F: Future<Output = Result<C, Error>>>(
+        &self,
+        connect: fn(Settings, CancellationToken) -> F,
+    ) -> Result<&C, Error> {
+        let unknown = || Error::Settings("the provider block has values that are not known until apply".into());
+        let settings = self.settings.as_ref().ok_or_else(unknown)?;
+        self.client.get_or_try_init(|| connect(settings.clone(), self.stop.clone())).await
+    }
+
+    /// The client, if anything has needed it.
+    pub(crate) fn opened(&self) -> Option<&C> {
+        self.client.get()
+    }
+
+    pub(crate) fn observe(&self, event: Event) {
+        if event == Event::Stop {
+            self.stop.cancel();
+        }
+    }
+}
+
+/// The settings for the server at `url`, which is the value of `argument`.
+pub(crate) fn settings(
+    argument: &str,
+    url: &Attr<String>,
+    credentials: Option<Credentials>,
+    insecure: Attr<bool>,
+) -> Result<Settings, Diagnostic> {
+    Ok(Settings {
+        url: parse_url(url.non_empty().unwrap_or_default()).map_err(|problem| refusal(argument, &problem))?,
+        credentials,
+        verify_tls: insecure != Attr::Known(true),
+        timeout: vmuster_runtime::http::TIMEOUT,
+        login_lifetime: None,
+        journal: vmuster_plugin::workspace_dir(),
+    })
+}
+
+pub(crate) fn refusal(argument: &str, problem: &str) -> Diagnostic {
+    Diagnostic::error("Invalid provider settings", format!("`{argument}` {problem}.")).at(Path::attribute(argument))
+}

@@ -1,0 +1,140 @@
+//! The life of a vRA 7 deployment, whichever schema it is written in.
+
+use std::marker::PhantomData;
+
+use serde_json::Value;
+use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Path, Resource, Update};
+use vmuster_vra::Subject;
+use vmuster_vra::v7::{Deployment, Found, Wish};
+
+use super::Version7;
+use super::common::{Common, REQUEST_MINUTES};
+use crate::errors::Context;
+use crate::machines::fill_defaults;
+
+/// One of the three schemas.
+pub(super) trait Form: Block {
+    const TYPE_NAME: &'static str;
+    /// The arguments that name the catalog item by id and by name.
+    const ITEM: [&'static str; 2] = ["catalog_item_id", "catalog_item_name"];
+    /// The argument whose keys go into the data of the request.
+    const PROPERTIES: &'static str = "deployment_configuration";
+    /// Whether the state holds the machines' custom properties.
+    const HAS_DETAILS: bool = false;
+
+    fn common(&self) -> &Common;
+    fn item(&self) -> [&Attr<String>; 2];
+    /// Enough of a state to read.
+    fn imported(common: Common, reasons: String) -> Self;
+    fn wish(&self) -> Wish;
+    fn plan(&mut self, prior: Option<&Self>, config: &Self);
+    fn show(self, deployment: &Deployment) -> Self;
+    /// Rewrites state that the other provider stored.
+    fn upgrade(state: &mut Value);
+
+    fn validate(&self, _diagnostics: &mut Diagnostics) {}
+
+    /// Whether the custom properties in this state may be out of date.
+    fn wants_details(&self, _deployment: &Deployment) -> bool {
+        false
+    }
+
+    /// `None` leaves the deployment standing.
+    fn destroy_action(&self) -> Option<&str> {
+        Some("Destroy")
+    }
+}
+
+pub(super) struct Deployments<F, const LEGACY: bool>(PhantomData<F>);
+
+impl<F: Form, const LEGACY: bool> Deployments<F, LEGACY> {
+    const CONTEXT: Context = Context {
+        type_name: F::TYPE_NAME,
+        timeout: "wait_timeout",
+        argument: |subject| match subject {
+            Subject::Item => Some(F::ITEM[1]),
+            Subject::Group => Some("businessgroup_name"),
+            Subject::Inputs => Some(F::PROPERTIES),
+            Subject::Components => Some("resource_configuration"),
+            Subject::Lease => Some("expiry_date"),
+            Subject::Whole | Subject::Name => None,
+        },
+    };
+}
+
+impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
+    type Provider = Version7<LEGACY>;
+    type Model = F;
+
+    const TYPE_NAME: &'static str = F::TYPE_NAME;
+    const IMPORT_ID: Option<&'static str> = Some("REQUEST_ID");
+
+    fn validate(config: &F, diagnostics: &mut Diagnostics) {
+        if config.item().iter().all(|it| it.non_empty().is_none() && !it.is_unknown()) {
+            let detail = format!("Set `{}` or `{}`.", F::ITEM[1], F::ITEM[0]);
+            diagnostics.push(Diagnostic::error("Missing catalog item", detail).at(Path::attribute(F::ITEM[1])));
+        }
+        config.validate(diagnostics);
+    }
+
+    fn plan(_: &Self::Provider, prior: Option<&F>, config: &F, planned: &mut F, _: &mut Diagnostics) {
+        planned.plan(prior, config);
+    }
+
+    fn upgrade(_: i64, mut state: Value) -> Result<Value, Diagnostics> {
+        F::upgrade(&mut state);
+        fill_defaults(&mut state, &[("wait_timeout", REQUEST_MINUTES.into())]);
+        Ok(state)
+    }
+
+    async fn create(provider: &Self::Provider, Create { config, planned }: Create<F>) -> Result<F, Failed<F>> {
+        let create =
+            async { provider.client().await?.create(&config.wish(), config.common().limits(), F::HAS_DETAILS).await };
+        match create.await {
+            Ok(deployment) => Ok(planned.show(&deployment)),
+            Err(failure) => Err(Self::CONTEXT.not_created(failure, |left| planned.show(left))),
+        }
+    }
+
+    async fn read(provider: &Self::Provider, state: F) -> Result<Option<F>, Diagnostics> {
+        let (id, deployment_id) = ids(&state);
+        let read = async {
+            let client = provider.client().await?;
+            client.acknowledge(id).await;
+            client.read(id, deployment_id, |it| state.wants_details(it)).await
+        };
+        Ok(match read.await.map_err(|error| Self::CONTEXT.explain("read", &error))? {
+            Found::Present(deployment) => Some(state.show(&deployment)),
+            Found::Pending => Some(state),
+            Found::Gone => None,
+        })
+    }
+
+    async fn update(provider: &Self::Provider, Update { prior, config, planned }: Update<F>) -> Result<F, Failed<F>> {
+        let (before, wish, limits) = (prior.wish(), config.wish(), config.common().limits());
+        let update =
+            async { provider.client().await?.update(ids(&prior).0, &before, &wish, limits, F::HAS_DETAILS).await };
+        match update.await {
+            Ok(deployment) => Ok(planned.show(&deployment)),
+            Err(failure) => Err(Self::CONTEXT.not_updated(failure, [prior, planned], F::show)),
+        }
+    }
+
+    async fn delete(provider: &Self::Provider, state: F) -> Result<(), Diagnostics> {
+        let Some(action) = state.destroy_action() else { return Ok(()) };
+        let ((id, deployment_id), limit) = (ids(&state), state.common().limits().request);
+        let destroy = async { provider.client().await?.destroy(id, deployment_id, action, limit).await };
+        destroy.await.map_err(|error| Self::CONTEXT.explain("destroy", &error))
+    }
+
+    async fn import(provider: &Self::Provider, id: &str) -> Result<F, Diagnostics> {
+        let reasons = async { provider.client().await?.reasons_of(id).await };
+        let reasons = reasons.await.map_err(|error| Self::CONTEXT.explain("import", &error))?;
+        Ok(F::imported(Common { id: id.into(), ..Common::default() }, reasons))
+    }
+}
+
+/// The ids of the request and of the deployment.
+fn ids(state: &impl Form) -> (&str, Option<&str>) {
+    (state.common().id.non_empty().unwrap_or_default(), state.common().deployment_id.non_empty())
+}
