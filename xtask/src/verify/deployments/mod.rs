@@ -79,7 +79,7 @@ impl Rivals<'_> {
         let cases: BTreeMap<String, Case> = toml::from_str(cases)?;
         let outcomes =
             cases.iter().map(|(name, case)| self.agree(case, folder).inspect_err(|why| eprintln!("{name}: {why:#}")));
-        let agreed = outcomes.filter(Result::is_ok).count();
+        let agreed = outcomes.flatten().count();
         let measured = format!("{agreed} of {} cases", cases.len());
         Ok(vec![verdict(subject, "the same data, or both refuse", measured, agreed == cases.len())])
     }
