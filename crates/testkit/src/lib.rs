@@ -5,6 +5,7 @@
 //! [`Provider`]. Each ends its processes and removes its files when dropped.
 
 mod config;
+pub mod deployments;
 mod outcome;
 mod plan;
 mod process;

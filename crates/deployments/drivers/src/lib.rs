@@ -1,6 +1,7 @@
 //! What a deploy asks of a cloud, and each cloud's answer.
 
 mod cloud_init;
+mod cpi;
 mod driver;
 mod local;
 mod open;

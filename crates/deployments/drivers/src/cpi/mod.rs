@@ -1,0 +1,216 @@
+//! Any cloud that has a BOSH CPI.
+//!
+//! CPIs disagree on whether doing a thing twice is an error. So after a refusal, the driver asks whether the cloud is
+//! already as wanted.
+
+mod options;
+mod requests;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use tokio::sync::Mutex;
+use vmuster_cpi::{Cause, Cpi, Error, Settings};
+
+use crate::{
+    Addressing, CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk,
+    ObservedVm, Power, Properties, Refusal, SshEndpoint, Subject, VmRequest, VmResources, create_each,
+};
+
+/// Calls that change nothing, so that it is known what a lost answer left behind.
+const QUESTIONS: [&str; 5] = ["info", "calculate_vm_cloud_properties", "has_vm", "has_disk", "get_disks"];
+
+pub(crate) struct CpiDriver {
+    cpi: Cpi,
+    /// The CPI's properties for each size of VM, asked for once.
+    sizes: Mutex<HashMap<(u32, u64, u64), Properties>>,
+}
+
+impl CpiDriver {
+    pub(crate) fn open(
+        executable: &Path,
+        options: &BTreeMap<String, String>,
+        owner: &str,
+    ) -> Result<Self, DriverError> {
+        let mut settings = Settings::new(executable, owner);
+        options::apply(options, &mut settings)?;
+        Ok(Self { cpi: Cpi::new(settings), sizes: Mutex::default() })
+    }
+
+    async fn create_vm(&self, request: &VmRequest) -> Result<CreatedVm, DriverError> {
+        let sized = match request.resources {
+            Some(resources) => self.size(resources).await?,
+            None => Properties::new(),
+        };
+        let mut vm = self.cpi.create_vm(&requests::new_vm(request, sized)).await?;
+        if let Err(error) = optional(self.cpi.set_vm_metadata(&vm.cid, &requests::vm_metadata(&request.marks)).await) {
+            // As BOSH does, since nothing would label it later.
+            return Err(match self.delete_vm(&vm.cid).await {
+                Ok(()) => DriverError::Failed(format!("{error}; the VM was deleted")),
+                Err(next) => DriverError::Uncertain(format!("{error}; delete the VM `{}` by hand, as {next}", vm.cid)),
+            });
+        }
+        let dynamic = || request.networks.iter().filter(|network| network.addressing == Addressing::Dynamic);
+        vm.addresses.retain(|name, _| dynamic().any(|network| network.name == *name));
+        Ok(CreatedVm { cid: vm.cid, addresses: vm.addresses })
+    }
+
+    async fn size(&self, VmResources { cpu, ram_mib, ephemeral_disk_mib }: VmResources) -> Result<Properties, Error> {
+        let mut sizes = self.sizes.lock().await;
+        let size = (cpu, ram_mib, ephemeral_disk_mib);
+        if let Some(known) = sizes.get(&size) {
+            return Ok(known.clone());
+        }
+        let properties = self.cpi.calculate_vm_cloud_properties(cpu, ram_mib, ephemeral_disk_mib).await?;
+        sizes.insert(size, properties.clone());
+        Ok(properties)
+    }
+
+    async fn observe_vm(&self, cid: &str) -> Result<Option<ObservedVm>, Error> {
+        if optional(self.cpi.has_vm(cid).await)? == Some(false) {
+            return Ok(None);
+        }
+        let disks = optional(self.cpi.get_disks(cid).await)?.map(|disks| disks.into_iter().collect());
+        Ok(Some(ObservedVm { power: Power::Unknown, addresses: BTreeMap::new(), disks }))
+    }
+
+    /// `None` if the CPI does not tell.
+    async fn holds(&self, vm: &str, disk: &str) -> Option<bool> {
+        match self.observe_vm(vm).await.ok()? {
+            Some(vm) => vm.disks.map(|disks| disks.contains(disk)),
+            None => Some(false),
+        }
+    }
+}
+
+#[async_trait]
+impl Driver for CpiDriver {
+    fn reaches_guests(&self) -> bool {
+        false
+    }
+
+    /// The protocol cannot check a request, so this finds only what needs no call.
+    async fn check(&self, vms: &[VmRequest], _: &[DiskRequest]) -> Result<Vec<Refusal>, DriverError> {
+        let Settings { executable, variables, .. } = self.cpi.settings();
+        if !executable.is_file() {
+            return Err(DriverError::Failed(format!("the CPI {} is not a file", executable.display())));
+        }
+        if let Some(name) = variables.iter().find(|name| std::env::var_os(name).is_none()) {
+            return Err(DriverError::Failed(format!("the cloud option `env` names {name}, which is not set")));
+        }
+        let malformed =
+            vms.iter().enumerate().filter(|(_, vm)| vm.env.get("bosh").is_some_and(|bosh| !bosh.is_object()));
+        let refusal =
+            |(vm, _)| Refusal { subject: Subject::Vm(vm), message: "`env.bosh` must be a map".into(), hint: None };
+        Ok(malformed.map(refusal).collect())
+    }
+
+    async fn create_vms(&self, requests: &[VmRequest], creation: &dyn Creation) {
+        create_each(requests, creation, self.cpi.settings().max_parallel.into(), |request| self.create_vm(request))
+            .await;
+    }
+
+    async fn find_vms(&self, _: &str, agent_ids: &[String]) -> Result<Vec<Found<CreatedVm>>, DriverError> {
+        Ok(vec![Found::Unknowable; agent_ids.len()])
+    }
+
+    async fn observe_vms(&self, _: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError> {
+        Ok(try_join_all(cids.iter().map(|cid| self.observe_vm(cid))).await?)
+    }
+
+    async fn reboot_vm(&self, cid: &str) -> Result<(), DriverError> {
+        Ok(self.cpi.reboot_vm(cid).await?)
+    }
+
+    async fn delete_vm(&self, cid: &str) -> Result<(), DriverError> {
+        let is_gone = async { matches!(self.cpi.has_vm(cid).await, Ok(false)) };
+        settle(self.cpi.delete_vm(cid).await, &["VMNotFound"], is_gone).await
+    }
+
+    async fn reach(&self, _: &str) -> Result<SshEndpoint, DriverError> {
+        Err(DriverError::Unsupported("a CPI offers no way into a guest".into()))
+    }
+
+    async fn create_disk(&self, request: &DiskRequest) -> Result<String, DriverError> {
+        Ok(self.cpi.create_disk(request.size_mib, &request.cloud_properties, request.vm.as_deref()).await?)
+    }
+
+    async fn find_disk(&self, _: &str, _: &str) -> Result<Found<String>, DriverError> {
+        Ok(Found::Unknowable)
+    }
+
+    async fn observe_disks(&self, cids: &[String]) -> Result<Vec<Option<ObservedDisk>>, DriverError> {
+        let answers = try_join_all(cids.iter().map(|cid| async { optional(self.cpi.has_disk(cid).await) })).await?;
+        Ok(answers
+            .into_iter()
+            .map(|exists| exists.unwrap_or(true).then_some(ObservedDisk { size_mib: None }))
+            .collect())
+    }
+
+    async fn attach_disk(&self, vm: &str, disk: &str, marks: &Marks) -> Result<Option<GuestDevice>, DriverError> {
+        settle(self.cpi.attach_disk(vm, disk).await, &[], async { self.holds(vm, disk).await == Some(true) }).await?;
+        // The disk is attached by now, so a failure must not read as if nothing had changed.
+        let labelled = optional(self.cpi.set_disk_metadata(disk, &requests::disk_metadata(marks)).await);
+        labelled.map(|_| None).map_err(|error| DriverError::Uncertain(error.to_string()))
+    }
+
+    async fn detach_disk(&self, vm: &str, disk: &str) -> Result<(), DriverError> {
+        let is_free = async { self.holds(vm, disk).await == Some(false) };
+        settle(self.cpi.detach_disk(vm, disk).await, &["DiskNotAttached", "DiskNotFound", "VMNotFound"], is_free).await
+    }
+
+    async fn grow_disk(&self, cid: &str, size_mib: u64) -> Result<(), DriverError> {
+        Ok(self.cpi.resize_disk(cid, size_mib).await?)
+    }
+
+    async fn delete_disk(&self, cid: &str) -> Result<(), DriverError> {
+        let is_gone = async { matches!(self.cpi.has_disk(cid).await, Ok(false)) };
+        settle(self.cpi.delete_disk(cid).await, &["DiskNotFound"], is_gone).await
+    }
+
+    async fn create_stemcell(&self, image: &Path, cloud_properties: &Properties) -> Result<String, DriverError> {
+        let path =
+            image.to_str().ok_or_else(|| DriverError::Failed(format!("{} is not a UTF-8 path", image.display())))?;
+        Ok(self.cpi.create_stemcell(path, cloud_properties).await?)
+    }
+}
+
+/// `None` for a method that the CPI does not have.
+fn optional<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(error) if error.is_not_implemented() => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+/// Forgives a refusal of one of the `harmless` types, and any other if the cloud `is_as_wanted` anyway.
+async fn settle(
+    outcome: Result<(), Error>,
+    harmless: &[&str],
+    is_as_wanted: impl Future<Output = bool>,
+) -> Result<(), DriverError> {
+    let Err(error) = outcome else { return Ok(()) };
+    let is_refusal = matches!(error.cause, Cause::Refused { .. });
+    if harmless.iter().any(|kind| error.is(kind)) || (is_refusal && is_as_wanted.await) {
+        Ok(())
+    } else {
+        Err(error.into())
+    }
+}
+
+impl From<Error> for DriverError {
+    fn from(error: Error) -> Self {
+        if error.is_not_implemented() || error.is("NotSupported") {
+            return Self::Unsupported(error.to_string());
+        }
+        if !error.is_unanswered() {
+            return Self::Failed(error.to_string());
+        }
+        let message = format!("{error}; `--cloud-option log=FILE` keeps its log");
+        if QUESTIONS.contains(&error.method) { Self::Failed(message) } else { Self::Uncertain(message) }
+    }
+}
