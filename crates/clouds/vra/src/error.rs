@@ -36,6 +36,9 @@ pub enum Error {
     /// A request succeeded, or may have, and its effect is not there.
     #[error("{0}")]
     NotDone(String),
+    /// Something exists that may be what was asked for, and nothing proves it. `id` imports it.
+    #[error("{problem}")]
+    Unproven { problem: String, id: String },
     #[error("vRA still shows no routable address for {}", .0.join(", "))]
     NoAddress(Vec<String>),
     #[error("the run was interrupted before the request was sent")]

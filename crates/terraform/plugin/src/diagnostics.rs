@@ -7,7 +7,7 @@ tokio::task_local! {
     static WARNINGS: RefCell<Diagnostics>;
 }
 
-/// Shows a warning with the answer to the configure, create, update or data source read that is being served.
+/// Shows a warning with the answer to the configure, create, update or read that is being served.
 pub fn warn(warning: Diagnostic) {
     let _ = WARNINGS.try_with(|warnings| warnings.borrow_mut().push(warning));
 }

@@ -19,6 +19,7 @@ mod diagnostics;
 mod environment;
 mod model;
 mod plan;
+mod private;
 mod provider;
 mod schema;
 mod server;
@@ -32,8 +33,9 @@ pub use data_dir::workspace_dir;
 pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
 pub use model::{Attr, Block, Data, Mirror, rules};
 pub use plan::{plan_as_new, replacing_changes};
+pub use private::{recall, remember};
 pub use provider::{Create, DataSource, Event, Failed, Provider, Resource, Update};
-pub use server::{Registry, reference_pages, schema_json};
+pub use server::{Registry, reference_pages, schema_json, stale_reference_pages};
 pub use transport::serve;
 
 /// What the expansion of [`block!`] needs.

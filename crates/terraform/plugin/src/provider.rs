@@ -20,6 +20,11 @@ pub trait Provider: Send + Sync + Sized + 'static {
     /// block.
     fn observe(&self, _event: Event) {}
 
+    /// Hears that the state holds a resource with this id, as it is planned. Under `-refresh=false` nothing else says so.
+    fn acknowledge(&self, _id: &str) -> impl Future<Output = ()> + Send {
+        std::future::ready(())
+    }
+
     /// Hears that the engine has finished with the provider in good order, and so holds every state that it was given.
     fn close(&self) {}
 }

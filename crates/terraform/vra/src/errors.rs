@@ -3,6 +3,9 @@
 use vmuster_plugin::{Diagnostic, Diagnostics, Failed, Path};
 use vmuster_vra::{Error, Failure, Subject};
 
+const RERUN: &str = "Nothing was cancelled. Run the same command again in this directory: it waits for that request and \
+                     does not send another.";
+
 /// What an error is about.
 #[derive(Clone, Copy)]
 pub(crate) struct Context {
@@ -16,12 +19,22 @@ pub(crate) struct Context {
 impl Context {
     /// `verb` completes "Cannot ... the deployment".
     pub(crate) fn explain(self, verb: &str, error: &Error) -> Diagnostics {
-        let advice = match error {
-            Error::Unfinished { .. } => Some(format!(
-                "Nothing was cancelled. Run the same command again in this directory: it waits for that request and \
-                 does not send another. `{}` sets how long it waits.",
-                self.timeout
+        let next_step = match error {
+            Error::Unfinished { .. } => Some(RERUN.into()),
+            // The engine does not wrap indented lines.
+            Error::Unproven { id, .. } => Some(format!(
+                "To manage it here, add this block with this resource's address:\n\n  \
+                 import {{\n    to = {}.NAME\n    id = {id:?}\n  }}",
+                self.type_name
             )),
+            _ => None,
+        };
+        self.diagnostic(verb, error, next_step.as_deref())
+    }
+
+    fn diagnostic(self, verb: &str, error: &Error, next_step: Option<&str>) -> Diagnostics {
+        let limit = match error {
+            Error::Unfinished { .. } => Some(format!("`{}` sets how long to wait.", self.timeout)),
             Error::NoAddress(_) => Some(
                 "An address from DHCP shows only after a data collection, and only if the guest's tools run. \
                  `address_timeout` sets how many minutes to wait, and 0 does not wait."
@@ -34,29 +47,21 @@ impl Context {
             _ => None,
         };
         let mut diagnostic = plain(&format!("Cannot {verb} the deployment"), error);
-        diagnostic.detail.extend(advice.map(|advice| format!("\n\n{advice}")));
+        diagnostic.detail.extend(limit.map(|limit| format!(" {limit}")));
+        diagnostic.detail.extend(next_step.map(|step| format!("\n\n{step}")));
         diagnostic.at(argument.map(Path::attribute).unwrap_or_default()).into()
     }
 
     /// A failed create, with the state of whatever it left.
     pub(crate) fn not_created<D, M>(self, failure: Failure<D>, state_of: impl FnOnce(&D) -> M) -> Failed<M> {
-        let keep = |mut diagnostic: Diagnostic| {
-            let name = self.type_name;
-            let advice = format!(
-                "\n\nThe deployment exists and is in the state, marked to be replaced. To keep it, run \
-                 `terraform untaint '{name}.NAME'` or `tofu untaint '{name}.NAME'` with this resource's address, and \
-                 apply again."
-            );
-            diagnostic.detail.push_str(&advice);
-            diagnostic
-        };
-        let diagnostics = self.explain("create", &failure.error);
-        match failure.left {
-            Some(left) => {
-                Failed::with_state(state_of(&left), diagnostics.into_iter().map(keep).collect::<Diagnostics>())
-            }
-            None => diagnostics.into(),
-        }
+        let Some(left) = failure.left else { return self.explain("create", &failure.error).into() };
+        // The protocol does not tell a provider the resource's address, nor which engine is running.
+        let name = self.type_name;
+        let keep = format!(
+            "The deployment exists and is in the state, marked to be replaced. To keep it, run one of these with this \
+             resource's address, and apply again:\n\n  terraform untaint '{name}.NAME'\n  tofu untaint '{name}.NAME'"
+        );
+        Failed::with_state(state_of(&left), self.diagnostic("create", &failure.error, Some(&keep)))
     }
 
     /// A failed update. Only when nothing but an address is missing were the planned arguments carried out.

@@ -3,6 +3,8 @@
 mod endpoint;
 mod reply;
 mod session;
+#[cfg(test)]
+mod tests;
 mod waiting;
 
 use std::sync::Mutex;

@@ -22,8 +22,13 @@ impl Api {
         if is_html(&reply) {
             return Err(self.not_api(&reply, "an HTML page"));
         }
+        let body = serde_json::from_slice(&reply.body);
+        // An ingress says "404 page not found" for a service that is down, which must not read as "deleted".
+        if reply.status == 404 && body.is_err() && !reply.body.trim_ascii().is_empty() {
+            return Err(self.not_api(&reply, "something else"));
+        }
         let reason = reply.status.canonical_reason().unwrap_or("no explanation");
-        let (code, message) = explanation(&serde_json::from_slice(&reply.body).unwrap_or_default());
+        let (code, message) = explanation(&body.unwrap_or_default());
         let message = if message.is_empty() { reason.into() } else { message };
         Err(Error::Refused { status: reply.status.as_u16(), code, message })
     }

@@ -4,12 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use serde_json::json;
 
 use super::actions::{Action, Form};
 use super::goal::{Goal, Stage};
 use super::literal::plain;
 use super::{Client, Deployment, Found, Named, Reference, Wish};
 use crate::error::present;
+use crate::text::digest;
 use crate::{Error, Failure, Limits, Result, Subject};
 
 /// While an address is awaited, one look in so many also reads the details, where some users see it first.
@@ -57,13 +59,14 @@ impl Client {
         check_same(Subject::Item, &prior.item, &wish.item, &deployment.item)?;
         check_same(Subject::Group, &prior.group, &wish.group, &deployment.group)?;
         let goal = Goal::new(wish, prior, &deployment, origin.data())?;
-        let needs_request = is_new(wish.description.as_ref(), prior.description.as_ref(), &deployment.description)
+        let has_new_notes = is_new(wish.description.as_ref(), prior.description.as_ref(), &deployment.description)
             || is_new(wish.reasons.as_ref(), prior.reasons.as_ref(), &origin.reasons);
-        match Box::pin(self.converge(&goal, &mut deployment, limits.request)).await {
-            Ok(false) if needs_request => {
-                let problem = "vRA takes a description and reasons only with a request, and nothing else has changed";
-                Err(Error::invalid(Subject::Whole, problem).into())
-            }
+        let converged = if has_new_notes {
+            Box::pin(self.converge_with_notes(&goal, &mut deployment, limits.request)).await
+        } else {
+            Box::pin(self.converge(&goal, &mut deployment, limits.request)).await
+        };
+        match converged {
             Ok(_) => self.finish(deployment, limits.address, with_details).await,
             Err(error) => {
                 Err(Failure::leaving(Some(self.look(request_id).await.ok().flatten().unwrap_or(deployment)), error))
@@ -111,6 +114,27 @@ impl Client {
             *deployment = self.api.confirm(present(self.look(&id).await?)?, look, |it| goal.unmet(stage, it)).await?;
         }
         Ok(has_sent)
+    }
+
+    /// As `converge`, for a new description or new reasons, which only a request can carry. It may have been sent by
+    /// a run that did not see it end, as one that waits for approval is.
+    async fn converge_with_notes(&self, goal: &Goal<'_>, deployment: &mut Deployment, limit: Duration) -> Result<bool> {
+        let notes = digest(&json!([goal.wish.description, goal.wish.reasons]));
+        let mut claim = self.api.journal.claim(format!("notes on {}", deployment.id), notes.clone()).await?;
+        let were_sent = claim.inherited && claim.evidence == notes;
+        claim.evidence = notes;
+        claim.save().await?;
+        let outcome = match self.converge(goal, deployment, limit).await {
+            Ok(false) if !were_sent => {
+                let problem = "vRA takes a description and reasons only with a request, and nothing else has changed";
+                Err(Error::invalid(Subject::Whole, problem))
+            }
+            outcome => outcome,
+        };
+        if outcome.as_ref().err().is_none_or(Error::is_final) {
+            claim.abandon().await;
+        }
+        outcome
     }
 
     async fn finish(&self, deployment: Deployment, limit: Duration, with_details: bool) -> Outcome {

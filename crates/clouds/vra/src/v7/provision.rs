@@ -59,9 +59,10 @@ impl Client {
         let Order { item, kind, mut body } = order;
         let fresh = Evidence { nonce: Uuid::new_v4(), since: self.api.server_time() };
         let mut claim = self.api.journal.claim_any(kind, fresh.clone()).await?;
-        let id = if let Some(id) = self.inherited_request(&claim).await? {
-            id
-        } else {
+        let sent = async {
+            if let Some(id) = self.inherited_request(&claim, &item, wish).await? {
+                return Ok(id);
+            }
             if claim.inherited {
                 (claim.id, claim.evidence) = (None, fresh);
                 claim.save().await?;
@@ -69,7 +70,15 @@ impl Client {
             body["data"][NONCE] = json!(claim.evidence.nonce);
             let path = requests_of_item(&item);
             let find = || self.find_sent(&claim.evidence, &item, wish);
-            self.api.submit(limit, || self.post(&path, &body), find).await?
+            self.api.submit(limit, || self.post(&path, &body), find).await
+        };
+        let id = match sent.await {
+            // The user decides, so the next run must not ask again.
+            Err(error @ Error::Unproven { .. }) => {
+                claim.abandon().await;
+                return Err(error.into());
+            }
+            id => id?,
         };
         claim.id = Some(id.clone());
         claim.save().await?;
@@ -88,15 +97,13 @@ impl Client {
     }
 
     /// The request that an earlier run sent, unless what it made has since been destroyed.
-    async fn inherited_request(&self, claim: &Claim<Evidence>) -> Result<Option<String>> {
-        let request = match &claim.id {
-            _ if !claim.inherited => None,
-            Some(id) => self.request(id).await?,
-            None => {
-                self.unclaimed_requests(claim.evidence.since).await?.into_iter().find(|it| claim.evidence.is_in(it))
-            }
+    async fn inherited_request(&self, claim: &Claim<Evidence>, item: &str, wish: &Wish) -> Result<Option<String>> {
+        let id = match &claim.id {
+            None if claim.inherited => self.find_sent(&claim.evidence, item, wish).await?,
+            id => id.clone(),
         };
-        let Some(request) = request else { return Ok(None) };
+        let Some(id) = id else { return Ok(None) };
+        let Some(request) = self.request(&id).await? else { return Ok(None) };
         let is_spent = request.progress().phase == Phase::Succeeded && self.look(&request.id).await?.is_none();
         Ok((!is_spent).then_some(request.id))
     }
@@ -109,20 +116,19 @@ impl Client {
         }
         // A server that drops the nonce leaves only a likeness, which is no proof either way.
         let account = |user: &str| user.split('@').next().unwrap_or_default().to_lowercase();
+        let keeps_nonces = requests.iter().any(|request| !request.data()[NONCE].is_null());
         let is_alike = |request: &&Request| {
-            request.catalog_item_ref.id == item
-                && request.data()[NONCE].is_null()
+            !keeps_nonces
+                && request.catalog_item_ref.id == item
                 && account(&request.requested_by) == account(self.identity().1)
                 && request.description == wish.description.as_deref().unwrap_or_default()
         };
-        match requests.iter().find(is_alike) {
-            Some(request) => Err(Error::NotDone(format!(
-                "the reply to the request was lost, and nothing proves whether {} is that request. \
-                 If it is, import it; if not, apply again",
-                request.progress().request
-            ))),
-            None => Ok(None),
-        }
+        let Some(request) = requests.iter().find(is_alike) else { return Ok(None) };
+        let problem = format!(
+            "the reply to a request was lost, and nothing proves whether {} is that request. If it is not, apply again",
+            request.progress().request
+        );
+        Err(Error::Unproven { problem, id: request.id.clone() })
     }
 }
 

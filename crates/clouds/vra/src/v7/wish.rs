@@ -46,7 +46,14 @@ pub enum Components {
     Dotted(Properties),
 }
 
-#[derive(Clone, Debug)]
+impl Default for Components {
+    fn default() -> Self {
+        Self::ByName(BTreeMap::new())
+    }
+}
+
+/// `None` asks for nothing.
+#[derive(Clone, Debug, Default)]
 pub struct Wish {
     pub item: Reference,
     pub group: Reference,

@@ -64,7 +64,8 @@ fn machine(resource: &Value) -> Option<Machine> {
             None => Power::Starting,
             Some(_) => Power::Other,
         },
-        has_nic: !nics.is_empty(),
+        // A machine that declares no network is given one.
+        has_nic: properties["networks"].as_array().is_none_or(|listed| !listed.is_empty()),
         addresses: addresses([&properties["address"]].into_iter().chain(of_nics).chain(version_6)),
     })
 }

@@ -1,6 +1,8 @@
 //! vRA 8, Aria Automation and VCF Automation 9.
 
 mod changes;
+#[cfg(test)]
+mod conformance;
 mod deployment;
 mod inputs;
 mod lifecycle;
@@ -26,6 +28,7 @@ use crate::{Credentials, Error, Power, Properties, Result, Settings};
 
 const DEPLOYMENTS: &str = "/deployment/api/deployments";
 const API_VERSION: &str = "apiVersion=2020-08-25";
+const PAGE_SIZE: usize = 200;
 /// From this many deployments on, a list takes fewer requests than asking for each.
 const WORTH_A_LIST: usize = 3;
 
@@ -91,7 +94,7 @@ impl Client {
 
     /// Every page of a list whose path has a query.
     async fn list(&self, path: &str) -> Result<Vec<Value>> {
-        self.pages(MAX_ROWS, |_, rows| format!("{path}&$top=200&$skip={rows}")).await
+        self.pages(MAX_ROWS, |_, rows| format!("{path}&$top={PAGE_SIZE}&$skip={rows}")).await
     }
 
     /// `address` takes the number of pages and of rows so far. A list of more than `limit` rows costs one request.

@@ -1,6 +1,7 @@
 //! Requesting a deployment exactly once.
 //!
-//! The journal notes that the name was free. So a deployment that has had it since then, in that project, is ours.
+//! The journal notes that the name was free. So a deployment that took it just then, in that project and from the same
+//! source, is ours.
 
 use std::time::Duration;
 
@@ -11,18 +12,34 @@ use serde_json::{Value, json};
 
 use super::inputs::Schema;
 use super::requests::{BLUEPRINT_REQUESTS, progress};
-use super::{API_VERSION, Client, Wish};
+use super::{API_VERSION, Client, Deployment, Wish};
 use crate::text::{digest, escaped};
-use crate::{Error, Result, Subject, text_of};
+use crate::{Error, Result, Subject, spells, text_of};
 
 /// No other request can be in the way of a new deployment, so a conflict is not waited out for long.
 const PATIENCE: Duration = Duration::from_mins(1);
+
+/// The longest that sending a request takes, with its retries.
+const SENDING: Duration = Duration::from_mins(5);
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Evidence {
     /// Stands for what was requested.
     purpose: String,
     since: Timestamp,
+}
+
+impl Evidence {
+    /// Whether the record is that of a deployment which the request for `wish` made.
+    fn fits(&self, wish: &Wish, record: &Value) -> bool {
+        let (start, created) = (self.since, text_of(&record["createdAt"]).parse::<Timestamp>());
+        let has = |wished: &Option<String>, member| wished.as_ref().is_none_or(|it| record[member] == **it);
+        let made = Deployment::new(record.clone(), Vec::new());
+        created.is_ok_and(|at| (start..=start + SENDING).contains(&at))
+            && has(&wish.item, "catalogItemId")
+            && has(&wish.blueprint, "blueprintId")
+            && wish.inputs.iter().all(|(name, text)| made.visible_input(name).is_none_or(|it| spells(text, it)))
+    }
 }
 
 impl Client {
@@ -43,18 +60,13 @@ impl Client {
 
         let id = if let Some(existing) = existing {
             let id = text_of(&existing["id"]);
-            let is_later =
-                text_of(&existing["createdAt"]).parse().is_ok_and(|at: Timestamp| at >= claim.evidence.since);
-            let is_ours = claim.id.as_ref().map_or(claim.inherited && is_later, |made| *made == id);
+            let is_ours =
+                claim.id.as_ref().map_or(claim.inherited && claim.evidence.fits(wish, &existing), |made| *made == id);
             if !is_ours || claim.evidence.purpose != fresh.purpose {
                 if !is_ours {
                     claim.abandon().await;
                 }
-                let problem = format!(
-                    "a deployment named {:?} exists. Choose another name, or import it with the id {id:?}",
-                    wish.name
-                );
-                return Err(Error::invalid(Subject::Name, problem));
+                return Err(name_taken(wish, &existing));
             }
             id
         } else {
@@ -64,7 +76,12 @@ impl Client {
             }
             let send =
                 || async { deployment_id(&self.api.json(&self.api.send(Method::POST, &path, Some(&body)).await?)?) };
-            let find = || async { Ok(namesake().await?.map(|record| text_of(&record["id"]))) };
+            let find = || async {
+                match namesake().await? {
+                    Some(record) if !claim.evidence.fits(wish, &record) => Err(name_taken(wish, &record)),
+                    record => Ok(record.map(|record| text_of(&record["id"]))),
+                }
+            };
             match self.api.submit(PATIENCE, send, find).await {
                 // What takes the name after a plain refusal is someone else's.
                 Err(error) if matches!(error.status(), Some(400..500)) => {
@@ -107,6 +124,15 @@ impl Client {
             "inputs": schema.typed(&wish.inputs)?,
         })))
     }
+}
+
+fn name_taken(wish: &Wish, record: &Value) -> Error {
+    let problem = format!(
+        "a deployment named {:?} exists, and nothing proves that these arguments made it. Choose another name if it is \
+         someone else's",
+        wish.name
+    );
+    Error::Unproven { problem, id: text_of(&record["id"]) }
 }
 
 fn missing(kind: &str, id: &str, version: Option<&str>) -> Error {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 use vmuster_runtime::lock;
 
-use super::{API_VERSION, Client, DEPLOYMENTS, Deployment, WORTH_A_LIST, deployment_path};
+use super::{API_VERSION, Client, DEPLOYMENTS, Deployment, PAGE_SIZE, WORTH_A_LIST, deployment_path};
 use crate::text::escaped;
 use crate::{Result, text_of};
 
@@ -18,7 +18,8 @@ impl Client {
     pub async fn refresh(&self, id: &str, project: Option<&str>) -> Result<Option<Deployment>> {
         self.api.journal.settle(id.into()).await;
         if let Some(project) = project.filter(|project| self.count_refresh(project) >= WORTH_A_LIST) {
-            let survey = async { Ok(Arc::new(Mutex::new(self.survey(project).await.unwrap_or_default()))) };
+            let survey =
+                async { Ok(Arc::new(Mutex::new(self.survey(project, MAX_SURVEYED).await.unwrap_or_default()))) };
             let survey = self.surveys.get(&project.into(), survey).await?;
             if let Some(listed) = lock(&survey).remove(id) {
                 return Ok(Some(listed));
@@ -58,18 +59,19 @@ impl Client {
             *wanted.entry(project).or_default() += 1;
         }
         let mut found = HashMap::new();
-        for (project, _) in wanted.into_iter().filter(|(_, count)| *count >= WORTH_A_LIST) {
-            let survey = self.survey(&project).await.unwrap_or_default();
+        for (project, count) in wanted.into_iter().filter(|(_, count)| *count >= WORTH_A_LIST) {
+            // It is repeated at each poll, so it must not take more pages than there are deployments to ask for.
+            let survey = self.survey(&project, MAX_SURVEYED.min(count * PAGE_SIZE)).await.unwrap_or_default();
             found.extend(survey.into_iter().map(|(id, deployment)| ((project.clone(), id), deployment)));
         }
         found
     }
 
     /// The list of deployments has each resource's state but few of its properties. The list of resources has the rest.
-    async fn survey(&self, project: &str) -> Result<HashMap<String, Deployment>> {
+    async fn survey(&self, project: &str, limit: usize) -> Result<HashMap<String, Deployment>> {
         let query = format!("{API_VERSION}&projects={}", escaped(project));
         let path = format!("{DEPLOYMENTS}?{query}&expand=lastRequest&expand=project&expand=resources");
-        let records = self.pages(MAX_SURVEYED, |_, rows| format!("{path}&$top=200&$skip={rows}")).await?;
+        let records = self.pages(limit, |_, rows| format!("{path}&$top={PAGE_SIZE}&$skip={rows}")).await?;
         let mut in_full = HashMap::<_, HashMap<_, _>>::new();
         for resource in self.list(&format!("/deployment/api/resources?{query}")).await? {
             in_full.entry(text_of(&resource["deploymentId"])).or_default().insert(text_of(&resource["id"]), resource);

@@ -37,6 +37,8 @@ pub struct Field {
     /// What some of the checks demand, such as "must be at least 1".
     pub(crate) limits: Vec<String>,
     pub(crate) same_when: Vec<Sameness>,
+    /// Replaces the resource only when the field goes from set to unset.
+    pub(crate) replace_on_removal: bool,
     pub(crate) deprecated_as_input: bool,
     pub(crate) ignore_case: bool,
     pub(crate) replace: bool,

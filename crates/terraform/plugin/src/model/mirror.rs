@@ -37,6 +37,7 @@ impl Mirror {
             conflicts_with: &[],
             exactly_one_of: &[],
             replace: false,
+            replace_on_removal: false,
             unsupported: false,
             ..field.clone()
         };

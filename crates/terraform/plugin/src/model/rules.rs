@@ -89,6 +89,7 @@ impl<T: Data> Rule<T> {
             deprecated_as_input: false,
             ignore_case: false,
             replace: false,
+            replace_on_removal: false,
             sensitive: false,
             unsupported: false,
             endpoint: false,
@@ -104,6 +105,11 @@ impl<T: Data> Rule<T> {
     /// A change replaces the resource. On a nested block, so does any change inside it.
     pub fn replace(self) -> Self {
         self.with(|field| field.replace = true)
+    }
+
+    /// It can be set and changed in place, but taking it away replaces the resource.
+    pub fn replace_on_removal(self) -> Self {
+        self.with(|field| field.replace_on_removal = true)
     }
 
     /// The value that is planned and stored when the configuration sets none.

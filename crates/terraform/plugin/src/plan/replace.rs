@@ -32,6 +32,11 @@ impl<'a> Change<'a> {
 
     /// `inherited` says that an enclosing block replaces the resource on any change.
     fn collect(self, declaration: &Declaration, path: &Path, inherited: bool, paths: &mut Vec<Path>) {
+        let is_removed = |field: &&Field| {
+            let [before, after] = [self.prior, self.planned].map(|block| field.ty.is_zero(block.attribute(field.name)));
+            field.replace_on_removal && !before && after
+        };
+        paths.extend(declaration.fields.iter().filter(is_removed).map(|field| path.child(field.name)));
         for field in declaration.fields.iter().filter(|field| can_replace(field, inherited)) {
             let change = self.narrow(|block| block.attribute(field.name));
             let path = path.child(field.name);

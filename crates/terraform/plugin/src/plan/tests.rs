@@ -190,3 +190,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn only_a_removal_replaces_what_can_be_added_and_changed() {
+    crate::block! {
+        struct Disk {
+            key: String = optional().replace_on_removal(),
+        }
+    }
+    let replaces = |before: Option<&str>, after: Option<&str>| {
+        let [before, after] = [before, after].map(|key| Disk { key: key.map(String::from).into() });
+        !replacing_changes(&before, &after, &after).is_empty()
+    };
+    assert!(replaces(Some("a"), None));
+    assert!(!replaces(None, Some("a")) && !replaces(Some("a"), Some("b")) && !replaces(None, None));
+}

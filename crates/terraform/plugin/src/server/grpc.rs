@@ -87,11 +87,12 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
         let read = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
             let prior = Instance { state: decode(&resource.schema, request.state.as_ref())?, private: request.private };
-            let current = resource.read(server.session()?, &prior).await?;
+            let (current, warnings) = with_warnings(resource.read(server.session()?, &prior)).await;
+            let current = current?;
             Ok(proto::ReadResponse {
                 state: Some((&current.state).into()),
                 private: current.private,
-                diagnostics: Vec::new(),
+                diagnostics: warnings.into(),
             })
         });
         Ok(respond(read.await, |diagnostics| proto::ReadResponse { state, diagnostics, private }))

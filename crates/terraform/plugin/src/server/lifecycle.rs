@@ -5,6 +5,8 @@ use super::rehearsal::{self, Mode};
 use crate::diagnostics::{Diagnostic, Diagnostics, Path, with_warnings};
 use crate::model::Declaration;
 use crate::plan::{plan, replacement_paths};
+use crate::private::with_notes;
+use crate::provider::Provider;
 use crate::schema::Schema;
 use crate::validate::validate_with;
 use crate::value::{Value, json};
@@ -36,7 +38,7 @@ pub(super) struct Plan {
     pub(super) warnings: Diagnostics,
 }
 
-impl<P> ResourceType<P> {
+impl<P: Provider> ResourceType<P> {
     pub(super) fn validate(&self, config: &Value, prior: &Value) -> Diagnostics {
         validate_with(self.declaration, config, prior, self.handler.validate(config))
     }
@@ -57,12 +59,13 @@ impl<P> ResourceType<P> {
 
     pub(super) async fn read(&self, session: &Session<P>, prior: &Instance) -> Result<Instance, Diagnostics> {
         let needs_proof = session.mode.needs_proof(self.declaration, &prior.state, &prior.private)?;
-        let state = match self.handler.read(&session.provider, &prior.state).await? {
+        let (found, private) = with_notes(&prior.private, self.handler.read(&session.provider, &prior.state)).await;
+        let state = match found? {
             Some(found) => self.schema.settle(Some(&prior.state), &found),
             None if needs_proof => return Err(rehearsal::not_in_simulator()),
             None => Value::Null,
         };
-        Ok(session.instance(state, &prior.private))
+        Ok(session.instance(state, &private))
     }
 
     /// Plans a create if the prior state is null, and a delete if `config` is.
@@ -73,6 +76,9 @@ impl<P> ResourceType<P> {
         config: &Value,
     ) -> Result<Plan, Diagnostics> {
         self.guard(session, prior).await?;
+        if let Some(id) = prior.state.attribute("id").as_str() {
+            session.provider.acknowledge(id).await;
+        }
         // With no prior state this may be the second half of a replacement. The engine hands the
         // private data from it to the delete, which needs the mark.
         let private = match prior.state {
@@ -120,12 +126,12 @@ impl<P> ResourceType<P> {
     ) -> Result<(Instance, Diagnostics), Diagnostics> {
         self.guard(session, prior).await?;
         let provider = &session.provider;
-        let (state, diagnostics) = if planned.is_null() {
+        let (state, private, diagnostics) = if planned.is_null() {
             self.handler.delete(provider, &prior.state).await?;
-            (Value::Null, Diagnostics::new())
+            (Value::Null, prior.private.clone(), Diagnostics::new())
         } else {
-            let (outcome, mut diagnostics) =
-                with_warnings(self.handler.write(provider, &prior.state, config, planned)).await;
+            let write = with_warnings(self.handler.write(provider, &prior.state, config, planned));
+            let ((outcome, mut diagnostics), private) = with_notes(&prior.private, write).await;
             let state = outcome.map_or_else(
                 |failed| {
                     diagnostics.extend(failed.diagnostics);
@@ -134,23 +140,21 @@ impl<P> ResourceType<P> {
                 Some,
             );
             match state {
-                Some(state) => (state, diagnostics),
+                Some(state) => (state, private, diagnostics),
                 None => return Err(diagnostics),
             }
         };
         let state = self.schema.settle(Some(planned), &state);
-        Ok((session.instance(state, &prior.private), diagnostics))
+        Ok((session.instance(state, &private), diagnostics))
     }
 
     pub(super) async fn import(&self, session: &Session<P>, id: &str) -> Result<Instance, Diagnostics> {
         let stub = self.handler.import(&session.provider, id).await?;
         // The engine reads next, but a refresh keeps null where it finds a zero value.
-        let found = self
-            .handler
-            .read(&session.provider, &stub)
-            .await?
-            .ok_or_else(|| Diagnostic::error("Nothing to import", format!("No object has the id {id:?}.")))?;
-        Ok(session.instance(self.schema.settle(None, &found), &[]))
+        let (found, private) = with_notes(&[], self.handler.read(&session.provider, &stub)).await;
+        let found =
+            found?.ok_or_else(|| Diagnostic::error("Nothing to import", format!("No object has the id {id:?}.")))?;
+        Ok(session.instance(self.schema.settle(None, &found), &private))
     }
 
     /// Fails if this is a rehearsal and `instance` is real.

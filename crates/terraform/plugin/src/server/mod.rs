@@ -4,6 +4,7 @@ mod data_source;
 mod grpc;
 mod isolation;
 mod lifecycle;
+mod pages;
 mod reference;
 mod registry;
 mod rehearsal;
@@ -16,6 +17,7 @@ use std::sync::OnceLock;
 
 pub(crate) use isolation::report_panics_without_values;
 use lifecycle::Session;
+pub use pages::stale_reference_pages;
 pub use reference::reference_pages;
 pub use registry::Registry;
 use rehearsal::Mode;

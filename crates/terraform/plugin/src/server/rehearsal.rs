@@ -5,12 +5,13 @@
 //! simulator has it. The mark lies in the resource's private data and holds its id, so that it
 //! does not pass to a real resource which later takes the same place in the state.
 
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 use url::{Host, Url};
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::environment::Environment;
 use crate::model::Declaration;
+use crate::private::parse;
 use crate::value::Value;
 
 const MARK: &str = "vmuster_rehearsal_id";
@@ -80,11 +81,6 @@ fn refusal(evidence: &str) -> Diagnostics {
 
 fn id(state: &Value) -> Option<&str> {
     state.attribute("id").as_str()
-}
-
-/// The old SDK stores a JSON object, `null` or nothing.
-fn parse(private: &[u8]) -> Map<String, Json> {
-    serde_json::from_slice(private).unwrap_or_default()
 }
 
 fn is_loopback(url: &str) -> bool {

@@ -123,7 +123,13 @@ impl Scope<'_> {
         let values = field.exactly_one_of.iter().map(|name| self.config.attribute(name));
         let (unknown, known): (Vec<_>, Vec<_>) =
             values.filter(|value| !value.is_null() && !value.is_empty_collection()).partition(|it| it.is_unknown());
-        let is_wrong = known.len() > 1 || known.is_empty() && unknown.is_empty();
+        // `ignore_changes` may have copied a computed one in beside the one that the user wrote.
+        let is_copied = |name: &&&str| {
+            let value = self.config.attribute(name);
+            !value.is_null() && !value.is_empty_collection() && value == self.prior.attribute(name)
+        };
+        let copied = field.exactly_one_of.iter().filter(is_copied).count();
+        let is_wrong = known.len() > 1 + copied || known.is_empty() && unknown.is_empty();
         (is_wrong && !field.exactly_one_of.is_empty()).then(|| {
             let detail = format!("Set exactly one of `{}`.", field.exactly_one_of.join("`, `"));
             Diagnostic::error("Invalid combination of arguments", detail).at(self.path_to(field))

@@ -82,3 +82,16 @@ fn a_check_speaks_for_its_attribute() {
     let diagnostics = validate(Vm::declaration(), &config, &Value::Null);
     assert_eq!(diagnostics[0].detail, "`password` is too short.");
 }
+
+#[test]
+fn a_value_that_ignore_changes_copied_is_not_a_second_choice() {
+    crate::block! {
+        struct Source {
+            disk: String = optional_computed().exactly_one_of(&["disk", "image"]),
+            image: String = optional(),
+        }
+    }
+    let both = Source { disk: "d".into(), image: "i".into() }.to_object();
+    assert!(validate(Source::declaration(), &both, &Value::Null).has_errors());
+    assert!(!validate(Source::declaration(), &both, &both).has_errors());
+}

@@ -38,14 +38,11 @@ impl Common {
         Wish {
             item: Reference { id: trimmed(item_id), name: trimmed(item_name) },
             group: Reference { id: trimmed(&self.businessgroup_id), name: trimmed(&self.businessgroup_name) },
-            description: None,
-            reasons: None,
-            properties: Properties::new(),
             components,
-            lease_days: None,
             lease_end: self.expiry_date.get().and_then(|time| time.parse().ok()),
             owner: trimmed(&self.owner),
             power: self.running.power(),
+            ..Wish::default()
         }
     }
 

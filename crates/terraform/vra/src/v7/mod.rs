@@ -65,6 +65,12 @@ impl<const LEGACY: bool> Provider for Version7<LEGACY> {
         self.0.observe(event);
     }
 
+    async fn acknowledge(&self, id: &str) {
+        if let Ok(client) = self.client().await {
+            client.acknowledge(id).await;
+        }
+    }
+
     fn close(&self) {
         self.0.opened().inspect(|client| client.close());
     }
