@@ -11,9 +11,22 @@ pub struct Config(Value);
 impl Config {
     /// Sets arguments of the resource at `address`, adding it if it is new. Null unsets an argument.
     pub fn with(self, address: &str, arguments: Value) -> Self {
+        self.with_block("resource", address, arguments)
+    }
+
+    /// As [`with`](Self::with), for the data source `data.ADDRESS`.
+    pub fn with_data(self, address: &str, arguments: Value) -> Self {
+        self.with_block("data", address, arguments)
+    }
+
+    pub fn with_output(self, name: &str, value: &str) -> Self {
+        self.patched(json!({"output": {name: {"value": value}}}))
+    }
+
+    fn with_block(self, mode: &str, address: &str, arguments: Value) -> Self {
         let (kind, name) = address.split_once('.').expect("an address is TYPE.NAME");
         let mut patch = Value::Null;
-        patch["resource"][kind][name] = arguments;
+        patch[mode][kind][name] = arguments;
         self.patched(patch)
     }
 

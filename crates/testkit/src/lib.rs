@@ -16,6 +16,7 @@ pub mod simulator;
 mod state;
 mod tool;
 pub mod vcd;
+pub mod vra;
 mod wait;
 mod workspace;
 

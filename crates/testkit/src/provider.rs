@@ -61,6 +61,11 @@ impl Provider {
         Ok(Self { source, executable: link, ..self.clone() })
     }
 
+    /// The same provider under another local name.
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -112,7 +112,7 @@ impl Running {
         Ok(fs::read_to_string(self.stdout.path())?)
     }
 
-    pub(crate) fn has_ended(&mut self) -> Result<bool> {
+    pub fn has_ended(&mut self) -> Result<bool> {
         Ok(self.child.try_wait()?.is_some())
     }
 

@@ -121,12 +121,12 @@ impl Simulator {
         self.change(Method::POST, "/faults/next", Some(&rule))
     }
 
-    pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         let body = self.send(Method::GET, path, None)?.text()?;
         serde_json::from_str(&body).with_context(|| format!("{path} answered {body}"))
     }
 
-    fn change(&self, method: Method, path: &str, body: Option<&Value>) -> Result<()> {
+    pub(crate) fn change(&self, method: Method, path: &str, body: Option<&Value>) -> Result<()> {
         self.send(method, path, body).map(drop)
     }
 
