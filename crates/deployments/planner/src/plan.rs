@@ -69,7 +69,7 @@ pub struct Batch {
 pub enum Purpose {
     /// Deletes VMs that an earlier run began and that no longer fit.
     Discard,
-    /// Gives new VMs their disks. It needs no way into a guest.
+    /// Gives new VMs their disks, and settles those that are back in service. It needs no way into a guest.
     Prepare,
     Canary,
     Update,

@@ -4,7 +4,7 @@ use super::Digests;
 use super::work::Work;
 use crate::disk_change::DiskChange;
 use crate::placement::Inputs;
-use crate::{Action, Change, ChangeKind, Disk, Instance, PartedDisk, Placed, Run, State, Step, Verb, Vm};
+use crate::{Action, Change, ChangeKind, Disk, Instance, PartedDisk, Placed, State, Step, Verb, Vm};
 
 /// An instance's steps, by the part of the plan that they go in.
 #[derive(Default)]
@@ -62,10 +62,7 @@ impl Course {
             create_vm(&mut work);
             provide_disks(&mut work);
             for listed in listed {
-                if work.active(listed).is_some_and(|disk| {
-                    record.disk(disk.token).is_some_and(|it| it.holds(listed))
-                        && change(disk, listed) == DiskChange::Copy
-                }) {
+                if record.disk_for(listed).is_some_and(|disk| change(disk, listed) == DiskChange::Copy) {
                     work.copy(listed, context);
                 }
             }
@@ -78,6 +75,12 @@ impl Course {
             work.push(Action::Settle);
         }
         course.update = work.take_steps();
+        // One that is back in service must be on record as such before any other goes down.
+        if matches!(course.update[..], [Step { action: Action::Settle, .. }]) {
+            course.prepare.append(&mut course.update);
+        } else if record.updating && record.runs_jobs() {
+            course.prepare.push(Step { instance: record.id, action: Action::Settle });
+        }
 
         if !context.vms_only && work.record.vm.as_ref().is_some_and(|vm| vm.jobs.post_deploy_due) {
             work.push(Action::PostDeploy);
@@ -134,16 +137,15 @@ fn run_jobs(work: &mut Work, digests: &Digests, inputs: Inputs) {
     let installed = work.record.vm.as_ref().and_then(|vm| vm.jobs.digest.as_ref());
     let changed = installed.zip(digests.get(&work.record.id)).is_some_and(|(installed, wanted)| installed != wanted);
     let installs = changed || installed.is_none();
-    let running = |work: &Work| work.record.vm.as_ref().is_some_and(|vm| vm.jobs.run == Run::Running);
     work.reasons.extend(changed.then(|| "jobs changed".into()));
-    if installs || !running(work) || restarts(&work.record, inputs) {
+    if installs || !work.record.runs_jobs() || restarts(&work.record, inputs) {
         work.stop_jobs();
     }
     work.mount_all();
     if installs {
         work.push(Action::InstallJobs);
     }
-    if started && !running(work) {
+    if started && !work.record.runs_jobs() {
         work.push(Action::StartJobs);
     }
 }

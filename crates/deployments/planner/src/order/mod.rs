@@ -77,7 +77,7 @@ impl Placement<'_> {
                 _ if takers.contains_key(&id) => _ = awaited.insert(id, plan.delete(leaver)),
                 _ if request.only_targets => {}
                 Some(group) => {
-                    surplus.entry(&group.name).or_default().push(Task { instance: id, steps: plan.delete(leaver) })
+                    surplus.entry(&group.name).or_default().push(Task { instance: id, steps: plan.delete(leaver) });
                 }
                 None => strays.add(&leaver.record, plan.delete(leaver)),
             }

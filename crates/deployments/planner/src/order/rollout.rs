@@ -25,16 +25,19 @@ impl Due<'_> {
     fn wave(&self) -> Wave {
         let Placed { record, awaits, .. } = self.placed;
         match () {
-            () if record.updating => Wave::AlreadyDown,
+            () if record.updating && !record.runs_jobs() => Wave::AlreadyDown,
             () if awaits.is_empty() => Wave::Ordinary,
             () if record.vm.is_none() => Wave::Replacing,
             () => Wave::Readdressed,
         }
     }
 
-    /// A canary proves something only if it is changed and then runs.
+    /// A canary proves something only if it is brought up with something new.
     fn can_be_canary(&self) -> bool {
-        self.placed.record.state == State::Started && self.steps.iter().any(|step| step.action != Action::Settle)
+        let proves = |step: &Step| {
+            matches!(step.action, Action::DeleteVm(_) | Action::CreateVm(_) | Action::AttachDisk(_) | Action::StartJobs)
+        };
+        self.placed.record.state == State::Started && self.steps.iter().any(proves)
     }
 
     fn into_task(self) -> Task {

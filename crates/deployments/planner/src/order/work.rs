@@ -81,7 +81,8 @@ impl Work {
     pub(super) fn orphan_surplus(&mut self, listed: &[Listed], change: impl Fn(&Disk, &Listed) -> DiskChange) {
         for disk in self.record.disks.clone() {
             let listed = listed.iter().find(|listed| listed.name == disk.name);
-            let copying = |listed| self.active(listed).is_some_and(|from| change(from, listed) == DiskChange::Copy);
+            let copying =
+                |listed| self.record.disk_for(listed).is_some_and(|from| change(from, listed) == DiskChange::Copy);
             let why = match (disk.role, listed) {
                 (DiskRole::Active, Some(listed)) if disk.holds(listed) || disk.is_like(listed) => continue,
                 (DiskRole::Incoming, Some(listed)) if disk.is_like(listed) && copying(listed) => continue,
@@ -101,7 +102,7 @@ impl Work {
         change: impl Fn(&Disk, &Listed) -> DiskChange,
         context: &Context,
     ) {
-        let token = match self.active(listed) {
+        let token = match self.record.disk_for(listed) {
             None => {
                 self.reasons.push(format!("gets a {} of {} MiB", label(listed.name.as_deref()), listed.size_mib));
                 self.create_disk(listed, DiskRole::Active, context)
@@ -121,7 +122,7 @@ impl Work {
 
     /// Moves the data of `listed`, whose disk is attached, to a new disk.
     pub(super) fn copy(&mut self, listed: &Listed, context: &Context) {
-        let Some(disk) = self.active(listed) else { return };
+        let Some(disk) = self.record.disk_for(listed) else { return };
         let (from, blank) = (disk.token, disk.filesystem == Filesystem::Blank);
         let reason = format!("{} is copied to a new one, to {}", label(disk.name.as_deref()), difference(disk, listed));
         self.reasons.push(reason);
@@ -141,10 +142,6 @@ impl Work {
         for token in self.tokens() {
             self.mount(token);
         }
-    }
-
-    pub(super) fn active(&self, listed: &Listed) -> Option<&Disk> {
-        self.record.disks.iter().find(|disk| disk.holds(listed))
     }
 
     /// Takes up the one that an earlier run began, if there is one.

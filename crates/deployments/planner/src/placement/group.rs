@@ -11,7 +11,7 @@ use super::numbering::{Numbering, bootstrap_index};
 use super::roster::Member;
 use super::site::Site;
 use super::zones::{Seat, Zones};
-use super::{Leaver, Placed, Placement, ignored, statics, zones};
+use super::{Leaver, Placed, Placement, heirs, ignored, statics, zones};
 use crate::Address;
 use crate::disk_change::{self, DiskChange};
 
@@ -33,11 +33,14 @@ impl<'a> Placement<'a> {
         };
         // Members before newcomers, so that migrated ones get the lower indexes.
         seats.sort_by_key(|seat| seat.member.map_or((true, 0), |member| (false, member.record.index)));
+        let mut floating = Vec::new();
         for network in &group.networks {
             if let Some(NetworkKind::Vip { .. }) = inputs.deployment.network(&network.name).map(|it| &it.kind) {
                 share_vips(network, &mut seats)?;
+                floating.push(network.name.as_str());
             }
         }
+        heirs::pair(group, &mut seats, &floating, book);
 
         let staying: HashSet<_> = seats.iter().filter_map(|seat| Some(seat.member?.record.id)).collect();
         for member in members.iter().filter(|member| !staying.contains(&member.record.id)) {
@@ -53,7 +56,7 @@ impl<'a> Placement<'a> {
         let first = self.instances.len();
         let mut numbering = Numbering::new(group, members);
         let mut sites: Vec<Option<Site>> = zones.names.iter().map(|_| None).collect();
-        let mut problems = Vec::new();
+        let mut problems = Problems::default();
         for seat in seats {
             let (before, zone) = (seat.member.map(|member| member.record), zones.names[seat.zone]);
             let site = sites[seat.zone].get_or_insert_with(|| Site::new(group, zone, inputs));
@@ -71,14 +74,13 @@ impl<'a> Placement<'a> {
             record.bootstrap = Some(record.index) == bootstrap;
         }
         problems.extend(self.instances[first..].iter().flat_map(|placed| self.refuse_copies(placed)));
-        let mut seen = HashSet::new();
-        problems.into_iter().filter(|problem| seen.insert(problem.message.clone())).collect::<Problems>().or(())
+        problems.or(())
     }
 
     fn refuse_copies(&self, Placed { group, record, .. }: &Placed) -> Vec<Problem> {
         let (context, forced) = (self.inputs.context, self.inputs.request.recreates_disks_of(record.id));
         let refusal = |listed| {
-            let disk = record.disks.iter().find(|disk| disk.holds(listed))?;
+            let disk = record.disk_for(listed)?;
             let copies = DiskChange::of(disk, listed, forced, context) == DiskChange::Copy;
             (copies && context.vms_only && !record.ignore).then(|| disk_change::refusal(group, disk, listed))
         };

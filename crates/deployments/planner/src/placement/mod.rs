@@ -2,6 +2,7 @@
 
 mod addresses;
 mod group;
+mod heirs;
 mod ignored;
 mod instance;
 mod numbering;

@@ -35,7 +35,7 @@ impl Member<'_> {
 
     /// Whether it has data on a disk that the group still lists.
     pub(super) fn has_data(&self, group: &Group) -> bool {
-        self.record.disks.iter().any(|disk| group.disks.iter().any(|listed| disk.holds(listed)))
+        group.disks.iter().any(|listed| self.record.disk_for(listed).is_some())
     }
 }
 

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Disk, Vm};
+use super::{Disk, Run, Vm};
 
 /// One member of a group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +70,15 @@ impl Instance {
 
     pub fn disk(&self, token: Uuid) -> Option<&Disk> {
         self.disks.iter().find(|disk| disk.token == token)
+    }
+
+    pub(crate) fn runs_jobs(&self) -> bool {
+        self.vm.as_ref().is_some_and(|vm| vm.jobs.run == Run::Running)
+    }
+
+    /// The one that holds the data of a disk that its group lists.
+    pub(crate) fn disk_for(&self, listed: &vmuster_manifest::Disk) -> Option<&Disk> {
+        self.disks.iter().find(|disk| disk.holds(listed))
     }
 
     /// Every address that nothing else may be given: its own and those of its VMs. One may come more than once.

@@ -51,7 +51,7 @@ fn an_address_outlasts_the_name_of_its_network_but_not_a_reservation() {
     let mut world = World::with_web(3, &["z1"], json!({}));
     world.cloud_config["networks"][0]["subnets"][0]["reserved"] = json!(["10.0.1.2"]);
     let plan = world.deploy();
-    assert_eq!(Vec::from_iter(plan.changes.iter().map(|it| (it.index, it.kind))), [(0, ChangeKind::Recreate)]);
+    assert_eq!(plan.changes.iter().map(|it| (it.index, it.kind)).collect::<Vec<_>>(), [(0, ChangeKind::Recreate)]);
 
     world.cloud_config["networks"][0]["name"] = json!("renamed");
     world.cloud_config["compilation"]["network"] = json!("renamed");

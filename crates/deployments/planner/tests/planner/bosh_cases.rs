@@ -95,7 +95,7 @@ fn outcome(world: &mut World, plan: &Plan, case: &Value) -> (Value, Value) {
     let delete: Vec<_> = plan.changes.iter().filter(|it| it.kind == ChangeKind::Delete).map(|it| it.index).collect();
     let mut keep: Vec<_> = world.records.iter().map(|it| it.index).filter(|index| !delete.contains(index)).collect();
     keep.sort_unstable();
-    let mut expect = json!({"keep": keep, "delete": delete, "create": Vec::from_iter(new.iter().map(created))});
+    let mut expect = json!({"keep": keep, "delete": delete, "create": new.iter().map(created).collect::<Vec<_>>()});
 
     world.save(plan);
     if case["expect"].get("ips").is_some() {
@@ -104,7 +104,7 @@ fn outcome(world: &mut World, plan: &Plan, case: &Value) -> (Value, Value) {
     }
     let bootstrap: Vec<_> = world.records.iter().filter(|it| it.bootstrap).map(|it| it.index).collect();
     assert_eq!(bootstrap.len(), 1);
-    (expect, json!({"new_indexes": Vec::from_iter(new.iter().map(|it| it.index)), "bootstrap": bootstrap[0]}))
+    (expect, json!({"new_indexes": new.iter().map(|it| it.index).collect::<Vec<_>>(), "bootstrap": bootstrap[0]}))
 }
 
 #[test]

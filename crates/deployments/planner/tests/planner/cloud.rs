@@ -12,6 +12,8 @@ pub(crate) struct Cloud {
     pub(crate) vms: HashMap<Uuid, Vm>,
     pub(crate) disks: BTreeMap<Uuid, Disk>,
     addresses: BTreeSet<IpAddr>,
+    /// Whether a VM is of use without jobs.
+    pub(crate) vms_only: bool,
 }
 
 pub(crate) struct Vm {
@@ -104,8 +106,10 @@ impl Cloud {
         Outcome::Done
     }
 
+    /// A VM that the cloud never confirmed is known to nobody, so it serves nobody.
     pub(crate) fn serves(&self, record: &Instance) -> bool {
-        record.vm.as_ref().and_then(|vm| self.vms.get(&vm.agent_id)).is_some_and(|vm| vm.running)
+        let confirmed = record.vm.as_ref().filter(|vm| vm.cid.is_some());
+        confirmed.and_then(|vm| self.vms.get(&vm.agent_id)).is_some_and(|vm| vm.running || self.vms_only)
     }
 
     fn create_vm(&mut self, vm: &vmuster_planner::Vm, record: &Instance) -> Outcome {

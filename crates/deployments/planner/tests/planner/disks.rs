@@ -74,6 +74,6 @@ fn deleting_a_deployment_orphans_every_disk_and_says_so() {
     let plan = plan_deletion(&world.records).unwrap();
     world.run(&plan, usize::MAX);
     assert!(world.records.is_empty() && world.cloud.vms.is_empty());
-    assert_eq!(Vec::from_iter(plan.parted_disks.into_iter().map(|parted| parted.disk)), world.orphans);
+    assert_eq!(plan.parted_disks.into_iter().map(|parted| parted.disk).collect::<Vec<_>>(), world.orphans);
     assert_eq!(world.orphans.len(), 3);
 }

@@ -76,7 +76,7 @@ fn a_target_means_one_thing_or_lists_the_candidates() {
         record.id = Uuid::from_u128(start << 112);
     }
     let resolve =
-        |text: &str| Target(text).resolve(&records).map(|found| Vec::from_iter(found.iter().map(|it| it.index)));
+        |text: &str| Target(text).resolve(&records).map(|found| found.iter().map(|it| it.index).collect::<Vec<_>>());
     for (text, indexes) in [
         ("", &[0, 1, 2][..]),
         ("web", &[0, 1, 2]),

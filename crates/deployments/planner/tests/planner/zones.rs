@@ -9,7 +9,7 @@ use crate::world::{World, assert_has, group, script};
 fn instances_are_a_total_spread_over_zones_by_name() {
     let world = World::with_web(5, &["z2", "z1"], json!({}));
     assert_eq!(world.layout(), "0:z1* 1:z2 2:z1 3:z2 4:z1");
-    assert_eq!(Vec::from_iter(world.records.iter().map(|record| record.az_index)), [0, 0, 1, 1, 2]);
+    assert_eq!(world.records.iter().map(|record| record.az_index).collect::<Vec<_>>(), [0, 0, 1, 1, 2]);
 }
 
 #[test]

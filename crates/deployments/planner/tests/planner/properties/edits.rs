@@ -20,7 +20,7 @@ pub(super) fn edit(world: &mut World, rng: &mut Rng) {
         7 => {
             let disks =
                 some_of(rng, &["data", "logs"]).into_iter().map(|name| json!({"name": name, "type": disk_type(rng)}));
-            json!({"persistent_disk_type": null, "persistent_disks": Vec::from_iter(disks)})
+            json!({"persistent_disk_type": null, "persistent_disks": disks.collect::<Vec<_>>()})
         }
         8 => json!({"vm_type": rng.choice(["small", "large"])}),
         9 => json!({"update": {"vm_strategy": rng.choice(["delete-create", "create-swap-delete"])}}),
@@ -87,7 +87,7 @@ pub(super) fn request(world: &World, rng: &mut Rng) -> Request {
         4 => Verb::Deploy { recreate: rng.bool(), recreate_disks: rng.bool() },
         _ => return Request::default(),
     };
-    about(verb, &Vec::from_iter(world.records.iter().map(|record| record.id).filter(|_| rng.bool())))
+    about(verb, &world.records.iter().map(|record| record.id).filter(|_| rng.bool()).collect::<Vec<_>>())
 }
 
 /// At least one of them, in any order.

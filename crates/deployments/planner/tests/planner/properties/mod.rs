@@ -1,4 +1,6 @@
-//! What holds over random edits, requests and killed runs. A failure prints its seed and the last manifest.
+//! What holds over random edits, requests and killed runs. A failure prints its seed and the last runs.
+//!
+//! `VMUSTER_TEST_SEEDS=N` tries more.
 
 mod edits;
 mod schedule;
@@ -6,17 +8,17 @@ mod schedule;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 use uuid::Uuid;
 use vmuster_manifest::Deployment;
 use vmuster_planner::*;
 
-use crate::world::{Reach, World, group, name};
+use crate::world::{Reach, World, group, name, script};
 use edits::ZONES;
 use schedule::Schedule;
 
 /// The refusals that a valid manifest may meet.
-const REFUSALS: [&str; 4] = ["is ignored", "is in use by", "no free static address", "cannot be paired"];
+const REFUSALS: [&str; 5] = ["--vms-only", "is ignored", "is in use by", "no free static address", "cannot be paired"];
 
 struct Trial {
     seed: u64,
@@ -30,27 +32,36 @@ struct Trial {
     /// Each instance's zone, for life.
     zones: HashMap<Uuid, Option<String>>,
     actions: BTreeSet<String>,
+    /// Each run's manifest, request and plan, and how many of its steps were taken.
+    history: Vec<(Value, Request, Plan, usize)>,
 }
 
 impl Drop for Trial {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("seed {}: {}\n{}", self.seed, self.world.manifest["instance_groups"], self.world.layout());
+            eprintln!("seed {}, max_in_flight {}, ending in {}", self.seed, self.max_in_flight, self.world.layout());
+            for (groups, request, plan, taken) in &self.history[self.history.len().saturating_sub(3)..] {
+                let changes = plan.changes.iter().map(|it| format!("{}/{} {}", it.group, it.index, it.kind));
+                let changes = changes.collect::<Vec<_>>().join(", ");
+                eprintln!("{groups}\n  {:?}: {changes}\n  {taken} steps of {}", request.verb, script(plan));
+            }
         }
     }
 }
 
 #[test]
 fn random_edits_and_killed_runs_keep_every_promise() {
-    let seeds = std::env::var("VMUSTER_TEST_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
-    let mut actions = BTreeSet::new();
+    let seeds = std::env::var("VMUSTER_TEST_SEEDS").map_or(100, |seeds| seeds.parse().unwrap());
+    let (mut actions, mut failed) = (BTreeSet::new(), Vec::new());
     for seed in 0..seeds {
-        let mut trial = Trial::new(seed);
-        for _ in 0..25 {
-            trial.round();
-        }
-        actions.append(&mut trial.actions);
+        let outcome = std::panic::catch_unwind(|| {
+            let mut trial = Trial::new(seed);
+            (0..25).for_each(|_| trial.round());
+            std::mem::take(&mut trial.actions)
+        });
+        outcome.map_or_else(|_| failed.push(seed), |seen| actions.extend(seen));
     }
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
     assert_eq!(actions.len(), 16, "some action never came up: {actions:?}");
 }
 
@@ -63,9 +74,10 @@ impl Trial {
         world.manifest["update"]["canaries"] = json!(rng.u8(0..4));
         world.manifest["update"]["serial"] = json!(rng.bool());
         world.context.cloud.grows_disks = rng.bool();
+        (world.context.vms_only, world.cloud.vms_only) = (seed.is_multiple_of(4), seed.is_multiple_of(4));
         world.context.held_elsewhere.insert([10, 0, 1, 3].into(), "other".into());
-        let (in_duty, data, zones, actions) = Default::default();
-        Self { seed, rng, world, max_in_flight, in_duty, data, zones, actions }
+        let (in_duty, data, zones, actions, history) = Default::default();
+        Self { seed, rng, world, max_in_flight, in_duty, data, zones, actions, history }
     }
 
     fn round(&mut self) {
@@ -86,6 +98,7 @@ impl Trial {
         };
         let steps = plan.steps().count();
         let budget = if self.rng.bool() { self.rng.usize(..=steps) } else { steps };
+        self.history.push((self.world.manifest["instance_groups"].clone(), request, plan.clone(), budget));
         self.run(&deployment, &plan, budget);
         self.check_records();
         let next = self.world.plan_for(&deployment, &Request::default()).unwrap_or_else(|it| panic!("{it}"));
@@ -132,7 +145,10 @@ impl Trial {
             plan.stages.iter().flat_map(|stage| if let Stage::Lanes(lanes) = stage { &lanes[..] } else { &[] });
         let canaries = batches.flat_map(|lane| &lane.batches).filter(|batch| batch.purpose == Purpose::Canary);
         for task in canaries.flat_map(|batch| &batch.tasks) {
-            assert!(task.steps.iter().any(|step| step.action == Action::StartJobs), "a canary does not run: {task:#?}");
+            assert!(
+                self.world.cloud.vms_only || task.steps.iter().any(|step| step.action == Action::StartJobs),
+                "a canary does not run: {task:#?}"
+            );
         }
     }
 
@@ -197,7 +213,7 @@ impl Trial {
             let members: Vec<_> = records.iter().filter(|it| it.group == group.name).collect();
             assert_eq!(members.len(), group.instances as usize);
             for record in members.iter().filter(|it| !it.ignore) {
-                assert_eq!(cloud.serves(record), record.state == State::Started);
+                assert!(cloud.vms_only || cloud.serves(record) == (record.state == State::Started));
                 assert_eq!(record.vms().count(), usize::from(record.state != State::Detached));
                 assert!(group.zones.contains(record.zone.as_ref().unwrap()));
                 let fits = |listed: &vmuster_manifest::Disk| {
