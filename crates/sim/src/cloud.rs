@@ -2,6 +2,7 @@
 
 use axum::body::Bytes;
 use axum::http::{Request, Response};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,6 +18,10 @@ pub(crate) trait Cloud: Send {
     fn request_timing(&self) -> RequestTiming;
     /// The cloud's own address and credentials.
     fn environment(&self) -> Environment;
+    /// Refuses a kind of fault that this cloud cannot suffer.
+    fn check_fault(&self, _fault: Fault) -> Result<(), String> {
+        Ok(())
+    }
 
     /// Lets everything happen that is due by `now`. Precedes each of the calls below.
     fn advance(&mut self, now: Seconds);
@@ -29,16 +34,23 @@ pub(crate) trait Cloud: Send {
     fn groups(&self) -> Vec<Value>;
     /// Everything that a client can change, free of what differs between equal runs.
     fn condition(&self) -> Value;
-    fn patch_vm(&mut self, name: &str, within: &Within, patch: &VmPatch) -> ControlResult;
+    fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult;
     fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult;
     fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult;
-    fn delete_disk(&mut self, name: &str, within: &Within) -> ControlResult;
+    fn delete_disk(&mut self, name: &str, _within: &Within) -> ControlResult {
+        Err(ControlError::NotFound(format!("there is no disk named {name:?}")))
+    }
+
+    /// A control that only this cloud has. `None` if there is no such control.
+    fn control(&mut self, _method: &str, _path: &[&str], _body: &[u8]) -> Option<ControlResult<Value>> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RequestTiming {
-    /// Requests served at once.
-    pub slots: usize,
+    /// Requests served at once, if there is a limit.
+    pub slots: Option<usize>,
     /// What every request takes.
     pub duration: Seconds,
 }
@@ -84,25 +96,6 @@ pub(crate) struct Within {
     pub vdc: Option<String>,
 }
 
-/// A change made behind the client's back.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct VmPatch {
-    pub power: Option<PowerPatch>,
-    pub status: Option<i32>,
-    pub cpus: Option<std::num::NonZeroU32>,
-    pub memory: Option<std::num::NonZeroU32>,
-    pub busy_seconds: Option<Seconds>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum PowerPatch {
-    On,
-    Off,
-    Suspended,
-}
-
 #[derive(Debug)]
 pub(crate) enum ControlError {
     Invalid(String),
@@ -111,3 +104,8 @@ pub(crate) enum ControlError {
 }
 
 pub(crate) type ControlResult<T = ()> = Result<T, ControlError>;
+
+/// Unlike axum's extractor this asks for no content type, so a bare `curl -d` works.
+pub(crate) fn parse_control<T: DeserializeOwned>(body: &[u8]) -> ControlResult<T> {
+    serde_json::from_slice(body).map_err(|error| ControlError::Invalid(error.to_string()))
+}

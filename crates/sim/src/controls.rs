@@ -11,14 +11,13 @@ use axum::routing::{delete, get, patch, post, put};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use uuid::Uuid;
 
 use crate::clock::check_speed;
-use crate::cloud::{ControlError, ControlResult, Within};
-use crate::faults::{Fault, Rate};
+use crate::cloud::{ControlError, ControlResult, Within, parse_control};
+use crate::faults::{Fault, Rate, Scripted};
 use crate::simulator::Simulator;
 use crate::tasks::TaskStatus;
 
@@ -44,9 +43,7 @@ pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, vari
         .route("/groups/{name}", delete(delete_group))
         .route("/faults", put(set_faults))
         .route("/faults/next", post(script_fault))
-        .fallback(async |method: Method, uri: Uri| {
-            ControlError::NotFound(format!("there is no control {method} {}", uri.path()))
-        })
+        .fallback(cloud_control)
         .with_state(simulator);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     // Never returns: axum retries failed accepts.
@@ -64,7 +61,7 @@ async fn set_speed(sim: Sim, body: Bytes) -> Done {
     struct Body {
         speed: f64,
     }
-    let speed = check_speed(parse::<Body>(&body)?.speed)
+    let speed = check_speed(parse_control::<Body>(&body)?.speed)
         .map_err(|problem| ControlError::Invalid(format!("speed: {problem}")))?;
     // Held, so that no request reads the time while the speed changes.
     let _state = sim.state();
@@ -95,7 +92,7 @@ fn interrupt(sim: &Simulator, id: Uuid, status: TaskStatus) -> Done {
 }
 
 async fn patch_vm(sim: Sim, name: Path<String>, within: Query<Within>, body: Bytes) -> Done {
-    sim.state().cloud.patch_vm(&name, &within, &parse(&body)?)?;
+    sim.state().cloud.patch_vm(&name, &within, &body)?;
     Ok(done())
 }
 
@@ -115,18 +112,23 @@ async fn delete_disk(sim: Sim, name: Path<String>, within: Query<Within>) -> Don
 }
 
 async fn set_faults(sim: Sim, body: Bytes) -> Done {
-    sim.state().faults.set_rates(parse::<BTreeMap<Fault, Rate>>(&body)?);
+    let (rates, mut state) = (parse_control::<BTreeMap<Fault, Rate>>(&body)?, sim.state());
+    rates.keys().try_for_each(|&fault| state.cloud.check_fault(fault)).map_err(ControlError::Invalid)?;
+    state.faults.set_rates(rates);
     Ok(done())
 }
 
 async fn script_fault(sim: Sim, body: Bytes) -> Done {
-    sim.state().faults.script(parse(&body)?);
+    let (scripted, mut state) = (parse_control::<Scripted>(&body)?, sim.state());
+    state.cloud.check_fault(scripted.kind).map_err(ControlError::Invalid)?;
+    state.faults.script(scripted);
     Ok(done())
 }
 
-/// Unlike axum's extractor this asks for no content type, so a bare `curl -d` works.
-fn parse<T: DeserializeOwned>(body: &[u8]) -> ControlResult<T> {
-    serde_json::from_slice(body).map_err(|error| ControlError::Invalid(error.to_string()))
+async fn cloud_control(sim: Sim, method: Method, uri: Uri, body: Bytes) -> Done {
+    let path: Vec<_> = uri.path().split('/').skip(1).collect();
+    let unknown = || Err(ControlError::NotFound(format!("there is no control {method} {}", uri.path())));
+    sim.state().cloud.control(method.as_str(), &path, &body).unwrap_or_else(unknown).map(Json)
 }
 
 fn done() -> Json<Value> {

@@ -47,7 +47,7 @@ pub(crate) fn parse_rate(text: &str) -> Result<(Fault, Rate), String> {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Scripted {
-    kind: Fault,
+    pub kind: Fault,
     #[serde(default)]
     path: String,
     #[serde(default = "once")]

@@ -12,12 +12,14 @@ mod controls;
 mod environment;
 mod faults;
 mod https;
+mod ids;
 mod options;
 mod report;
 mod simulation;
 mod simulator;
 mod tasks;
 mod vcd;
+mod vra;
 mod world_file;
 mod xml;
 
@@ -69,4 +71,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let _ = write!(std::io::stderr(), "\n{}", simulation.summary());
         Ok(status)
     })
+}
+
+/// The reference figures for a cloud's profiles, by name.
+#[cfg(test)]
+fn reference_profiles<T: serde::de::DeserializeOwned>(cloud: &str) -> std::collections::BTreeMap<String, T> {
+    let folder = PathBuf::from(std::env::var("VMUSTER_CONFORMANCE_DIR").expect("VMUSTER_CONFORMANCE_DIR"));
+    let clouds: toml::Table = toml::from_str(&fs_err::read_to_string(folder.join("timing.toml")).unwrap()).unwrap();
+    clouds[cloud].clone().try_into().unwrap()
 }

@@ -11,7 +11,7 @@ pub struct Options {
     /// The cloud to simulate
     pub(crate) cloud: CloudName,
 
-    /// How long tasks take: typical or pessimistic
+    /// How long tasks take: typical, or for vcd also pessimistic
     #[arg(long, value_name = "NAME", default_value = "typical")]
     pub(crate) profile: String,
 
@@ -20,7 +20,7 @@ pub struct Options {
     pub(crate) world: Option<PathBuf>,
 
     /// Inject a fault at a rate from 0 to 1: busy, error-500, lost-reply, expired-login,
-    /// task-failure or ignore-inline
+    /// task-failure, or for vcd also ignore-inline
     #[arg(long = "fault", value_name = "KIND=RATE", value_parser = faults::parse_rate)]
     pub(crate) faults: Vec<(Fault, Rate)>,
 
@@ -33,4 +33,8 @@ pub struct Options {
 pub(crate) enum CloudName {
     /// VMware Cloud Director
     Vcd,
+    /// vRealize Automation 7
+    Vra7,
+    /// vRealize Automation 8, Aria Automation and VCF Automation
+    Vra8,
 }

@@ -17,6 +17,7 @@ use crate::faults::Faults;
 use crate::options::{CloudName, Options};
 use crate::report::{self, Report};
 use crate::simulator::Simulator;
+use crate::vra::{Generation, Vra};
 use crate::{controls, https, vcd};
 
 /// A running simulator. It stops serving when dropped.
@@ -36,6 +37,8 @@ impl Simulation {
         let seed = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
         let cloud: Box<dyn Cloud> = match options.cloud {
             CloudName::Vcd => Box::new(vcd::Vcd::new(options, api_url, seed, clock.clone())?),
+            CloudName::Vra7 => Box::new(Vra::new(Generation::Seven, options, api_url, seed, clock.clone())?),
+            CloudName::Vra8 => Box::new(Vra::new(Generation::Eight, options, api_url, seed, clock.clone())?),
         };
 
         let (acceptor, authority_pem) = https::identity().context("cannot make a certificate")?;
@@ -49,6 +52,7 @@ impl Simulation {
         // Last, so that a reader of the printed lines knows when it has them all.
         environment.set("VMUSTER_SIM", control_url);
 
+        options.faults.iter().try_for_each(|&(fault, _)| cloud.check_fault(fault)).map_err(anyhow::Error::msg)?;
         let faults = Faults::new(seed, options.faults.iter().copied());
         let simulator = Arc::new(Simulator::new(cloud, faults, clock));
         let mut servers = JoinSet::new();

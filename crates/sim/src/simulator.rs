@@ -36,7 +36,7 @@ impl Simulator {
         let timing = cloud.request_timing();
         Self {
             clock,
-            request_slots: Semaphore::new(timing.slots),
+            request_slots: Semaphore::new(timing.slots.unwrap_or(Semaphore::MAX_PERMITS)),
             request_duration: timing.duration,
             in_flight: AtomicUsize::new(0),
             peak_in_flight: AtomicUsize::new(0),

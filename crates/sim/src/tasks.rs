@@ -118,6 +118,11 @@ impl TaskQueue {
         }
     }
 
+    /// A queue in which no task ever waits.
+    pub(crate) fn unlimited() -> Self {
+        Self::new(usize::MAX)
+    }
+
     pub(crate) fn submit(&mut self, spec: TaskSpec, now: Seconds) -> TaskNumber {
         let number = self.tasks.len();
         self.numbers.insert(spec.id, number);
@@ -168,8 +173,9 @@ impl TaskQueue {
         ends.fold(Seconds::INFINITY, Seconds::min) + backlog
     }
 
-    pub(crate) fn slots(&self) -> usize {
-        self.slots
+    /// `None` if there is no limit.
+    pub(crate) fn slots(&self) -> Option<usize> {
+        (self.slots < usize::MAX).then_some(self.slots)
     }
 
     /// The most tasks that were queued or running at once.

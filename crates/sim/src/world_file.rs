@@ -1,13 +1,23 @@
 //! Reads a `--world` file, and points at the line of whatever is wrong in it.
 
+use std::collections::HashSet;
 use std::io::Read;
-use std::ops::Range;
+use std::net::IpAddr;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
+use ipnet::IpNet;
 use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+use crate::addresses::{Subnet, is_host};
 
 const MAX_BYTES: u64 = 1 << 20;
+
+pub(crate) type Name = Spanned<String>;
+/// The first and the last address of a range.
+pub(crate) type Ends = Spanned<Vec<IpAddr>>;
 
 /// A mistake that only shows once the file is parsed.
 #[derive(Debug)]
@@ -34,4 +44,44 @@ pub(crate) fn read<T: DeserializeOwned>(
     let world = toml::from_str(&text).map_err(|error| at(error.span().unwrap_or_default(), error.message()))?;
     check(&world).map_err(|mistake| at(mistake.span, &mistake.message))?;
     Ok(world)
+}
+
+pub(crate) fn check_names<'a>(kind: &str, names: impl Iterator<Item = &'a Name>) -> Result<(), Mistake> {
+    let mut seen = HashSet::new();
+    for name in names {
+        let text = name.as_ref();
+        let printable = !text.trim().is_empty() && !text.contains(char::is_control);
+        require(printable, name, format!("the {kind} name is blank or holds a control character"))?;
+        require(seen.insert(text), name, format!("there is already a {kind} named `{text}`"))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn require<T>(holds: bool, place: &Spanned<T>, message: impl Into<String>) -> Result<(), Mistake> {
+    if holds { Ok(()) } else { Err(Mistake { span: place.span(), message: message.into() }) }
+}
+
+pub(crate) fn range(ends: &Ends) -> RangeInclusive<IpAddr> {
+    ends.as_ref()[0]..=ends.as_ref()[1]
+}
+
+/// With its first host as the gateway, and no DHCP.
+pub(crate) fn plain_layout(net: IpNet, pool: &Ends) -> Subnet {
+    let gateway = net.hosts().find(|&address| is_host(net, address)).expect("the pool is made of hosts");
+    Subnet { net: net.trunc(), gateway, pools: vec![range(pool)], dhcp: None }
+}
+
+pub(crate) fn check_host<T>(net: IpNet, address: IpAddr, place: &Spanned<T>) -> Result<(), Mistake> {
+    require(is_host(net, address), place, format!("{address} is not a host address in {net}"))
+}
+
+pub(crate) fn check_range(net: IpNet, range: &Ends) -> Result<(), Mistake> {
+    let ends = range.as_ref();
+    require(ends.len() == 2 && ends.is_sorted(), range, "expected two addresses: the first, then the last")?;
+    ends.iter().try_for_each(|&end| check_host(net, end, range))
+}
+
+pub(crate) fn check_apart(pool: &Ends, dhcp: &Ends) -> Result<(), Mistake> {
+    let (pool, range) = (pool.as_ref(), dhcp.as_ref());
+    require(range[0] > pool[1] || range[1] < pool[0], dhcp, "`dhcp` overlaps `pool`")
 }

@@ -19,7 +19,7 @@ pub(crate) struct Report<'a> {
     /// The cloud, profile and speed.
     setting: String,
     tasks: &'a [Task],
-    slots: usize,
+    slots: Option<usize>,
     /// From the first request to the last request or task.
     span: Range<Seconds>,
     counters: Counters,

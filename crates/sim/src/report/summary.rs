@@ -15,11 +15,11 @@ pub(crate) fn summary(report: &Report) -> String {
     if elapsed > 0.0 {
         lines.push(format!("  {elapsed:.0} s simulated, from the first request to the last request or task"));
         lines.push(format!("  {:.0} s of that with no task running, waiting on the client", report.idle()));
-        lines.push(format!(
-            "  {:.1} of {} in use on average",
-            all.running / elapsed,
-            counted(report.slots, "task slot")
-        ));
+        let average = all.running / elapsed;
+        lines.push(match report.slots {
+            Some(slots) => format!("  {average:.1} of {} in use on average", counted(slots, "task slot")),
+            None => format!("  {average:.1} tasks running on average"),
+        });
     }
     lines.push(format!(
         "  {} on {}, {}, {} refused as busy",

@@ -107,7 +107,8 @@ fn draw_heading(svg: &mut Xml, report: &Report) {
         counted(report.tasks.len(), "task"),
         counted(report.counters.requests, "request"),
     ));
-    text(svg, MARGIN, 56.0, FAINT_INK).text(format_args!("{}, {}", report.setting, counted(report.slots, "task slot")));
+    let slots = report.slots.map(|slots| format!(", {}", counted(slots, "task slot"))).unwrap_or_default();
+    text(svg, MARGIN, 56.0, FAINT_INK).text(format_args!("{}{slots}", report.setting));
 }
 
 fn draw_legend(svg: &mut Xml, entries: &[(&str, String)]) {

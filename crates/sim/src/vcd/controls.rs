@@ -1,5 +1,8 @@
 //! Cloud Director's side of the controls.
 
+use std::num::NonZeroU32;
+
+use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -8,10 +11,30 @@ use super::error::ApiError;
 use super::jobs::{Lock, Operation, Order};
 use super::model::{Status, Step, Vapp, Vm};
 use super::refs::Kind;
-use crate::cloud::{ControlError, ControlResult, PowerPatch, VmPatch, Within};
+use crate::clock::Seconds;
+use crate::cloud::{ControlError, ControlResult, Within};
 use crate::tasks::Work;
 
 const LONGEST_TASK_SECONDS: f64 = 1e9;
+
+/// A change made behind the client's back.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct VmPatch {
+    power: Option<PowerPatch>,
+    status: Option<i32>,
+    cpus: Option<NonZeroU32>,
+    memory: Option<NonZeroU32>,
+    busy_seconds: Option<Seconds>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum PowerPatch {
+    On,
+    Off,
+    Suspended,
+}
 
 pub(super) fn vms(vcd: &Vcd) -> Vec<Value> {
     vcd.inventory.vapps().flat_map(|vapp| vapp.vms.iter().map(|vm| describe(vcd, vapp, vm))).collect()

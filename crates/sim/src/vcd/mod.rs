@@ -21,7 +21,6 @@ mod world;
 
 use axum::http::Response;
 use serde_json::Value;
-use uuid::Uuid;
 
 use self::jobs::Jobs;
 use self::model::{Inventory, Phase, Site, Vapp};
@@ -29,8 +28,9 @@ use self::sessions::Sessions;
 use self::timing::Timing;
 use self::world::{Server, World};
 use crate::clock::{Clock, Seconds};
-use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, VmPatch, Within};
+use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_control};
 use crate::environment::Environment;
+use crate::ids::Ids;
 use crate::options::Options;
 use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
 
@@ -63,7 +63,7 @@ impl Vcd {
             limit => limit.min(timing.task_slots),
         };
         let site = Site::new(&world, url);
-        let mut ids = Ids(fastrand::Rng::with_seed(seed));
+        let mut ids = Ids::new(seed);
         let mut inventory = Inventory::new(timing.dhcp_address);
         for (vdc, source) in site.vdcs.iter().zip(&world.vdcs) {
             for number in 1..=source.other_vapps {
@@ -91,7 +91,7 @@ impl Cloud for Vcd {
     }
 
     fn request_timing(&self) -> RequestTiming {
-        RequestTiming { slots: self.timing.request_slots, duration: self.timing.request }
+        RequestTiming { slots: Some(self.timing.request_slots), duration: self.timing.request }
     }
 
     fn environment(&self) -> Environment {
@@ -153,8 +153,8 @@ impl Cloud for Vcd {
         condition::condition(self)
     }
 
-    fn patch_vm(&mut self, name: &str, within: &Within, patch: &VmPatch) -> ControlResult {
-        controls::patch_vm(self, name, within, patch)
+    fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult {
+        controls::patch_vm(self, name, within, &parse_control(patch)?)
     }
 
     fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult {
@@ -167,14 +167,5 @@ impl Cloud for Vcd {
 
     fn delete_disk(&mut self, name: &str, within: &Within) -> ControlResult {
         controls::delete_disk(self, name, within)
-    }
-}
-
-/// The ids of entities and tasks, which repeat for a seed.
-pub(crate) struct Ids(fastrand::Rng);
-
-impl Ids {
-    fn fresh(&mut self) -> Uuid {
-        uuid::Builder::from_random_bytes(self.0.u128(..).to_le_bytes()).into_uuid()
     }
 }

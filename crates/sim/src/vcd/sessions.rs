@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use uuid::Uuid;
 
 use crate::clock::Clock;
+use crate::ids::random_hex;
 
 #[derive(Clone, Copy)]
 pub(super) enum TokenKind {
@@ -71,8 +71,4 @@ impl Sessions {
     pub(super) fn close(&mut self, token: &str) {
         self.open.remove(token);
     }
-}
-
-fn random_hex() -> String {
-    Uuid::new_v4().simple().to_string()
 }

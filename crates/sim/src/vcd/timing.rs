@@ -83,18 +83,13 @@ impl Timing {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeMap;
-    use std::path::Path;
-
     use super::*;
+    use crate::reference_profiles;
 
     #[test]
     #[ignore = "needs VMUSTER_CONFORMANCE_DIR"]
     fn conformance_profiles_hold_the_reference_figures() {
-        let folder = std::env::var("VMUSTER_CONFORMANCE_DIR").expect("VMUSTER_CONFORMANCE_DIR");
-        let text = fs_err::read_to_string(Path::new(&folder).join("timing.toml")).unwrap();
-        let clouds: toml::Table = toml::from_str(&text).unwrap();
-        let profiles: BTreeMap<String, Timing> = clouds["vcd"].clone().try_into().unwrap();
+        let profiles = reference_profiles::<Timing>("vcd");
         assert_eq!(profiles.len(), 2);
         for (name, reference) in profiles {
             assert_eq!(Timing::named(&name).unwrap(), reference);

@@ -1,44 +1,32 @@
 //! A simulator with a logged-in client.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::ops::Deref;
 
-use clap::Parser;
-use reqwest::blocking::{Client, RequestBuilder};
-use reqwest::header::HeaderMap;
-use reqwest::{Certificate, Method};
+use reqwest::Method;
+use reqwest::blocking::RequestBuilder;
 use serde_json::Value;
-use tokio::runtime::Runtime;
-use vmuster_sim::{Clock, Options, Simulation};
+use vmuster_sim::Clock;
 
 use crate::bodies::{self, Body};
+use crate::common::Served;
+pub(crate) use crate::common::{Reply, send};
 
 pub(crate) struct Lab {
-    pub simulation: Simulation,
-    pub env: BTreeMap<&'static str, String>,
-    pub http: Client,
+    served: Served,
     pub token: String,
     pub api: &'static str,
     /// The hrefs of the first VDC, its first network, and the first template's VM.
     pub vdc: String,
     pub network: String,
     pub linux: String,
-    clock: Clock,
-    _runtime: Runtime,
 }
 
-pub(crate) struct Reply {
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub text: String,
-}
+impl Deref for Lab {
+    type Target = Served;
 
-pub(crate) fn start(world: &[u8], arguments: &[&str], clock: &Clock) -> anyhow::Result<(Simulation, Runtime)> {
-    let file = tempfile::NamedTempFile::with_suffix(".toml")?;
-    fs_err::write(file.path(), world)?;
-    let options = Options::parse_from([&["sim", "vcd", "--world", file.path().to_str().unwrap()], arguments].concat());
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    Ok((runtime.block_on(Simulation::start(&options, clock.clone()))?, runtime))
+    fn deref(&self) -> &Served {
+        &self.served
+    }
 }
 
 impl Lab {
@@ -51,12 +39,9 @@ impl Lab {
     }
 
     pub(crate) fn start(world: &str, arguments: &[&str], clock: Clock) -> Self {
-        let (simulation, runtime) = start(world.as_bytes(), arguments, &clock).unwrap();
-        let env = simulation.variables();
-        let authority = Certificate::from_pem(&fs_err::read(&env["SSL_CERT_FILE"]).unwrap()).unwrap();
-        let http = Client::builder().no_proxy().tls_certs_only([authority]).build().unwrap();
+        let served = Served::start("vcd", world.as_bytes(), arguments, clock).unwrap();
         let [token, vdc, network, linux] = Default::default();
-        let mut lab = Self { simulation, env, http, token, api: "35.0", vdc, network, linux, clock, _runtime: runtime };
+        let mut lab = Self { served, token, api: "35.0", vdc, network, linux };
         lab.log_in();
         [lab.vdc, lab.network, lab.linux] =
             ["orgVdc", "orgVdcNetwork", "vm"].map(|kind| lab.query(kind, "").records("href").remove(0));
@@ -118,10 +103,6 @@ impl Lab {
         self.get(&format!("/api/query?type={kind}&filter={filter}"))
     }
 
-    pub(crate) fn advance(&self, seconds: u64) {
-        self.clock.advance(Duration::from_secs(seconds));
-    }
-
     /// Lets the task that `reply` started end, and returns it.
     #[track_caller]
     pub(crate) fn finish(&self, reply: &Reply) -> Reply {
@@ -153,14 +134,6 @@ impl Lab {
         (href, vms)
     }
 
-    pub(crate) fn control(&self, method: Method, path: &str, body: &Value) -> Reply {
-        send(self.http.request(method, format!("{}{path}", self.env["VMUSTER_SIM"])).json(body))
-    }
-
-    pub(crate) fn look(&self, path: &str) -> Value {
-        self.control(Method::GET, path, &Value::Null).json()
-    }
-
     /// The href of the one record of this name.
     pub(crate) fn href(&self, kind: &str, name: &str) -> String {
         self.query(kind, &format!("name=={name}")).records("href").remove(0)
@@ -176,32 +149,9 @@ impl Lab {
         let task = tasks.as_array().unwrap().last().unwrap();
         (task["ended_at"].as_f64().unwrap() - task["started_at"].as_f64().unwrap()).into()
     }
-
-    /// One key of each object in a list of the controls.
-    pub(crate) fn column(&self, path: &str, key: &str) -> Value {
-        self.look(path).as_array().unwrap().iter().map(|object| object[key].clone()).collect()
-    }
-
-    pub(crate) fn fault_next(&self, kind: &str, path: &str) {
-        let body = serde_json::json!({ "kind": kind, "path": path, "count": 1 });
-        assert_eq!(self.control(Method::POST, "/faults/next", &body).status, 200);
-    }
-}
-
-pub(crate) fn send(request: RequestBuilder) -> Reply {
-    let response = request.send().unwrap();
-    Reply { status: response.status().as_u16(), headers: response.headers().clone(), text: response.text().unwrap() }
 }
 
 impl Reply {
-    pub(crate) fn header(&self, name: &str) -> &str {
-        self.headers[name].to_str().unwrap()
-    }
-
-    pub(crate) fn json(&self) -> Value {
-        serde_json::from_str(&self.text).unwrap()
-    }
-
     fn collect(&self, pick: impl Fn(roxmltree::Node) -> Option<String>) -> Vec<String> {
         roxmltree::Document::parse(&self.text).unwrap().descendants().filter_map(pick).collect()
     }

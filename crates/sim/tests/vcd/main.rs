@@ -2,6 +2,8 @@
 
 mod bodies;
 mod busy;
+#[path = "../common/mod.rs"]
+mod common;
 mod compose;
 mod conformance;
 mod controls;

@@ -1,6 +1,5 @@
-use vmuster_sim::Clock;
-
-use crate::lab::{Lab, start};
+use crate::common::Served;
+use crate::lab::Lab;
 
 const SAMPLE: &str = include_str!("../../../../examples/worlds/classroom.toml");
 
@@ -42,7 +41,6 @@ fn a_mistake_is_named_with_its_line() {
         (b"# \xff".to_vec(), "is not UTF-8"),
         (vec![b'#'; (1 << 20) + 1], "larger than the 1 MB"),
     ] {
-        let error = start(&world, &[], &Clock::manual()).err().expect(complaint).to_string();
-        assert!(error.contains(".toml") && error.contains(complaint), "{error}");
+        Served::assert_world_is_refused("vcd", &world, complaint);
     }
 }

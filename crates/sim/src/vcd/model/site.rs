@@ -6,6 +6,7 @@ use super::catalog::{Catalog, Listing, Template};
 use super::metadata::Metadata;
 use super::networks::{OrgNetwork, Scope};
 use super::offers::{POLICIES, Policy, STORAGE_PROFILES, StorageProfile};
+use crate::ids::id_of;
 use crate::vcd::error::{ApiError, Result};
 use crate::vcd::refs::{Kind, Ref};
 use crate::vcd::world::{self, World};
@@ -49,11 +50,6 @@ pub(crate) struct Vdc {
     pub id: Uuid,
     pub name: String,
     pub fast_provisioning: bool,
-}
-
-/// Ids here follow from names, so that a configuration can hold them from run to run.
-pub(super) fn id_of(parent: Uuid, kind: &str, name: &str) -> Uuid {
-    Uuid::new_v5(&parent, format!("{kind}/{name}").as_bytes())
 }
 
 impl Vdc {

@@ -7,6 +7,8 @@ use super::metadata::product_section;
 use super::networks::networks;
 use super::vapp::{lease, startup};
 use super::vm::{self, Baseline, entity_name};
+use crate::ids::Ids;
+use crate::vcd::Surroundings;
 use crate::vcd::error::{ApiError, Result};
 use crate::vcd::model::{
     Inventory, Lease, Metadata, NewVm, Origin, Power, Properties, Site, Startup, Template, Vapp, VappNetwork, Vm,
@@ -14,7 +16,6 @@ use crate::vcd::model::{
 };
 use crate::vcd::refs::{Kind, Ref};
 use crate::vcd::world::Server;
-use crate::vcd::{Ids, Surroundings};
 
 #[derive(Default)]
 pub(crate) struct Composition {

@@ -8,7 +8,7 @@ use ipnet::IpNet;
 use super::element::{Children, Element};
 use super::vm::entity_name;
 use crate::addresses::{Subnet, is_host};
-use crate::vcd::Ids;
+use crate::ids::Ids;
 use crate::vcd::error::{ApiError, Result};
 use crate::vcd::model::{Dhcp, Dns, NO_NETWORK, Scope, Site, Vapp, VappNetwork, Wiring};
 use crate::vcd::version::Api;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Name, Network, check_names, require};
+use super::Network;
 use crate::vcd::model::{Disk, Hardware, MAX_NICS, Startup};
-use crate::world_file::Mistake;
+use crate::world_file::{Mistake, Name, check_names, require};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

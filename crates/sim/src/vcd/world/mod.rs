@@ -3,7 +3,6 @@
 mod catalog;
 mod network;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -12,9 +11,7 @@ use toml::Spanned;
 pub(crate) use self::catalog::{Catalog, Template};
 pub(crate) use self::network::Network;
 use super::version::Release;
-use crate::world_file::{self, Mistake};
-
-type Name = Spanned<String>;
+use crate::world_file::{self, Mistake, Name, check_names, require};
 
 pub(crate) struct World {
     pub server: Server,
@@ -152,19 +149,4 @@ impl File {
         check_names("catalog", catalogs.clone().map(|catalog| &catalog.name))?;
         catalogs.try_for_each(Catalog::check)
     }
-}
-
-fn check_names<'a>(kind: &str, names: impl Iterator<Item = &'a Name>) -> Result<(), Mistake> {
-    let mut seen = HashSet::new();
-    for name in names {
-        let text = name.as_ref();
-        let printable = !text.trim().is_empty() && !text.contains(char::is_control);
-        require(printable, name, format!("the {kind} name is blank or holds a control character"))?;
-        require(seen.insert(text), name, format!("there is already a {kind} named `{text}`"))?;
-    }
-    Ok(())
-}
-
-fn require<T>(holds: bool, place: &Spanned<T>, message: impl Into<String>) -> Result<(), Mistake> {
-    if holds { Ok(()) } else { Err(Mistake { span: place.span(), message: message.into() }) }
 }

@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
-use std::ops::RangeInclusive;
 
-use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use ipnet::{Ipv4Net, Ipv6Net};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Name, Vdc, require};
-use crate::addresses::{Subnet, is_host};
+use super::Vdc;
+use crate::addresses::Subnet;
 use crate::vcd::model::NetworkKind;
-use crate::world_file::Mistake;
-
-type Ends = Spanned<Vec<IpAddr>>;
+use crate::world_file::{Ends, Mistake, Name, check_apart, check_host, check_range, plain_layout, range, require};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,26 +32,6 @@ pub(crate) struct Network {
 struct Secondary {
     subnet: Ipv6Net,
     pool: Ends,
-}
-
-fn range(ends: &Ends) -> RangeInclusive<IpAddr> {
-    ends.as_ref()[0]..=ends.as_ref()[1]
-}
-
-/// With its first host as the gateway, and no DHCP.
-fn plain_layout(net: IpNet, pool: &Ends) -> Subnet {
-    let gateway = net.hosts().find(|&address| is_host(net, address)).expect("the pool is made of hosts");
-    Subnet { net: net.trunc(), gateway, pools: vec![range(pool)], dhcp: None }
-}
-
-fn check_host<T>(net: IpNet, address: IpAddr, place: &Spanned<T>) -> Result<(), Mistake> {
-    require(is_host(net, address), place, format!("{address} is not a host address in {net}"))
-}
-
-fn check_range(net: IpNet, range: &Ends) -> Result<(), Mistake> {
-    let ends = range.as_ref();
-    require(ends.len() == 2 && ends.is_sorted(), range, "expected two addresses: the first, then the last")?;
-    ends.iter().try_for_each(|&end| check_host(net, end, range))
 }
 
 impl Network {
@@ -82,8 +59,7 @@ impl Network {
             check_host(net, *gateway.as_ref(), gateway)?;
         }
         if let Some(dhcp) = &self.dhcp {
-            let (pool, range) = (self.pool.as_ref(), dhcp.as_ref());
-            require(range[0] > pool[1] || range[1] < pool[0], dhcp, "`dhcp` overlaps `pool`")?;
+            check_apart(&self.pool, dhcp)?;
         }
         for name in self.vdcs.iter().flatten() {
             require(vdcs.iter().any(|vdc| vdc.name == *name), name, format!("there is no VDC `{}`", name.as_ref()))?;
