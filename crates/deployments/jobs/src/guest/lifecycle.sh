@@ -44,7 +44,7 @@ run_drain() {
     while :; do
         : >"$logs/drain.stdout.log"
         run_script "$@" || return 1
-        answer=$(tr -d ' \t\r' <"$logs/drain.stdout.log")
+        answer=$(sed 's/^[[:space:]]*//; s/[[:space:]]*$//' "$logs/drain.stdout.log")
         case ${answer#-} in
         '' | *[!0-9]*)
             echo "drain of job '$job' must print one whole number and nothing else; what it printed is in $logs/drain.stdout.log" >&2

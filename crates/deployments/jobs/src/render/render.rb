@@ -24,9 +24,10 @@ module Vmuster
 
     private
 
-    # ERB's leading comments are not its lines.
+    # ERB's leading comments are not lines of the template. Its `-%>` trims an LF but not a CRLF.
     def compile
-      code = ERB.new(@source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
+      source = @source.delete_prefix("\uFEFF").gsub("-%>\r\n", "-%>\n")
+      code = ERB.new(source, trim_mode: '-').src.sub(/\A(#.*\n)+/, '')
       evaluate_template("proc do #{code}\nend", '(template)', 1)
     end
   end
