@@ -38,8 +38,7 @@ pub(crate) struct Loaded {
 impl Companions {
     /// Fails with the mistakes of all the files at once.
     pub(crate) async fn load(&self, manifest: &Path, vms_only: bool, context: &Context<'_>) -> Result<Loaded> {
-        let mut evaluator = self.inputs.open()?;
-        let mut problems = Problems::default();
+        let (mut evaluator, mut problems) = self.inputs.open();
         let manifest = evaluator.manifest(manifest, &mut problems);
         let given: Vec<_> = self.cloud_configs.iter().map(|path| evaluator.cloud_config(path, &mut problems)).collect();
         let (Some(manifest), Some(mut cloud_configs)) = (manifest, given.into_iter().collect::<Option<Vec<_>>>())
@@ -57,16 +56,20 @@ impl Companions {
             cloud_configs = stored_cloud_configs(last)?;
         }
 
-        match vmuster_manifest::load(&manifest, &cloud_configs, &Options { name, vms_only }) {
-            Ok(deployment) => {
-                let documents = Documents { manifest, cloud_configs };
-                Ok(problems.or(Loaded { documents, deployment, snapshot, evaluator })?)
-            }
-            Err(more) => {
-                problems.extend(more);
-                Err(problems.into())
-            }
+        let deployment = problems.keep(vmuster_manifest::load(&manifest, &cloud_configs, &Options { name, vms_only }));
+        if !vms_only {
+            problems.extend(evaluator.variables.refuse_renewals());
         }
+        let deployment = evaluator.conclude(problems, deployment)?;
+        Ok(Loaded { documents: Documents { manifest, cloud_configs }, deployment, snapshot, evaluator })
+    }
+}
+
+impl Loaded {
+    /// A sentence that names the keys which mean nothing to this deploy.
+    pub(crate) fn unused_keys(&self, vms_only: bool) -> Option<String> {
+        let Documents { manifest, cloud_configs } = &self.documents;
+        vmuster_manifest::unused_keys(manifest, cloud_configs, self.evaluator.variables.definitions(), vms_only)
     }
 }
 

@@ -27,10 +27,9 @@ pub struct Interpolate {
 impl Interpolate {
     /// The text to print. The vars store is written only if all went well.
     pub(crate) fn run(&self) -> Result<String, Problems> {
-        let mut evaluator = self.inputs.open()?;
-        let mut problems = Problems::default();
+        let (mut evaluator, mut problems) = self.inputs.open();
         let document = evaluator.manifest(&self.file, &mut problems);
-        if let Some(document) = &document {
+        if let Some(document) = document.as_ref().filter(|_| evaluator.is_complete()) {
             if self.var_errs {
                 problems.extend(document.missing_variables());
             }

@@ -29,8 +29,8 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    /// Reads every file that the flags name, and writes none.
-    pub(crate) fn open(&self) -> Result<Evaluator, Problems> {
+    /// Reads every file that the flags name, and writes none. What cannot be read is left out, with a problem.
+    pub(crate) fn open(&self) -> (Evaluator, Problems) {
         let mut evaluator = Evaluator::default();
         let mut results: Vec<_> = self.ops_file.iter().map(|path| evaluator.add_ops_file(path)).collect();
         // From the lowest precedence to the highest.
@@ -40,6 +40,8 @@ impl Inputs {
         results.extend(self.vars_file.iter().map(|path| variables.load_file(path)));
         results.extend(self.var_file.iter().map(|argument| variables.set_from_file(argument)));
         results.extend(self.var.iter().map(|argument| variables.set_inline(argument)));
-        results.into_iter().filter_map(Result::err).flatten().collect::<Problems>().or(evaluator)
+        let problems = results.into_iter().filter_map(Result::err).flatten().collect();
+        evaluator.go_on_despite(&problems);
+        (evaluator, problems)
     }
 }

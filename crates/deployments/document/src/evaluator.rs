@@ -5,12 +5,12 @@ use std::path::Path;
 use crate::limits::Budget;
 use crate::ops::Op;
 use crate::source::{Secrecy, Source};
-use crate::{Node, Problems, Variables, yaml};
+use crate::{Node, Problem, Problems, Variables, yaml};
 
 /// The ops files and variables of one command.
 ///
-/// A document may come back although problems were added, when it is clear what the corrected file would hold. Check
-/// it too, so that the user learns of every mistake in one run, but do not act on it.
+/// A document may come back although problems were added, such as an operation that failed. Check it too, so that the
+/// user learns of every mistake in one run, but do not act on it.
 #[derive(Default)]
 pub struct Evaluator {
     ops: Vec<Op>,
@@ -24,19 +24,34 @@ impl Evaluator {
         Ok(())
     }
 
+    /// Goes on although ops files or variables could not be read, if `problems` says so, to find the other mistakes.
+    pub fn go_on_despite(&mut self, problems: &Problems) {
+        self.variables.is_incomplete |= !problems.is_empty();
+    }
+
+    /// Whether every ops file and variable was read, and every operation applied.
+    pub fn is_complete(&self) -> bool {
+        !self.variables.is_incomplete
+    }
+
+    /// As [`Problems::or_some`], but where an input was lost, no variable is blamed for having no value.
+    pub fn conclude<T>(&self, problems: Problems, value: Option<T>) -> Result<T, Problems> {
+        let counts = |problem: &Problem| self.is_complete() || !problem.origin.is_unresolved();
+        problems.into_iter().filter(counts).collect::<Problems>().or_some(value.filter(|_| self.is_complete()))
+    }
+
     /// Reads a file, applies the ops, generates what its `variables` lack, and fills in what has a value.
     pub fn manifest(&mut self, path: &Path, problems: &mut Problems) -> Option<Node> {
         let mut document = read(path, problems)?;
         let mut budget = Budget::default();
         problems.keep(budget.spend(&document, 0, &document.origin))?;
-        let mut has_failed = false;
         for op in &self.ops {
-            has_failed |= problems.keep(op.apply(&mut document, &mut budget)).is_none();
+            self.variables.is_incomplete |= problems.keep(op.apply(&mut document, &mut budget)).is_none();
             if budget.is_spent() {
-                break;
+                return None;
             }
         }
-        if has_failed { None } else { problems.keep(self.variables.interpolate(document)) }
+        problems.keep(self.variables.interpolate(document))
     }
 
     /// As [`Evaluator::manifest`], without the ops.

@@ -93,7 +93,7 @@ impl Node {
     }
 
     /// A list's items, or a map's keys and values.
-    pub(crate) fn children(&self) -> impl Iterator<Item = &Self> {
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
         let entries = self.as_map().into_iter().flatten().flat_map(|(key, value)| [key, value]);
         self.as_list().into_iter().flatten().chain(entries)
     }

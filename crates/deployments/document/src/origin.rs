@@ -46,6 +46,10 @@ impl Origin {
         self.placeholders.is_some()
     }
 
+    pub(crate) fn is_unresolved(&self) -> bool {
+        matches!(self.placeholders.as_deref(), Some(Placeholders::Unresolved(_)))
+    }
+
     /// Names the value written here for a message: `text` in backticks, unless a variable gave it.
     pub fn quote(&self, text: &str) -> String {
         match self.placeholders.as_deref() {

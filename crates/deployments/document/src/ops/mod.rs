@@ -12,6 +12,8 @@ pub(crate) struct Op {
     path: Pointer,
     /// The author's words for a failure.
     error: Option<String>,
+    /// Its `name` or `release`.
+    label: Option<String>,
     origin: Origin,
 }
 
@@ -52,7 +54,8 @@ impl Op {
             fields.refuse("absent", "only `test` takes it; a `?` in the path makes a step optional");
         }
         let (path, origin) = path?;
-        Some(Self { action, path, error: fields.text("error"), origin })
+        let label = ["name", "release"].into_iter().find_map(|key| fields.text(key));
+        Some(Self { action, path, error: fields.text("error"), label, origin })
     }
 
     pub(crate) fn apply(&self, document: &mut Node, budget: &mut Budget) -> Result<(), Problem> {
@@ -66,7 +69,10 @@ impl Op {
             Action::TestAbsent => ("confirm the absence of", self.path.expect_absent(document)),
         };
         outcome.map_err(|miss| {
-            let problem = miss.problem(verb, &self.path, &self.origin);
+            let mut problem = miss.problem(verb, &self.path, &self.origin);
+            if let Some(label) = &self.label {
+                problem.message = format!("{} (in the operation for `{label}`)", problem.message);
+            }
             if let Some(error) = &self.error { problem.hint(error) } else { problem }
         })
     }

@@ -24,8 +24,21 @@ pub(super) fn key_size(definition: &Node) -> Option<KeySize> {
     }
 }
 
+pub(super) fn refuse_renewal(definition: Field) -> Option<()> {
+    let fields = definition.map()?;
+    let update = fields.get("update").and_then(|update| update.fields("a variable's `update`", &["strategy"]));
+    let strategy = update.and_then(|update| update.get("strategy"));
+    for (field, usual) in [(fields.get("update_mode"), "no-overwrite"), (strategy, "on-deploy")] {
+        if let Some(field) = field.filter(|field| field.node.as_str() != Some(usual)) {
+            let message = format!("{} of a variable is supported only as `{usual}`", field.label());
+            field.report(message, "remove it, and delete a value from the vars store to have it made again");
+        }
+    }
+    Some(())
+}
+
 fn generate(definition: Field, variables: &Variables, keys: &mut KeyPool) -> Option<Node> {
-    // `update_mode` and `update` address a config server. A vars store never changes a value.
+    // `update_mode` and `update` are about later deploys, and are left to `refuse_renewal`.
     let fields = definition.fields("a variable", &["name", "type", "options", "update_mode", "update", "consumes"])?;
     fields.refuse("consumes", "list the names under `alternative_names`");
     let origin = definition.origin;

@@ -18,7 +18,8 @@ impl Variables {
         let listed = document.get("variables").and_then(Node::as_list).unwrap_or_default();
         let names: Vec<String> = listed.iter().filter_map(defined_name).map(str::to_owned).collect();
         self.used.extend(names.iter().cloned());
-        let is_wanted = |name: &&str| self.store.is_some() && self.get(name).is_none();
+        self.definitions.extend_from_slice(listed);
+        let is_wanted = |name: &&str| self.store.is_some() && !self.is_incomplete && self.get(name).is_none();
         let wanted =
             listed.iter().filter_map(|item| Some((defined_name(item).filter(is_wanted)?.to_owned(), item.clone())));
         let to_generate: HashMap<String, Node> = wanted.rev().collect();

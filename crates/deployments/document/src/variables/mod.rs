@@ -15,7 +15,7 @@ pub(crate) use self::placeholder::{is_placeholder, unresolved};
 use self::store::Store;
 use crate::limits::{MAX_DEPTH, too_deep};
 use crate::source::{Secrecy, Source, read_text};
-use crate::{Map, Node, Origin, Problem, Problems, Value, yaml};
+use crate::{Map, Node, Origin, Problem, Problems, Reader, Value, yaml};
 
 /// Values by name. Of two for one name the later wins, and any wins over the vars store.
 #[derive(Default)]
@@ -23,6 +23,9 @@ pub struct Variables {
     given: Map,
     store: Option<Store>,
     used: HashSet<String>,
+    definitions: Vec<Node>,
+    /// An input was lost, so a value that is missing may be no mistake, and none is worth generating.
+    pub(crate) is_incomplete: bool,
 }
 
 impl Variables {
@@ -79,6 +82,20 @@ impl Variables {
 
     pub(crate) fn save(&mut self) -> Result<(), Problems> {
         self.store.as_mut().map_or(Ok(()), Store::save)
+    }
+
+    /// The entries of `variables`, including those that interpolation has dropped from their document.
+    pub fn definitions(&self) -> &[Node] {
+        &self.definitions
+    }
+
+    /// A problem for each definition that asks a config server to replace a value. No stored value ever changes.
+    pub fn refuse_renewals(&self) -> Problems {
+        let reader = Reader::default();
+        for definition in self.definitions.iter().filter(|definition| definition.as_map().is_some()) {
+            generate::refuse_renewal(reader.root(definition, "a variable"));
+        }
+        reader.problems()
     }
 
     /// A problem for each variable that has a value which no document asked for.

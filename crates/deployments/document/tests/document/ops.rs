@@ -65,6 +65,21 @@ fn malformed_and_failing_ops_are_refused() {
 }
 
 #[test]
+fn after_a_lost_input_the_document_can_be_checked_but_no_variable_is_blamed() {
+    let mut bench = Bench::new();
+    let mut problems = bench.evaluator.variables.load_file(&bench.folder.path().join("absent.yml")).unwrap_err();
+    bench.evaluator.go_on_despite(&problems);
+    bench.evaluator.add_ops_file(&bench.write("ops.yml", "- {type: remove, path: /b, release: db}")).unwrap();
+    let document = bench.evaluator.manifest(&bench.write("manifest.yml", "a: ((a))"), &mut problems).unwrap();
+    problems.extend(document.missing_variables());
+    assert_eq!(problems.len(), 3);
+
+    let problems = bench.evaluator.conclude(problems, Some(document)).unwrap_err();
+    let [unread, failed] = problems.iter().as_slice() else { panic!("{problems}") };
+    assert!(unread.message.contains("cannot read") && failed.message.ends_with("for `db`)"), "{problems}");
+}
+
+#[test]
 fn a_value_keeps_the_place_where_it_was_written() {
     let document = replace("/x~1y").unwrap();
     assert!(document.get("x/y").unwrap().origin.to_string().ends_with("ops.yml:3:10"));

@@ -93,6 +93,19 @@ fn keys_have_the_parts_that_manifests_use() {
 }
 
 #[test]
+fn a_deploy_refuses_to_promise_new_values() {
+    let renewals = |keys: &str| {
+        let mut bench = Bench::new();
+        bench.evaluator.variables.set_inline("p=given").unwrap();
+        bench.evaluate(&format!("variables:\n- {{name: p, type: password, {keys}}}")).unwrap();
+        bench.evaluator.variables.refuse_renewals().or(())
+    };
+    assert_eq!(renewals("update_mode: no-overwrite, update: {strategy: on-deploy}"), Ok(()));
+    assert_refused(renewals("update_mode: converge"), 2, "`update_mode` of a variable is supported only as");
+    assert_refused(renewals("update: {strategy: on-stemcell-change}"), 2, "`strategy` of a variable");
+}
+
+#[test]
 fn a_definition_that_cannot_be_met_is_refused() {
     let certificate = |options| format!("- {{name: c, type: certificate, options: {{key_length: 2048, {options}}}}}");
     assert_refused(generate("- {name: u, type: user}"), 2, "unknown variable type `user`");

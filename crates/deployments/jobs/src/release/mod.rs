@@ -6,9 +6,12 @@ mod tarball;
 mod template;
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use vmuster_document::{Node, Origin, Problem, Problems};
+use vmuster_manifest::Checksum;
 
 pub(crate) use spec::{JobSpec, LinkSpec};
 pub(crate) use template::Template;
@@ -73,6 +76,18 @@ impl Release {
 
     pub(crate) fn has_job(&self, name: &str) -> bool {
         self.jobs.contains_key(name)
+    }
+
+    /// Holds it to the `sha1` that a manifest has at `origin`.
+    pub(crate) fn verify(&self, checksum: &Checksum, origin: &Origin) -> Result<(), Problem> {
+        let path = self.path.display();
+        let fault = match File::open(&self.path).and_then(|file| checksum.matches(BufReader::new(file))) {
+            Ok(true) => return Ok(()),
+            Ok(false) => format!("{path} does not have this `sha1`"),
+            Err(_) if self.path.is_dir() => format!("`sha1` is for a tarball, and {path} is a folder"),
+            Err(error) => format!("cannot read {path} to check its `sha1`: {error}"),
+        };
+        Err(Problem::new(origin, fault).hint("give the tarball that the manifest means, or remove `sha1`"))
     }
 
     /// Reads a job that it has.

@@ -32,7 +32,11 @@ impl<'a> Catalog<'a> {
             let problem = Problem::new(&wanted.origin, message).hint("give that version, or write `version: latest`");
             (!ANY_VERSION.contains(&wanted.version.as_str())).then_some(problem)
         });
-        let problems = mismatches.collect();
+        let impostors = deployment.releases.iter().filter_map(|wanted| {
+            let (checksum, origin) = wanted.checksum.as_ref()?;
+            releases.iter().find(|release| release.name == wanted.name)?.verify(checksum, origin).err()
+        });
+        let problems = mismatches.chain(impostors).collect();
         Self { deployment, releases, specs: BTreeMap::new(), missing_releases: BTreeSet::new(), problems }
     }
 

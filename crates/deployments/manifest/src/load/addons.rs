@@ -4,7 +4,7 @@ use vmuster_document::{Field, Fields};
 
 use super::groups::lifecycle;
 use super::jobs::Jobs;
-use super::values::texts;
+use super::values::{properties, texts};
 use crate::{Group, Job, Lifecycle};
 
 pub(super) struct Addon {
@@ -19,7 +19,7 @@ impl Addon {
         fields.require("name");
         let [include, exclude] =
             ["include", "exclude"].map(|key| fields.get(key).and_then(Rule::read).unwrap_or_default());
-        Some(Self { jobs: jobs.list(fields.require("jobs"), fields), include, exclude })
+        Some(Self { jobs: jobs.list(fields.get("jobs"), &properties(fields, "properties")), include, exclude })
     }
 
     pub(super) fn applies(&self, deployment: &str, group: &Group, jobs: &[Job]) -> bool {
@@ -66,7 +66,8 @@ impl Rule {
     fn matches(&self, deployment: &str, group: &Group, jobs: &[Job]) -> Option<bool> {
         // A stemcell's full name, such as bosh-aws-xen-ubuntu-noble-go_agent, holds its system's.
         let runs = |os: &String| {
-            group.stemcell.os.as_ref() == Some(os) || group.stemcell.name.as_ref().is_some_and(|name| name.contains(os))
+            let is_in = |name: &String| format!("-{name}-").contains(&format!("-{os}-"));
+            group.stemcell.os.as_ref() == Some(os) || group.stemcell.name.as_ref().is_some_and(is_in)
         };
         let has_job = |(name, release): &(String, String)| {
             jobs.iter().any(|job| job.name == *name && job.release.as_ref().is_none_or(|own| own == release))

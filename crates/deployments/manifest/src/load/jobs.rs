@@ -12,7 +12,6 @@ use super::links;
 use super::values::{self, properties};
 use crate::{Group, Job, Properties, Release};
 
-/// All but `name` and `version` say where a release may be had. Ours come from `--release`.
 const RELEASES: Kind = Kind {
     noun: "release",
     one: "a release",
@@ -37,7 +36,11 @@ impl<'a> Jobs<'a> {
         let unheard = Reader::default();
         let source = if vms_only { unheard.root(manifest.whole.node, "").map() } else { Some(manifest) };
         let releases = Catalog::read(RELEASES, source.as_slice(), |fields, name| {
-            Some(Release { name, version: fields.require("version")?.text()?, origin: fields.whole.origin.clone() })
+            let checksum = fields.get("sha1").and_then(|field| {
+                Some((field.parse("a checksum", "write 40 hex digits, or `sha256:` and 64")?, field.origin.clone()))
+            });
+            let version = fields.require("version")?.text()?;
+            Some(Release { name, version, checksum, origin: fields.whole.origin.clone() })
         });
         let mut jobs =
             Self { deployment, cloud, vms_only, releases, properties: Properties::default(), addons: Vec::new() };
@@ -55,9 +58,17 @@ impl<'a> Jobs<'a> {
     /// The group's own jobs, then those of the addons that apply to it.
     pub(super) fn of_group(&self, fields: Fields, group: &Group) -> Vec<Job> {
         let list = fields.either(&["jobs", "templates"]).map(|(_, list)| list);
-        let mut jobs = if self.vms_only { self.names_only(list) } else { self.list(list, fields) };
-        let added = self.addons.iter().filter(|addon| addon.applies(self.deployment, group, &jobs));
-        jobs.extend(added.flat_map(|addon| addon.jobs.clone()).collect::<Vec<_>>());
+        let mut jobs = if self.vms_only {
+            self.names_only(list)
+        } else {
+            self.list(list, &merged(&self.properties, &properties(fields, "properties")))
+        };
+        // A rule sees the jobs of earlier addons too.
+        for addon in &self.addons {
+            if addon.applies(self.deployment, group, &jobs) {
+                jobs.extend(addon.jobs.iter().cloned());
+            }
+        }
 
         let mut seen = HashMap::new();
         for Job { name, origin, .. } in &jobs {
@@ -69,11 +80,10 @@ impl<'a> Jobs<'a> {
         if self.vms_only { Vec::new() } else { jobs }
     }
 
-    /// The jobs in `list`. Those without properties of their own get the `parent`'s, over the deployment's.
-    pub(super) fn list(&self, list: Option<Field>, parent: Fields) -> Vec<Job> {
-        let inherited = merged(&self.properties, &properties(parent, "properties"));
+    /// The jobs in `list`. Those without properties of their own get the `inherited` ones.
+    pub(super) fn list(&self, list: Option<Field>, inherited: &Properties) -> Vec<Job> {
         let items = list.and_then(|list| list.list()).unwrap_or_default();
-        items.into_iter().filter_map(|item| self.job(item, &inherited)).collect()
+        items.into_iter().filter_map(|item| self.job(item, inherited)).collect()
     }
 
     /// Checks those names of jobs and releases that are written out, and nothing else.

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use vmuster_document::Origin;
 
-use super::Properties;
+use super::{Checksum, Properties};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Release {
     pub name: String,
     /// As written, perhaps `latest`.
     pub version: String,
+    /// `sha1`, and where it was written.
+    pub checksum: Option<(Checksum, Origin)>,
     pub origin: Origin,
 }
 
@@ -19,7 +21,7 @@ pub struct Job {
     pub name: String,
     /// None only where the manifest lists no releases: the job is then looked for in all that are given.
     pub release: Option<String>,
-    /// Its own if it has the key, else its group's merged deeply over the deployment's.
+    /// Its own if it has the key, else its addon's, or its group's merged deeply over the deployment's.
     pub properties: Properties,
     /// By the link's name in the job's spec.
     pub provides: BTreeMap<String, Provides>,

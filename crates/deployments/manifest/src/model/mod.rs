@@ -1,6 +1,7 @@
 //! A deployment with every name resolved and every default filled in.
 
 mod addresses;
+mod checksum;
 mod group;
 mod job;
 mod network;
@@ -9,6 +10,7 @@ mod properties;
 use vmuster_document::Origin;
 
 pub use addresses::{AddressRange, AddressSet};
+pub use checksum::Checksum;
 pub use group::{
     Amount, Disk, Group, GroupNetwork, Lifecycle, Migration, StaticIp, Stemcell, Update, VmResources, VmType, WatchTime,
 };

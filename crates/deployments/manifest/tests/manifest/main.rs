@@ -4,6 +4,7 @@ mod conformance;
 mod diff;
 mod mistakes;
 mod model;
+mod unused;
 
 use vmuster_document::{Evaluator, Node, Problems};
 use vmuster_manifest::{Deployment, Options};

@@ -149,6 +149,7 @@ fn in_migrations_and_updates() {
 #[test]
 fn in_jobs() {
     changed("release: shop}", "release: shp}", "unknown release `shp`");
+    changed("version: 1}", "version: 1, sha1: 'sha256:abc'}", "`sha1` is not a checksum");
     added("release: shop}", "  - {name: server}", "job `server` is in one instance group twice");
     changed("release: shop}", "properties: {a: [((missing))]}}", "variable `missing` has no value");
     changed("release: shop}", "consumes: {db: {from: db, deployment: other}}}", "`deployment` is not supported");

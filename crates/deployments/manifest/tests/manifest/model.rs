@@ -105,6 +105,29 @@ fn addons_join_the_groups_that_their_rules_select() {
 }
 
 #[test]
+fn addons_apply_in_order_and_inherit_only_their_own_properties() {
+    let addons = "properties: {global: 1}
+addons:
+- {name: a, jobs: [{name: first}], properties: {own: 1}, include: {instance_groups: [db]}}
+- {name: b, jobs: [{name: second}], include: {jobs: [{name: first, release: shop}]}}";
+    let jobs = group(&format!("{BASE}{addons}"), "db").jobs;
+    let found: Vec<Value> = jobs.iter().map(|job| json!([job.name, job.properties.values])).collect();
+    assert_eq!(found, [json!(["first", {"own": 1}]), json!(["second", {}])]);
+}
+
+#[test]
+fn the_strongest_checksum_of_a_release_counts() {
+    // The digests of "abc", from FIPS 180.
+    let sha1 = "A9993E364706816ABA3E25717850C26C9CD0D89D";
+    let sha256 = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    for written in [sha1, sha256, &format!("{sha256};sha1:{}", "0".repeat(40))] {
+        let releases = load(&edited("version: 1}", &format!("version: 1, sha1: '{written}'}}"))).unwrap().releases;
+        let (checksum, _) = releases[0].checksum.as_ref().unwrap();
+        assert!(checksum.matches(&b"abc"[..]).unwrap() && !checksum.matches(&b"abd"[..]).unwrap(), "{written}");
+    }
+}
+
+#[test]
 fn vms_only_leaves_what_jobs_use_unresolved() {
     let text =
         edited("release: shop}", "release: ((r)), properties: {a: ((a))}}").replace("version: 1", "version: ((v))");
