@@ -1,6 +1,7 @@
 //! What `/proc` tells about a process. Where there is no `/proc`, no process is ever found.
 
 use std::fs;
+use std::process::Child;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,6 +11,10 @@ use rustix::process::{Pid, Signal, kill_process};
 pub struct Process(pub(crate) Pid);
 
 impl Process {
+    pub fn of(child: &Child) -> Self {
+        Self(Pid::from_child(child))
+    }
+
     pub(crate) fn children_of(parent: Pid) -> Vec<Self> {
         let parent = parent.as_raw_nonzero().to_string();
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
@@ -36,7 +41,7 @@ impl Process {
     }
 
     /// The most memory that it has held at once, in kibibytes.
-    pub(crate) fn peak_memory(self) -> Option<u32> {
+    pub fn peak_memory(self) -> Option<u32> {
         self.status("VmHWM")?.strip_suffix(" kB")?.parse().ok()
     }
 

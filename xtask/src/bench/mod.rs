@@ -38,7 +38,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     match &args.suite {
         Suite::Vcd(args) => vcd::run(project, &vmuster, args),
         Suite::Vra(args) => vra::run(project, &vmuster, args),
-        Suite::Deployments(args) => deployments::run(project, &vmuster, args),
+        Suite::Deployments(args) => deployments::run(&vmuster, args),
         Suite::Local(args) => local::run(project, &vmuster, args),
     }
 }

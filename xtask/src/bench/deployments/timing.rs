@@ -1,0 +1,57 @@
+//! The time and memory of commands that end within a second.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use fs_err as fs;
+use vmuster_testkit::Process;
+
+/// What a pipe holds.
+const CHUNK_BYTES: u64 = 64 << 10;
+
+pub(super) struct Sample {
+    pub(super) seconds: f64,
+    /// Up to the end of its output. Only a command that prints more than a pipe holds stays to be asked.
+    pub(super) peak_megabytes: Option<f64>,
+    stdout: String,
+}
+
+impl Sample {
+    pub(super) fn take(command: &mut Command) -> Result<Self> {
+        let stderr = tempfile::NamedTempFile::new()?;
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(stderr.reopen()?);
+        let started = Instant::now();
+        let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;
+        let mut pipe = child.stdout.take().context("the output is piped")?;
+        let (mut stdout, mut peak_kib) = (Vec::new(), None);
+        while pipe.by_ref().take(CHUNK_BYTES).read_to_end(&mut stdout)? > 0 {
+            peak_kib = peak_kib.max(Process::of(&child).peak_memory());
+        }
+        let (status, seconds) = (child.wait()?, started.elapsed().as_secs_f64());
+        ensure!(status.success(), "{command:?} failed:\n{}", fs::read_to_string(stderr.path())?);
+        let peak_megabytes = peak_kib.map(|kib| f64::from(kib) * 1024.0 / 1e6);
+        Ok(Self { seconds, peak_megabytes, stdout: String::from_utf8(stdout)? })
+    }
+
+    /// Makes sure that the work was done.
+    pub(super) fn expect(&self, words: &str) -> Result<()> {
+        ensure!(self.stdout.contains(words), "the output lacks `{words}`");
+        Ok(())
+    }
+}
+
+/// Each command's median run. They take turns, so that other load on the machine weighs on all alike.
+pub(super) fn in_turns<const N: usize>(mut commands: [Command; N], runs: u16) -> Result<[Sample; N]> {
+    let mut samples = [(); N].map(|()| Vec::new());
+    for _ in 0..runs {
+        for (command, samples) in commands.iter_mut().zip(&mut samples) {
+            samples.push(Sample::take(command)?);
+        }
+    }
+    Ok(samples.map(|mut samples| {
+        samples.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        samples.swap_remove(samples.len() / 2)
+    }))
+}
