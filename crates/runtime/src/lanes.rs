@@ -71,6 +71,16 @@ impl<K: Eq + Hash + Clone, T: Send + 'static> Lanes<K, T> {
         Some(Turn { _lane: lane, _admission: admit(self.admission.clone(), &self.arrivals).await? })
     }
 
+    /// Waits for each of these lanes, and keeps all work out of them until the result is dropped. They are taken in
+    /// order, so two holders cannot wait for each other.
+    pub async fn hold(&self, keys: &std::collections::BTreeSet<K>) -> impl Send + use<K, T> {
+        let mut held = Vec::new();
+        for key in keys {
+            held.push(self.lane(key).turn.clone().lock_owned().await);
+        }
+        held
+    }
+
     fn lane(&self, key: &K) -> Arc<Lane<T>> {
         let new = || Arc::new(Lane { waiting: Mutex::default(), turn: Arc::default() });
         lock(&self.by_key).entry(key.clone()).or_insert_with(new).clone()

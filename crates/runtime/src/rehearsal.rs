@@ -42,6 +42,10 @@ impl Rehearsal {
         self.variables.get(name).map(String::as_str).ok_or_else(missing)
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     pub fn trust(&self) -> Result<Trust, RehearsalError> {
         Ok(Trust::Local(self.variable("SSL_CERT_FILE")?.into()))
     }

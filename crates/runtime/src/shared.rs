@@ -45,6 +45,10 @@ impl<K: Eq + Hash + Clone, V: Clone, E: Clone> Memo<K, V, E> {
     pub fn forget(&self, key: &K) {
         lock(&self.slots).remove(key);
     }
+
+    pub fn forget_all(&self) {
+        lock(&self.slots).clear();
+    }
 }
 
 /// One poll for any number of watchers, so that the load on the server does not grow with their number.
