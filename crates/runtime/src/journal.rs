@@ -157,8 +157,9 @@ impl<T: Serialize + Clone + Send + 'static> Claim<T> {
     }
 
     /// Drops the entry, when it is certain that nothing made for it exists. One that stays by mistake matches nothing.
-    pub async fn abandon(self) {
-        let _ = self.journal.blocking(move |folder| Ok(fs_err::remove_file(folder.entry_path(&self.key))?)).await;
+    pub async fn abandon(&self) {
+        let key = self.key.clone();
+        let _ = self.journal.blocking(move |folder| Ok(fs_err::remove_file(folder.entry_path(&key))?)).await;
     }
 }
 

@@ -21,6 +21,11 @@ impl Pace {
         cloud_time.div_f64(self.0).max(Self::SHORTEST_WAIT)
     }
 
+    /// The cloud time that passes in `real_time`.
+    pub fn cloud_time(self, real_time: Duration) -> Duration {
+        real_time.mul_f64(self.0)
+    }
+
     pub async fn sleep(self, cloud_time: Duration) {
         tokio::time::sleep(self.scale(cloud_time)).await;
     }

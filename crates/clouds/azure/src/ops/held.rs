@@ -1,0 +1,145 @@
+//! Changes to a resource by the holder of its lock.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use reqwest::Method;
+use serde_json::Value;
+use tokio::sync::OwnedRwLockWriteGuard;
+
+use super::Edit;
+use crate::api::{Answer, Request, Sequel};
+use crate::{Client, Error, Fields, Kind, Object, Progress, ResourceId};
+
+/// A resource is refused deletion with these for a moment after its last user has gone.
+const STILL_USED: &[&str] = &[
+    "InUseNetworkSecurityGroupCannotBeDeleted",
+    "InUseSubnetCannotBeDeleted",
+    "NicInUse",
+    "PublicIPAddressCannotBeDeleted",
+];
+
+/// The sole right, in this process, to change a resource. For a subnet or a rule it covers the whole parent.
+///
+/// Each method returns when Azure has finished. The client's own methods would wait for this lock.
+#[must_use]
+pub struct Held {
+    pub(super) client: Client,
+    pub(super) id: ResourceId,
+    pub(super) _guard: OwnedRwLockWriteGuard<()>,
+}
+
+impl Held {
+    /// Reads, edits and writes back the whole resource, unless someone changed it in between: then it starts again.
+    pub async fn edit(&self, edit: impl Edit) -> Result<Object, Error> {
+        self.client.rewrite(&self.id, false, &edit).await
+    }
+
+    pub async fn patch(&self, body: Value) -> Result<Object, Error> {
+        let request = self.client.api().request(Method::PATCH, &self.id).body(Some(body));
+        let answer = self.client.start(&request).await?;
+        self.client.outcome(&self.id, &request, answer).await
+    }
+
+    /// Posts an action that is harmless to repeat, such as `start` or `deallocate`.
+    pub async fn action(&self, name: &str, query: &[(&str, &str)]) -> Result<(), Error> {
+        let request = self.client.api().request(Method::POST, &self.id).below([name]).query(query);
+        self.client.api().finish(&request, &self.client.start(&request).await?).await
+    }
+
+    /// One that is gone already counts as deleted.
+    pub async fn delete(&self, query: &[(&str, &str)]) -> Result<(), Error> {
+        self.client.remove(&self.id, query).await
+    }
+}
+
+impl Client {
+    pub async fn patch(&self, id: &ResourceId, body: Value) -> Result<Object, Error> {
+        self.lock(id).await.patch(body).await
+    }
+
+    pub async fn action(&self, id: &ResourceId, name: &str, query: &[(&str, &str)]) -> Result<(), Error> {
+        self.lock(id).await.action(name, query).await
+    }
+
+    async fn start(&self, request: &Request) -> Result<Answer, Error> {
+        self.0.has_written.store(true, Ordering::Relaxed);
+        self.api().send(request).await
+    }
+
+    /// Sends a PUT, once nothing that it refers to is being changed by this process. `read` is what it replaces.
+    pub(super) async fn put(&self, id: &ResourceId, mut body: Value, read: &Value) -> Result<(Request, Answer), Error> {
+        if id.kind() == Kind::Vm {
+            // Its extensions are shown inside it, but are resources of their own.
+            body.set("/resources", Value::Null);
+        }
+        let _steady = self.0.queues.share_referred(id, &body).await;
+        let request = self.api().request(Method::PUT, id).body(Some(body)).unless_changed(read);
+        let mut lag = self.api().lag();
+        loop {
+            match self.start(&request).await {
+                Err(error) if error.has_code(&["ResourceGroupNotFound"]) && self.0.attempts.made(&id.group()) => {
+                    lag.pause_or(error).await?;
+                }
+                answer => return Ok((request, answer?)),
+            }
+        }
+    }
+
+    /// The resource as a write left it.
+    pub(super) async fn outcome(&self, id: &ResourceId, request: &Request, answer: Answer) -> Result<Object, Error> {
+        if answer.sequel(id.kind()) == Sequel::Finished && answer.body["id"].is_string() && id.kind() != Kind::Vm {
+            return Ok(Arc::new(answer.body));
+        }
+        self.api().finish(request, &answer).await?;
+        let is_missing = |error: &Error| matches!(error, Error::Missing(_));
+        self.api().lag().retry(|| self.require(id), is_missing).await
+    }
+
+    /// The caller holds the lock.
+    pub(super) async fn rewrite(&self, id: &ResourceId, may_create: bool, edit: &dyn Edit) -> Result<Object, Error> {
+        let mut retries = self.api().retries();
+        loop {
+            let read = match self.api().at_rest(id).await? {
+                Some(read) => read,
+                None if may_create => Value::Null,
+                None => return Err(Error::Missing(id.clone())),
+            };
+            let mut body = read.clone();
+            edit(&mut body)?;
+            if body == read && Progress::of(&read) == Progress::Succeeded {
+                return Ok(Arc::new(read));
+            }
+            let write = async {
+                let (request, answer) = self.put(id, body, &read).await?;
+                self.outcome(id, &request, answer).await
+            };
+            match write.await {
+                Err(error) if error.calls_for_another_look() => retries.pause_or(error).await?,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// The caller holds the lock.
+    pub(super) async fn remove(&self, id: &ResourceId, query: &[(&str, &str)]) -> Result<(), Error> {
+        let request = self.api().request(Method::DELETE, id).query(query);
+        let (mut retries, mut lag) = (self.api().retries(), self.api().lag());
+        loop {
+            match async { self.api().finish(&request, &self.start(&request).await?).await }.await {
+                Ok(()) => break,
+                Err(error) if error.is_absence() => break,
+                Err(error) if error.has_code(STILL_USED) => lag.pause_or(error).await?,
+                Err(error) if error.calls_for_another_look() || error.has_code(&["ResourceGroupBeingDeleted"]) => {
+                    retries.pause_or(error).await?;
+                    if self.api().at_rest(id).await?.is_none() {
+                        break;
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        self.settle(&id.to_string()).await;
+        Ok(())
+    }
+}

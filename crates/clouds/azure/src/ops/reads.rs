@@ -1,0 +1,83 @@
+//! Reads of one resource, and reads that many callers share.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use reqwest::Method;
+use serde_json::Value;
+use vmuster_runtime::Memo;
+
+use super::children;
+use crate::{Client, Error, Fields, Kind, Object, ResourceId};
+
+/// The resources of each kind in each group.
+pub(crate) type Lists = Memo<(ResourceId, Kind), Arc<HashMap<ResourceId, Object>>, Error>;
+
+impl Client {
+    /// Asks for this resource alone. `None` is a confirmed absence. A VM comes with its `userData`.
+    pub async fn get(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
+        Ok(self.api().get(id).await?.map(Arc::new))
+    }
+
+    /// As [`get`](Self::get), for one that must exist.
+    pub async fn require(&self, id: &ResourceId) -> Result<Object, Error> {
+        self.get(id).await?.ok_or_else(|| Error::Missing(id.clone()))
+    }
+
+    /// For a refresh: takes the resource from one list of its group and kind, which is fetched once. What the list
+    /// lacks is asked for alone, and so is everything once this client has written. A listed VM has no `userData`.
+    pub async fn read(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
+        match self.listed(id).await? {
+            Some(object) => Ok(Some(object)),
+            None => self.get(id).await,
+        }
+    }
+
+    async fn listed(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
+        if id.kind() == Kind::Group || self.0.has_written.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let root = id.root();
+        let fetch = async {
+            let listed = match self.list(&id.group(), root.kind()).await {
+                // A role may cover a resource and not its group.
+                Err(error) if error.is_absence() || error.status() == Some(403) => Vec::new(),
+                listed => listed?,
+            };
+            let by_id = listed.into_iter().filter_map(|it| Some((ResourceId::recognise(it.text("/id"))?, it)));
+            Ok(Arc::new(by_id.collect()))
+        };
+        let list = self.0.lists.get(&(id.group(), root.kind()), Box::pin(fetch)).await?;
+        Ok(list.get(&root).and_then(|object| member(object, &root, id)))
+    }
+
+    /// All of one kind in a group, read now.
+    pub async fn list(&self, group: &ResourceId, kind: Kind) -> Result<Vec<Object>, Error> {
+        Ok(self.api().list(group, kind).await?.into_iter().map(Arc::new).collect())
+    }
+
+    /// The id of everything in a group, of whatever type.
+    pub async fn contents(&self, group: &ResourceId) -> Result<Vec<String>, Error> {
+        let listed = self.api().pages(self.api().request(Method::GET, group).below(["resources"])).await?;
+        Ok(listed.iter().map(|resource| resource.text("/id").to_owned()).collect())
+    }
+
+    /// Something below a resource, such as a VM's `instanceView` or `vmSizes`.
+    pub async fn view(&self, id: &ResourceId, name: &str) -> Result<Value, Error> {
+        Ok(self.api().send(&self.api().request(Method::GET, id).below([name])).await?.body)
+    }
+
+    /// Any other read in the subscription, such as `providers/Microsoft.Compute/skus`, with all its pages.
+    pub async fn catalogue(&self, path: &str, query: &[(&str, &str)]) -> Result<Vec<Value>, Error> {
+        self.api().pages(self.api().in_subscription(path, query)?).await
+    }
+}
+
+/// The resource `id` within `object`, which is itself or its parent.
+pub(super) fn member(object: &Object, object_id: &ResourceId, id: &ResourceId) -> Option<Object> {
+    if object_id == id {
+        return Some(object.clone());
+    }
+    object.named(&children(id.kind()), id.name()).cloned().map(Arc::new)
+}

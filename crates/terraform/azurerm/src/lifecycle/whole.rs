@@ -1,0 +1,169 @@
+//! A type that is one resource in Azure.
+
+use std::marker::PhantomData;
+
+use serde_json::Value;
+use vmuster_azure::{Error, Kind, Object, ResourceId};
+use vmuster_plugin::{Attr, Block, Create, Diagnostics, Failed, Resource, Update};
+
+use super::{Context, Task, explain, remains, tainted};
+use crate::common::{Base, Step, id_in, text};
+use crate::provider::AzureRm;
+
+pub(crate) trait Managed: Block {
+    const TYPE_NAME: &'static str;
+    const KIND: Kind;
+    const IMPORT_ID: &'static str;
+    const VERSION: i64 = 0;
+    /// The default time limit for a create, an update and a delete.
+    const MINUTES: u64 = 30;
+
+    fn base(&mut self) -> &mut dyn Base;
+
+    /// The group and then each name in the id of a new one.
+    fn names(&self) -> Vec<&Attr<String>>;
+
+    /// Makes Azure's JSON say what this planned model does. `object` is empty for a create, and otherwise a fresh read.
+    /// It may run again on its own result.
+    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error>;
+
+    /// Takes every attribute but `id` from Azure's JSON. `self` is the plan or the state, and empty for an import.
+    fn show(&mut self, id: &ResourceId, object: &Value);
+
+    /// Follows `show`, for attributes that need further reads.
+    fn complete(
+        &mut self,
+        _context: Context<'_>,
+        _id: &ResourceId,
+        _object: &Value,
+    ) -> impl Future<Output = Result<(), Error>> + Send {
+        async { Ok(()) }
+    }
+
+    fn validate(&self, _diagnostics: &mut Diagnostics) {}
+
+    /// As [`Resource::plan`], on the planned model.
+    fn plan(&mut self, _prior: Option<&Self>, _config: &Self, _diagnostics: &mut Diagnostics) {}
+
+    fn upgrade(_version: i64, state: Value) -> Result<Value, Diagnostics> {
+        Ok(state)
+    }
+
+    /// Whatever `Client::create` made for `id` is put in the state if this fails.
+    fn create(
+        context: Context<'_>,
+        id: &ResourceId,
+        change: &Create<Self>,
+    ) -> impl Future<Output = Result<Object, Error>> + Send {
+        let planned = change.planned.clone();
+        context.client.create(id, move |object: &mut Value| planned.write(None, object))
+    }
+
+    fn update(
+        context: Context<'_>,
+        id: &ResourceId,
+        change: &Update<Self>,
+    ) -> impl Future<Output = Result<Object, Error>> + Send {
+        let (prior, planned) = (change.prior.clone(), change.planned.clone());
+        context.client.edit(id, move |object: &mut Value| planned.write(Some(&prior), object))
+    }
+
+    fn delete(&self, context: Context<'_>, id: &ResourceId) -> impl Future<Output = Result<(), Error>> + Send {
+        context.client.delete(id)
+    }
+}
+
+pub(crate) struct Whole<M>(PhantomData<M>);
+
+impl<M: Managed> Whole<M> {
+    fn task(step: Step, model: &mut M) -> Task {
+        Task::new(step, M::TYPE_NAME, M::KIND.noun(), M::MINUTES, model.base())
+    }
+
+    async fn shown(mut model: M, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<M, Error> {
+        *model.base().id() = id.to_string().into();
+        model.show(id, object);
+        model.complete(context, id, object).await?;
+        Ok(model)
+    }
+}
+
+impl<M: Managed> Resource for Whole<M> {
+    type Provider = AzureRm;
+    type Model = M;
+
+    const TYPE_NAME: &'static str = M::TYPE_NAME;
+    const VERSION: i64 = M::VERSION;
+    const IMPORT_ID: Option<&'static str> = Some(M::IMPORT_ID);
+
+    fn validate(config: &M, diagnostics: &mut Diagnostics) {
+        config.validate(diagnostics);
+    }
+
+    fn plan(_: &AzureRm, prior: Option<&M>, config: &M, planned: &mut M, diagnostics: &mut Diagnostics) {
+        planned.plan(prior, config, diagnostics);
+    }
+
+    fn upgrade(version: i64, state: Value) -> Result<Value, Diagnostics> {
+        M::upgrade(version, state)
+    }
+
+    async fn create(provider: &AzureRm, mut change: Create<M>) -> Result<M, Failed<M>> {
+        let task = Self::task(Step::Create, &mut change.planned);
+        let context = task.run(provider.context()).await?;
+        let names: Vec<_> = change.planned.names().into_iter().map(text).collect();
+        let id = ResourceId::new(M::KIND, context.client.subscription(), &names).map_err(|it| task.explain(&it))?;
+        let create = async {
+            let object = M::create(context, &id, &change).await?;
+            Self::shown(change.planned.clone(), context, &id, &object).await
+        };
+        let diagnostic = match task.run(create).await {
+            Ok(state) => return Ok(state),
+            Err(diagnostic) => diagnostic,
+        };
+        let Some(left) = remains(provider, &id.to_string()).await else { return Err(diagnostic.into()) };
+        let mut state = change.planned;
+        *state.base().id() = id.to_string().into();
+        if left.is_object() {
+            state.show(&id, &left);
+        }
+        Err(Failed::with_state(state, tainted(diagnostic)))
+    }
+
+    async fn read(provider: &AzureRm, mut state: M) -> Result<Option<M>, Diagnostics> {
+        let task = Self::task(Step::Read, &mut state);
+        let read = async {
+            let (context, id) = (provider.context().await?, id_in(M::KIND, state.base().id())?);
+            context.client.settle(&id.to_string()).await;
+            let Some(object) = context.client.read(&id).await? else { return Ok(None) };
+            Self::shown(state, context, &id, &object).await.map(Some)
+        };
+        Ok(task.run(read).await?)
+    }
+
+    async fn update(provider: &AzureRm, mut change: Update<M>) -> Result<M, Failed<M>> {
+        let task = Self::task(Step::Update, &mut change.planned);
+        let update = async {
+            let (context, id) = (provider.context().await?, id_in(M::KIND, change.prior.base().id())?);
+            let object = M::update(context, &id, &change).await?;
+            Self::shown(change.planned, context, &id, &object).await
+        };
+        Ok(task.run(update).await?)
+    }
+
+    async fn delete(provider: &AzureRm, mut state: M) -> Result<(), Diagnostics> {
+        let task = Self::task(Step::Delete, &mut state);
+        let delete = async {
+            let id = id_in(M::KIND, state.base().id())?;
+            state.delete(provider.context().await?, &id).await
+        };
+        Ok(task.run(delete).await?)
+    }
+
+    async fn import(_: &AzureRm, id: &str) -> Result<M, Diagnostics> {
+        let id = ResourceId::parse(M::KIND, id.trim()).map_err(|error| explain("Invalid import id", &error))?;
+        let mut model = M::default();
+        *model.base().id() = id.to_string().into();
+        Ok(model)
+    }
+}
