@@ -32,12 +32,8 @@ impl Apt {
         self.unpack(&["download"], &[package], into)
     }
 
-    /// With those of their dependencies that this machine lacks.
-    pub(crate) fn unpack_with_missing_dependencies(&self, packages: &[&str], into: &Path) -> Result<()> {
-        self.unpack(&["install", "--reinstall"], packages, into)
-    }
-
-    pub(crate) fn unpack_with_all_dependencies(&self, packages: &[&str], into: &Path) -> Result<()> {
+    /// With all that they need, whatever this machine has.
+    pub(crate) fn unpack_with_dependencies(&self, packages: &[&str], into: &Path) -> Result<()> {
         self.unpack(&["install", "--option=Dir::State::status=/dev/null"], packages, into)
     }
 

@@ -16,13 +16,15 @@ use crate::project::{Project, cargo, run, step};
 
 const PACKAGE_MANAGERS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
-const RUBY: Tool = Tool::new("ruby", "ruby");
+pub(crate) const RUBY: Tool = Tool::new("ruby", "ruby");
+const RUBOCOP: Tool = Tool::new("rubocop", "rubocop");
 const SSH: Tool = Tool::new("ssh", "openssh");
 const QEMU: [Tool; 2] = [Tool::new("qemu-system-x86_64", "qemu"), Tool::new("qemu-img", "qemu")];
 
 /// A `PATH` on which vmuster finds all that a deploy to local VMs runs, and these other programs too.
 pub(crate) fn deploy_path(project: &Project, others: &[PathBuf]) -> Result<OsString> {
-    let programs = [tools(project, [RUBY, SSH])?, qemu(project)?].concat();
+    let qemu = debian_tools(project, QEMU, &["qemu-system-x86", "qemu-utils"])?;
+    let programs = [tools(project, [RUBY, SSH])?, qemu].concat();
     let mut path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     for folder in programs.iter().chain(others).filter_map(|program| program.parent()) {
         if !path.iter().any(|known| known == folder) {
@@ -32,20 +34,23 @@ pub(crate) fn deploy_path(project: &Project, others: &[PathBuf]) -> Result<OsStr
     Ok(env::join_paths(path)?)
 }
 
-/// conda-forge has no system emulator, so a missing QEMU comes from Debian's packages.
-fn qemu(project: &Project) -> Result<[PathBuf; 2]> {
-    let find = || QEMU.map(|tool| tool.find(&project.target));
+pub(crate) fn rubocop(project: &Project) -> Result<PathBuf> {
+    let [rubocop] = debian_tools(project, [RUBOCOP], &["rubocop"])?;
+    Ok(rubocop)
+}
+
+/// Like [`tools`], for programs that conda-forge lacks: they come from these packages of Debian's, and share a prefix.
+fn debian_tools<const N: usize>(project: &Project, tools: [Tool; N], packages: &[&str]) -> Result<[PathBuf; N]> {
+    let find = || tools.map(|tool| tool.find(&project.target));
     if find().contains(&None) {
-        let prefix = QEMU[0].prefix(&project.target);
-        step(&format!("Unpacking QEMU in {}", prefix.display()));
+        let prefix = tools[0].prefix(&project.target);
+        step(&format!("Unpacking {} in {}", packages.join(" and "), prefix.display()));
         Apt::new(project)
-            .and_then(|apt| {
-                apt.unpack_with_missing_dependencies(&["qemu-system-x86", "qemu-utils"], &prefix.join("root"))
-            })
-            .context("put `qemu-system-x86_64` and `qemu-img`, of QEMU 7.2 or later, on PATH")?;
+            .and_then(|apt| apt.unpack_with_dependencies(packages, &prefix.join("root")))
+            .with_context(|| format!("put `{}` on PATH", tools.map(|tool| tool.program).join("` and `")))?;
         fs::create_dir_all(prefix.join("bin"))?;
-        for tool in QEMU {
-            write_script(&prefix.join("bin").join(tool.program), include_str!("qemu.sh"))?;
+        for tool in tools {
+            write_script(&prefix.join("bin").join(tool.program), include_str!("debian.sh"))?;
         }
     }
     Ok(find().map(|program| program.expect("it was just installed")))

@@ -63,6 +63,7 @@ fn lint(project: &Project) -> Result<()> {
             .arg(project.scratch("mypy")?)
             .args(&scripts.python),
     )?;
+    project::run(project.command(setup::rubocop(project)?).args(["--cache", "false"]).args(&scripts.ruby))?;
 
     step("Running clippy");
     let mut clippy = cargo(&["clippy", "--workspace", "--all-targets", "--locked"]);
@@ -106,6 +107,7 @@ fn test(project: &Project, filter: Option<&str>) -> Result<()> {
 struct Scripts {
     shell: Vec<PathBuf>,
     python: Vec<PathBuf>,
+    ruby: Vec<PathBuf>,
 }
 
 impl Scripts {
@@ -120,6 +122,8 @@ impl Scripts {
                 }
             } else if path.extension() == Some("py".as_ref()) {
                 self.python.push(path);
+            } else if path.extension() == Some("rb".as_ref()) {
+                self.ruby.push(path);
             } else if path.extension() == Some("sh".as_ref()) || path.ends_with(".ci/run") {
                 self.shell.push(path);
             }

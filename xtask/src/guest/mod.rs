@@ -2,6 +2,8 @@
 //!
 //! It is Debian's cloud kernel and a RAM disk with busybox, dropbear and the ext4 tools.
 
+pub(crate) mod cloud_image;
+
 use std::env;
 use std::path::PathBuf;
 
@@ -37,7 +39,7 @@ pub(crate) fn build(project: &Project) -> Result<PathBuf> {
     let [packages, init, out] = ["packages", "init", "out"].map(|name| work.path().join(name));
     let fetch = || {
         let apt = Apt::new(project)?;
-        apt.unpack_with_all_dependencies(&PROGRAMS, &packages)?;
+        apt.unpack_with_dependencies(&PROGRAMS, &packages)?;
         apt.unpack_alone(&apt.dependency_of(KERNEL, "linux-image-")?, &packages)
     };
     fetch().with_context(|| format!("it is built on Debian for amd64; elsewhere, set {VARIABLE} to a copy"))?;

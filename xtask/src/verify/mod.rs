@@ -1,7 +1,9 @@
 //! `cargo xtask verify`: the slower checks, against programs and files that we did not write.
 
 mod checks;
+mod cloud_init;
 mod deployments;
+mod handover;
 mod releases;
 mod vcd;
 mod vra;
@@ -28,6 +30,8 @@ pub(crate) struct Args {
     deployments: deployments::Peers,
     #[command(flatten)]
     releases: releases::Peers,
+    #[command(flatten)]
+    cloud_init: cloud_init::Peers,
 }
 
 pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
@@ -37,5 +41,6 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     vra::run(project, &vmuster, &args.vra, &mut checks)?;
     deployments::run(project, &vmuster, &args.deployments, &mut checks)?;
     releases::run(project, &vmuster, &args.releases, &mut checks)?;
+    cloud_init::run(project, &vmuster, &args.cloud_init, &mut checks);
     checks.pronounce()
 }

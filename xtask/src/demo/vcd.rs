@@ -1,4 +1,4 @@
-//! `cargo xtask demo`: the main job, rehearsed on the simulator just as a user would.
+//! Eight VMs on the simulated Cloud Director.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::table::Table;
 const EXAMPLE: &str = "examples/eight-vms";
 
 #[derive(clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct SimulatorArgs {
     /// How many times faster than real time the simulated cloud runs
     #[arg(long, value_name = "N", default_value_t = 10)]
     speed: u32,
@@ -27,7 +27,7 @@ struct Machine {
     address: String,
 }
 
-pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
+pub(crate) fn run(project: &Project, args: &SimulatorArgs) -> Result<()> {
     let rig = Rig::new(project, &project.build(Build::Debug)?)?;
     let workspace = rig.workspace(&rig.provider)?;
     workspace.configure_from(&project.root.join(EXAMPLE))?;

@@ -1,0 +1,38 @@
+//! The test of `examples/zones`, with a guest that real cloud-init sets up in place of the tiny one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use fs_err as fs;
+
+use super::checks::Checks;
+use crate::project::{self, Project, cargo};
+use crate::verdict::Verdict;
+use crate::{guest, setup};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(super) struct Peers {
+    /// A cloud-init image for x86-64 that has wget [default: one made from Debian's packages]
+    #[arg(long, value_name = "PATH")]
+    cloud_image: Option<PathBuf>,
+}
+
+pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut Checks) {
+    checks.run("cloud-init guests", |subject| {
+        let image = match &peers.cloud_image {
+            Some(given) => fs::canonicalize(given)?,
+            None => guest::cloud_image::ensure(project)?,
+        };
+        let mut test = cargo(&["test", "--package=vmuster", "--test=local", "example::", "--", "--no-capture"]);
+        test.env("PATH", setup::deploy_path(project, &[])?);
+        let report = project::read(test.env(guest::VARIABLE, image).env("VMUSTER_UNDER_TEST", vmuster))?;
+        ensure!(report.contains(" 1 passed"), "the test did not run:\n{report}");
+        Ok(vec![Verdict {
+            subject: subject.to_owned(),
+            target: "the zones example passes its test".to_owned(),
+            measured: "passed".to_owned(),
+            is_met: Some(true),
+        }])
+    });
+}
