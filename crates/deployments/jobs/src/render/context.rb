@@ -23,6 +23,7 @@ class Object
   def to_yaml(options = {}) = YAML.dump(self, options)
 end
 
+# Keeps our names apart from those that templates define.
 module Vmuster
   # A mistake whose message holds names but no values.
   class Mistake < StandardError
@@ -123,13 +124,16 @@ module Vmuster
     def address(criteria = {})
       return @data['address'].dup if @data['address']
 
-      zones = criteria[:azs] || criteria['azs']
-      chosen = zones ? instances.select { |instance| zones.include?(instance.az) } : instances
+      chosen = instances_in(criteria[:azs] || criteria['azs'])
       return chosen.first.address if chosen.one?
 
       Kernel.raise Mistake.new("one `address` for a link of #{chosen.size} instances needs BOSH DNS",
                                'use `instances.map(&:address)`, or write the link out by hand with an `address`')
     end
+
+    private
+
+    def instances_in(zones) = zones ? instances.select { |instance| zones.include?(instance.az) } : instances
   end
 
   # The `self` of a template. It builds nothing that the template does not ask for.

@@ -68,7 +68,7 @@ impl Instance {
                     "prefix": if ip.is_ipv4() { "32" } else { "128" },
                     "gateway": subnet.gateway,
                     "dns": subnet.dns,
-                    "cloud_properties": subnet.cloud_properties.values,
+                    "cloud_properties": *subnet.cloud_properties.values,
                 }),
                 None => json!({ "type": "manual" }),
             },
@@ -80,11 +80,11 @@ impl Instance {
                     "netmask": STAND_IN,
                     "gateway": STAND_IN,
                     "dns": subnet.map(|subnet| &subnet.dns),
-                    "cloud_properties": subnet.map(|subnet| &subnet.cloud_properties.values),
+                    "cloud_properties": subnet.map(|subnet| &*subnet.cloud_properties.values),
                 })
             }
             Some(NetworkKind::Vip { cloud_properties, .. }) => {
-                json!({ "type": "vip", "cloud_properties": cloud_properties.values })
+                json!({ "type": "vip", "cloud_properties": *cloud_properties.values })
             }
             None => json!({}),
         };

@@ -65,13 +65,15 @@ module Vmuster
 
     def redact(text) = text.dup.force_encoding('UTF-8').scrub.gsub(secrets, '<redacted>')
 
-    # Each value line by line, as it is and as Ruby or JSON would quote it. A short one must stand alone.
+    # A short one must stand alone.
     def secrets
-      @secrets ||= begin
-        lines = @request['secrets'].flat_map(&:lines).map(&:strip).reject(&:empty?)
-        forms = lines.flat_map { |line| [line, line.inspect[1..-2], line.to_json[1..-2]] }.uniq.sort_by { -_1.size }
-        Regexp.union(forms.map { |form| form.size < 4 ? /(?<!\w)#{Regexp.escape(form)}(?!\w)/ : form })
-      end
+      @secrets ||= Regexp.union(secret_forms.map { _1.size < 4 ? /(?<!\w)#{Regexp.escape(_1)}(?!\w)/ : _1 })
+    end
+
+    # Each value line by line, as it is and as Ruby or JSON would quote it. The longest come first.
+    def secret_forms
+      lines = @request['secrets'].flat_map(&:lines).map(&:strip).reject(&:empty?)
+      lines.flat_map { |line| [line, line.inspect[1..-2], line.to_json[1..-2]] }.uniq.sort_by { -_1.size }
     end
   end
 
