@@ -80,6 +80,10 @@ impl<'a> Builder<'a> {
             return Problem::new(&Origin::at(self.source, number, column), "invalid YAML near a no-break space")
                 .hint("it looks like a space but is none, and often comes from a web page: type it again");
         }
+        if let Some(position) = self.source.text.lines().position(|line| line.starts_with("```")) {
+            return Problem::new(&Origin::at(self.source, position + 1, 1), "this is a Markdown code fence, not YAML")
+                .hint("remove the ``` lines that were copied with the text");
+        }
         let (cause, hint) = match error.kind() {
             ErrorKind::RecursionLimitExceeded => return too_deep(&origin),
             ErrorKind::UnexpectedCharacter { .. } => ("this character is not allowed here".to_owned(), quote),

@@ -60,6 +60,7 @@ fn a_file_with_tabs_is_read_on_only_if_their_width_does_not_matter() {
 fn what_is_not_plain_data_is_refused() {
     assert_refused(parse("a: 1\nb: !secret\n"), 2, "YAML tag");
     assert_refused(parse("a: 1\nb:\u{a0}2\nc: 3\n"), 2, "no-break space");
+    assert_refused(parse("```yaml\na: 1\n```\n"), 1, "Markdown code fence");
     assert_refused(parse("a: {{name}}"), 1, "a key cannot be a map");
     assert_refused(parse("a: &a [*a]"), 1, "inside the value");
     assert_refused(parse("<<: ((defaults))"), 1, "merges maps");
