@@ -57,14 +57,14 @@ impl Requests {
             marks: self.marks(instance),
             zone: self.zone(instance),
             image: Image { id: image.clone(), api_version: self.api_versions.get(image).copied() },
-            cloud_properties: (*vm.spec.cloud_properties).clone(),
+            cloud_properties: vm.spec.cloud_properties.shared(),
             resources: vm.spec.resources.map(|size| VmResources {
                 cpu: size.cpu,
                 ram_mib: size.ram_mib,
                 ephemeral_disk_mib: size.ephemeral_disk_mib,
             }),
             networks: vm.spec.nics.iter().map(network).collect(),
-            env: (*vm.spec.env).clone(),
+            env: vm.spec.env.shared(),
             disks: instance.disks.iter().filter_map(|disk| disk.cid.clone()).collect(),
             keys: None,
         }
@@ -77,7 +77,7 @@ impl Requests {
             marks: self.marks(instance),
             zone: self.zone(instance),
             size_mib: disk.size_mib,
-            cloud_properties: (*disk.cloud_properties).clone(),
+            cloud_properties: disk.cloud_properties.shared(),
             vm: None,
         }
     }
@@ -99,6 +99,6 @@ fn network(nic: &Nic) -> NetworkRequest {
         },
         dns: nic.dns.clone(),
         default_for: nic.default_for.clone(),
-        cloud_properties: (*nic.cloud_properties).clone(),
+        cloud_properties: nic.cloud_properties.shared(),
     }
 }

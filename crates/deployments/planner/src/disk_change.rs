@@ -15,7 +15,7 @@ pub(crate) enum DiskChange {
 
 impl DiskChange {
     pub(crate) fn of(disk: &Disk, listed: &Listed, forced: bool, context: &Context) -> Self {
-        let only_larger = *disk.cloud_properties == listed.cloud_properties.values && listed.size_mib > disk.size_mib;
+        let only_larger = *disk.cloud_properties == *listed.cloud_properties.values && listed.size_mib > disk.size_mib;
         match () {
             () if forced => Self::Copy,
             () if disk.is_like(listed) => Self::None,
@@ -40,7 +40,7 @@ pub(crate) fn label(name: Option<&str>) -> String {
 pub(crate) fn difference(disk: &Disk, listed: &Listed) -> String {
     let (from, to) = (disk.size_mib, listed.size_mib);
     match () {
-        () if *disk.cloud_properties != listed.cloud_properties.values => "change its cloud_properties".into(),
+        () if *disk.cloud_properties != *listed.cloud_properties.values => "change its cloud_properties".into(),
         () if to > from => format!("grow from {from} to {to} MiB"),
         () if to < from => format!("shrink from {from} to {to} MiB"),
         () => "be recreated".into(),

@@ -1,6 +1,6 @@
 //! Reading, which needs no lock.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
 use serde::de::DeserializeOwned;
@@ -32,7 +32,13 @@ impl Store {
         let addresses = rows("SELECT address, deployment FROM addresses WHERE deployment <> $1").await?;
         transaction.commit().await?;
 
-        let mut instances: Vec<Instance> = decode_all("instance", instances)?;
+        let mut known = HashSet::new();
+        let instances = instances.into_iter().map(|row| {
+            let mut instance: Instance = decode("instance", &row)?;
+            instance.share_properties(&mut known);
+            Ok(instance)
+        });
+        let mut instances = instances.collect::<Result<Vec<_>, Error>>()?;
         instances.sort_by(|a, b| (&a.group, a.index).cmp(&(&b.group, b.index)));
         let held = |(address, deployment): (String, String)| match address.parse::<IpAddr>() {
             Ok(address) => Ok((address, deployment)),
@@ -65,10 +71,6 @@ impl Store {
     }
 
     async fn records<T: DeserializeOwned>(&self, kind: &str, sql: &'static str) -> Result<Vec<T>, Error> {
-        decode_all(kind, sqlx::query_as(sql).fetch_all(&self.pool).await?)
+        sqlx::query_as(sql).fetch_all(&self.pool).await?.iter().map(|row| decode(kind, row)).collect()
     }
-}
-
-fn decode_all<T: DeserializeOwned>(kind: &str, rows: Vec<(String, String)>) -> Result<Vec<T>, Error> {
-    rows.into_iter().map(|row| decode(kind, &row)).collect()
 }

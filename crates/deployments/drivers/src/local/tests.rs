@@ -27,7 +27,7 @@ impl Lab {
         VmRequest {
             agent_id: "1".to_owned(),
             image: Image { id: self.folder.path().display().to_string(), api_version: None },
-            cloud_properties: serde_json::from_value(cloud_properties).unwrap(),
+            cloud_properties: serde_json::from_value::<Properties>(cloud_properties).unwrap().into(),
             networks: networks.iter().map(|text| network(text)).collect(),
             ..VmRequest::default()
         }
@@ -53,7 +53,7 @@ fn network(text: &str) -> NetworkRequest {
         addressing,
         dns: Vec::new(),
         default_for,
-        cloud_properties: Properties::new(),
+        cloud_properties: Properties::new().into(),
     }
 }
 

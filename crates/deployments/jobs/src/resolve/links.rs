@@ -121,7 +121,7 @@ impl Linker<'_> {
             }
             Some(Consumes::Manual { address, instances, properties, .. }) => {
                 let members = Members::Listed { instances: instances.clone(), address: address.clone() };
-                self.links.push(Link { properties: properties.values.clone().into(), members });
+                self.links.push(Link { properties: (*properties.values).clone().into(), members });
                 Ok(Some(self.links.len() - 1))
             }
             Some(Consumes::Provider { from, network, origin }) => {

@@ -19,7 +19,7 @@ pub(super) fn bind(deployment: &Deployment, groups: &mut [Vec<BoundJob>], proble
                 Err(problem) => problems.push(problem),
             }
         }
-        for (key, value) in &job.properties.values {
+        for (key, value) in &*job.properties.values {
             declared.check(job, job.properties.origin_of(key), None, (key, value), problems);
         }
     }

@@ -120,7 +120,8 @@ fn any_text_in_a_property_comes_out_unchanged() {
     let release = Release::new();
     release.job("app", "properties: {all: {}}", &[("conf", "<%= p('all').join('|') %>")]);
     let mut deployment = deployment(&[group("web", 1, &["app"], "")]);
-    deployment.groups[0].jobs[0].properties.values.insert("all".into(), strings.clone().into());
+    std::sync::Arc::make_mut(&mut deployment.groups[0].jobs[0].properties.values)
+        .insert("all".into(), strings.clone().into());
     let rendered = release.resolve(&deployment).unwrap().render(&place(&deployment)).unwrap();
     assert_eq!(text(&rendered[0], "app/conf"), strings.join("|"));
 }

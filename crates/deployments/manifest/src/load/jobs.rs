@@ -1,6 +1,7 @@
 //! Releases, and the jobs of each group.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use vmuster_document::{Field, Fields, Reader};
@@ -135,7 +136,7 @@ impl<'a> Jobs<'a> {
 
 fn merged(base: &Properties, over: &Properties) -> Properties {
     let mut merged = base.clone();
-    merge(&mut merged.values, &over.values);
+    merge(Arc::make_mut(&mut merged.values), &over.values);
     merged.origins.extend(over.origins.clone());
     merged.origin = over.origin.clone();
     merged

@@ -1,13 +1,14 @@
 //! Small values that several sections have.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use vmuster_document::{Field, Fields};
 
 use crate::Properties;
 
 pub(super) const NAME_HINT: &str =
-    "use up to 128 letters, digits, `_`, `-` and `.`, and start with neither `-` nor `.`";
+    "use up to 128 ASCII letters, digits, `_`, `-` and `.`, and start with neither `-` nor `.`";
 
 /// About a million GiB.
 pub(super) const MAX_MIB: u64 = 1 << 30;
@@ -30,7 +31,7 @@ pub(super) fn properties(parent: Fields, key: &str) -> Properties {
     if let Some(map) = parent.get(key).and_then(|field| field.map()).filter(|map| map.whole.resolved().is_some()) {
         properties.origin = map.whole.origin.clone();
         for (key, field) in map.entries() {
-            properties.values.insert(key.clone(), field.node.to_json());
+            Arc::make_mut(&mut properties.values).insert(key.clone(), field.node.to_json());
             properties.origins.insert(key, field.origin.clone());
         }
     }

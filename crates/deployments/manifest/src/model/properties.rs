@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use vmuster_document::Origin;
@@ -9,7 +10,8 @@ use vmuster_document::Origin;
 /// `cloud_properties`, `env` or job properties, with the place of each top-level key.
 #[derive(Clone, Default)]
 pub struct Properties {
-    pub values: Map<String, Value>,
+    /// Shared, since thousands of instances may have the same.
+    pub values: Arc<Map<String, Value>>,
     /// The map itself, or the item that lacks it.
     pub origin: Origin,
     pub(crate) origins: BTreeMap<String, Origin>,
@@ -23,7 +25,7 @@ impl Properties {
 
     /// Lays `later` over these: its top-level keys win whole.
     pub fn overlay(&mut self, later: &Self) {
-        self.values.extend(later.values.clone());
+        Arc::make_mut(&mut self.values).extend(Map::clone(&later.values));
         self.origins.extend(later.origins.clone());
         if later.origin.file().is_some() {
             self.origin = later.origin.clone();
@@ -33,7 +35,7 @@ impl Properties {
 
 impl From<Map<String, Value>> for Properties {
     fn from(values: Map<String, Value>) -> Self {
-        Self { values, ..Self::default() }
+        Self { values: Arc::new(values), ..Self::default() }
     }
 }
 

@@ -69,7 +69,7 @@ fn a_job_has_its_own_properties_or_else_inherits() {
     let text =
         edited("release: shop}", "release: shop}\n  - {name: own, properties: {c: 3}}\n  properties: {a: {b: 2}}");
     let jobs = group(&format!("{text}properties: {{a: {{a: 1, b: 1}}}}"), "web").jobs;
-    let properties: Vec<Value> = jobs.iter().map(|job| job.properties.values.clone().into()).collect();
+    let properties: Vec<Value> = jobs.iter().map(|job| json!(*job.properties.values)).collect();
     assert_eq!(properties, [json!({"a": {"a": 1, "b": 2}}), json!({"c": 3})]);
     assert_eq!(jobs[1].release.as_deref(), Some("shop"));
 }
@@ -111,7 +111,7 @@ addons:
 - {name: a, jobs: [{name: first}], properties: {own: 1}, include: {instance_groups: [db]}}
 - {name: b, jobs: [{name: second}], include: {jobs: [{name: first, release: shop}]}}";
     let jobs = group(&format!("{BASE}{addons}"), "db").jobs;
-    let found: Vec<Value> = jobs.iter().map(|job| json!([job.name, job.properties.values])).collect();
+    let found: Vec<Value> = jobs.iter().map(|job| json!([job.name, *job.properties.values])).collect();
     assert_eq!(found, [json!(["first", {"own": 1}]), json!(["second", {}])]);
 }
 

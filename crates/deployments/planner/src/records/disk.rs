@@ -30,7 +30,7 @@ impl Disk {
     pub(crate) fn is_like(&self, listed: &vmuster_manifest::Disk) -> bool {
         self.name == listed.name
             && self.size_mib == listed.size_mib
-            && *self.cloud_properties == listed.cloud_properties.values
+            && *self.cloud_properties == *listed.cloud_properties.values
     }
 }
 

@@ -1,12 +1,13 @@
 //! An instance, which outlives its VMs.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Disk, Run, Vm};
+use super::{Disk, Properties, Run, Vm};
 
 /// One member of a group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +71,20 @@ impl Instance {
 
     pub fn disk(&self, token: Uuid) -> Option<&Disk> {
         self.disks.iter().find(|disk| disk.token == token)
+    }
+
+    /// Exchanges its maps for equal ones among `known`, and adds the others, so that many records stay small.
+    pub fn share_properties(&mut self, known: &mut HashSet<Properties>) {
+        let of_vms = self.vm.iter_mut().chain(&mut self.spare).flat_map(|Vm { spec, .. }| {
+            let of_nics = spec.nics.iter_mut().map(|nic| &mut nic.cloud_properties);
+            [&mut spec.cloud_properties, &mut spec.env].into_iter().chain(of_nics)
+        });
+        for properties in of_vms.chain(self.disks.iter_mut().map(|disk| &mut disk.cloud_properties)) {
+            match known.get(properties) {
+                Some(equal) => *properties = equal.clone(),
+                None => _ = known.insert(properties.clone()),
+            }
+        }
     }
 
     pub(crate) fn runs_jobs(&self) -> bool {

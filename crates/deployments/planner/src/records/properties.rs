@@ -8,12 +8,18 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 /// `cloud_properties` or `env`. A clone costs nothing.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Properties(Arc<Map<String, Value>>);
+
+impl Properties {
+    pub fn shared(&self) -> Arc<Map<String, Value>> {
+        Arc::clone(&self.0)
+    }
+}
 
 impl From<&vmuster_manifest::Properties> for Properties {
     fn from(written: &vmuster_manifest::Properties) -> Self {
-        Self(Arc::new(written.values.clone()))
+        Self(Arc::clone(&written.values))
     }
 }
 
