@@ -1,6 +1,6 @@
 //! Requests, answers, and agreeing on a protocol version.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -59,6 +59,17 @@ pub(crate) struct Call {
     pub(crate) stemcell_version: Option<u32>,
     /// The part of the arguments that no error may quote.
     pub(crate) private: Value,
+    /// Where the answer is kept.
+    pub(crate) receipt: Option<PathBuf>,
+}
+
+/// How a call ended whose caller did not live to hear it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Receipt<T> {
+    Made(T),
+    Refused,
+    /// The CPI gave no answer, or none was kept.
+    Blank,
 }
 
 #[derive(Deserialize)]
@@ -118,11 +129,31 @@ impl Cpi {
 
     /// The exit code means nothing where there is an answer.
     async fn result<T: DeserializeOwned>(&self, call: &Call, request: &Value) -> Result<T, Cause> {
-        let (status, printed) = process::run(&self.settings, request.to_string().as_bytes()).await?;
+        let (status, printed) =
+            process::run(&self.settings, request.to_string().as_bytes(), call.receipt.as_deref()).await?;
         if printed.trim_ascii().is_empty() {
             return Err(Cause::Died(status));
         }
-        let Ok(Value::Object(mut answer)) = serde_json::from_slice(&printed) else {
+        self.interpret(call, &printed)
+    }
+
+    /// Waits for the call if it is still under way.
+    pub(crate) async fn recall<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        receipt: &Path,
+    ) -> Result<Receipt<T>, Error> {
+        let printed =
+            process::collect(receipt, self.settings.timeout).await.map_err(|cause| Error { method, cause })?;
+        Ok(match self.interpret(&Call::default(), &printed) {
+            Ok(made) => Receipt::Made(made),
+            Err(Cause::Refused { .. }) => Receipt::Refused,
+            Err(_) => Receipt::Blank,
+        })
+    }
+
+    fn interpret<T: DeserializeOwned>(&self, call: &Call, printed: &[u8]) -> Result<T, Cause> {
+        let Ok(Value::Object(mut answer)) = serde_json::from_slice(printed) else {
             process::append_to_log(&self.settings, &format!("{}\n", printed.escape_ascii()));
             return Err(Cause::Malformed("is not one JSON object"));
         };

@@ -26,6 +26,8 @@ pub enum Cause {
     },
     #[error("did not answer within {} s and was stopped", .0.as_secs_f64())]
     TimedOut(Duration),
+    #[error("of an earlier run is still under way after {} s", .0.as_secs_f64())]
+    StillRunning(Duration),
     #[error("printed more than {} MiB and was stopped", .0 >> 20)]
     TooLong(u64),
     #[error("ended without an answer ({0})")]

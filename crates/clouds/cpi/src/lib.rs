@@ -7,7 +7,7 @@ mod process;
 mod secrets;
 mod stemcell;
 
-pub use client::{Cpi, Settings};
+pub use client::{Cpi, Receipt, Settings};
 pub use error::{Cause, Error};
 pub use methods::{Metadata, NewVm, Properties, Vm};
 pub use stemcell::Stemcell;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 use crate::client::Call;
-use crate::{Cause, Cpi, Error};
+use crate::{Cause, Cpi, Error, Receipt};
 
 /// As in BOSH's director.
 const CREATE_ATTEMPTS: usize = 5;
@@ -31,9 +32,12 @@ pub struct NewVm {
     pub env: Properties,
     /// Added to `env.bosh`.
     pub identity: Properties,
+    /// The file to keep the answer in, for [`Cpi::recall_vm`].
+    pub receipt: Option<PathBuf>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "Created")]
 pub struct Vm {
     pub cid: String,
     /// By network. Only protocol 2 tells any.
@@ -60,6 +64,17 @@ enum Created {
     V2(Cid, Value),
 }
 
+impl From<Created> for Vm {
+    fn from(created: Created) -> Self {
+        let (cid, networks) = match created {
+            Created::V1(Cid(cid)) => (cid, Value::Null),
+            Created::V2(Cid(cid), networks) => (cid, networks),
+        };
+        let address = |(name, network): (&String, &Value)| Some((name.clone(), network["ip"].as_str()?.parse().ok()?));
+        Self { cid, addresses: networks.as_object().into_iter().flatten().filter_map(address).collect() }
+    }
+}
+
 impl Cpi {
     pub async fn create_stemcell(&self, image: &str, cloud_properties: &Properties) -> Result<String, Error> {
         self.call("create_stemcell", json!([image, cloud_properties])).await.map(|Cid(cid)| cid)
@@ -82,6 +97,7 @@ impl Cpi {
             arguments: json!([vm.agent_id, vm.stemcell, vm.cloud_properties, vm.networks, vm.disks, env]),
             stemcell_version: vm.stemcell_version,
             private: vm.env.clone().into(),
+            receipt: vm.receipt.clone(),
         };
         let mut outcome = self.send(&call).await;
         for _ in 1..CREATE_ATTEMPTS {
@@ -94,12 +110,11 @@ impl Cpi {
                 _ => break,
             }
         }
-        let (cid, networks) = match outcome? {
-            Created::V1(Cid(cid)) => (cid, Value::Null),
-            Created::V2(Cid(cid), networks) => (cid, networks),
-        };
-        let address = |(name, network): (&String, &Value)| Some((name.clone(), network["ip"].as_str()?.parse().ok()?));
-        Ok(Vm { cid, addresses: networks.as_object().into_iter().flatten().filter_map(address).collect() })
+        outcome
+    }
+
+    pub async fn recall_vm(&self, receipt: &Path) -> Result<Receipt<Vm>, Error> {
+        self.recall("create_vm", receipt).await
     }
 
     pub async fn has_vm(&self, vm: &str) -> Result<bool, Error> {
@@ -123,14 +138,21 @@ impl Cpi {
         self.act("delete_vm", json!([vm])).await
     }
 
-    /// Makes it where `vm` can reach it.
+    /// Makes it where `vm` can reach it, and keeps the answer in `receipt` for [`Cpi::recall_disk`].
     pub async fn create_disk(
         &self,
         mib: u64,
         cloud_properties: &Properties,
         vm: Option<&str>,
+        receipt: PathBuf,
     ) -> Result<String, Error> {
-        self.call("create_disk", json!([mib, cloud_properties, vm])).await.map(|Cid(cid)| cid)
+        let arguments = json!([mib, cloud_properties, vm]);
+        let call = Call { method: "create_disk", arguments, receipt: Some(receipt), ..Call::default() };
+        self.send(&call).await.map(|Cid(cid)| cid)
+    }
+
+    pub async fn recall_disk(&self, receipt: &Path) -> Result<Receipt<String>, Error> {
+        self.recall("create_disk", receipt).await
     }
 
     pub async fn has_disk(&self, disk: &str) -> Result<bool, Error> {

@@ -1,69 +1,108 @@
 //! One process for one call.
+//!
+//! A CPI answers into a file rather than a pipe. A daemon that it starts then cannot keep us waiting, and the answer
+//! can outlive us: a *receipt* is such a file with a name, which stays locked for as long as the CPI has it open.
 
 use std::env;
-use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use serde::de::IgnoredAny;
+use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::{Cause, Settings};
 
 /// An answer holds the call's log, so it can be long.
 const MAX_ANSWER_BYTES: u64 = 16 << 20;
-/// How long to read on after the CPI has ended, since a daemon that it started may keep its stdout open for ever.
-const LINGER: Duration = Duration::from_secs(2);
+/// How often an answer that is being written is looked at.
+const INTERVAL: Duration = Duration::from_millis(50);
 /// What BOSH's director passes on.
 const INHERITED: [&str; 3] = ["PATH", "HOME", "TMPDIR"];
 
 /// How the CPI ended, and its stdout. If the call times out or is dropped, the CPI ends with all that it started.
-pub(crate) async fn run(settings: &Settings, request: &[u8]) -> Result<(ExitStatus, Vec<u8>), Cause> {
+pub(crate) async fn run(
+    settings: &Settings,
+    request: &[u8],
+    receipt: Option<&Path>,
+) -> Result<(ExitStatus, Vec<u8>), Cause> {
     let not_started = |path: &Path, error| Cause::NotStarted { path: path.to_owned(), error };
     let stderr = match &settings.log {
-        Some(path) => open_log(path).map_err(|error| not_started(path, error))?.into(),
+        Some(path) => open_private(path).map_err(|error| not_started(path, error))?.into(),
         None => Stdio::null(),
     };
+    let answer = receipt.map_or_else(tempfile::tempfile, new_receipt).and_then(|file| Ok((file.try_clone()?, file)));
+    let (stdout, mut answer) = answer.map_err(|error| not_started(receipt.unwrap_or(&env::temp_dir()), error))?;
     let names = INHERITED.into_iter().chain(settings.variables.iter().map(String::as_str));
     let mut command = Command::new(&settings.executable);
     command.env_clear().envs(names.filter_map(|name| Some((name, env::var_os(name)?))));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr).kill_on_drop(true);
     #[cfg(unix)]
     command.process_group(0);
     let mut group = Group(command.spawn().map_err(|error| not_started(&settings.executable, error))?);
-    timeout(settings.timeout, converse(&mut group.0, request)).await.map_err(|_| Cause::TimedOut(settings.timeout))?
+    let ended = timeout(settings.timeout, converse(&mut group.0, request, &answer));
+    let status = ended.await.map_err(|_| Cause::TimedOut(settings.timeout))??;
+    Ok((status, read(&mut answer)?))
 }
 
-async fn converse(child: &mut Child, request: &[u8]) -> Result<(ExitStatus, Vec<u8>), Cause> {
+async fn converse(child: &mut Child, request: &[u8], answer: &File) -> Result<ExitStatus, Cause> {
     let mut stdin = child.stdin.take().expect("stdin is piped");
-    let mut stdout = child.stdout.take().expect("stdout is piped").take(MAX_ANSWER_BYTES + 1);
-    let mut answer = Vec::new();
-    let status = {
-        let write = async move {
-            // A CPI that ends without reading is judged by its answer.
-            _ = stdin.write_all(request).await;
-            Ok(())
-        };
-        let read = async {
-            stdout.read_to_end(&mut answer).await?;
-            if stdout.limit() == 0 { Err(Cause::TooLong(MAX_ANSWER_BYTES)) } else { Ok(()) }
-        };
-        let mut exchange = std::pin::pin!(async { tokio::try_join!(write, read) });
-        tokio::select! {
-            exchanged = &mut exchange => {
-                exchanged?;
-                child.wait().await?
+    let ask_and_watch = async move {
+        // A CPI that ends without reading is judged by its answer.
+        _ = stdin.write_all(request).await;
+        drop(stdin);
+        while answer.metadata()?.len() <= MAX_ANSWER_BYTES {
+            sleep(INTERVAL).await;
+        }
+        Err(Cause::TooLong(MAX_ANSWER_BYTES))
+    };
+    tokio::select! {
+        status = child.wait() => Ok(status?),
+        too_long = ask_and_watch => too_long,
+    }
+}
+
+/// What a CPI that an earlier process started has printed, once it has answered or ended. Empty without a receipt.
+pub(crate) async fn collect(receipt: &Path, patience: Duration) -> Result<Vec<u8>, Cause> {
+    let mut file = match File::open(receipt) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        file => file?,
+    };
+    let wait = async {
+        loop {
+            let has_ended = file.try_lock().is_ok();
+            let printed = read(&mut file).unwrap_or_default();
+            if has_ended || serde_json::from_slice::<IgnoredAny>(&printed).is_ok() {
+                return printed;
             }
-            status = child.wait() => {
-                timeout(LINGER, exchange).await.ok().transpose()?;
-                status?
-            }
+            sleep(INTERVAL).await;
         }
     };
-    Ok((status, answer))
+    timeout(patience, wait).await.map_err(|_| Cause::StillRunning(patience))
+}
+
+fn new_receipt(path: &Path) -> io::Result<File> {
+    let mut folder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(path.parent().unwrap_or(path))?;
+    // What an earlier try left running may still hold the old file.
+    fs::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+    let file = open_private(path)?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn read(answer: &mut File) -> Result<Vec<u8>, Cause> {
+    let mut printed = Vec::new();
+    answer.rewind()?;
+    let mut answer = answer.take(MAX_ANSWER_BYTES + 1);
+    answer.read_to_end(&mut printed)?;
+    if answer.limit() == 0 { Err(Cause::TooLong(MAX_ANSWER_BYTES)) } else { Ok(printed) }
 }
 
 /// A child that leads a process group.
@@ -82,13 +121,13 @@ impl Drop for Group {
 /// A log that cannot be written does not undo a call that worked.
 pub(crate) fn append_to_log(settings: &Settings, text: &str) {
     if let Some(path) = &settings.log {
-        _ = open_log(path).and_then(|mut log| log.write_all(text.as_bytes()));
+        _ = open_private(path).and_then(|mut log| log.write_all(text.as_bytes()));
     }
 }
 
-fn open_log(path: &Path) -> io::Result<File> {
+fn open_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)
+    options.create(true).read(true).append(true).open(path)
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::time::{sleep, timeout};
-use vmuster_cpi::{Cause, Cpi, NewVm, Properties, Settings, Stemcell};
+use vmuster_cpi::{Cause, Cpi, NewVm, Properties, Receipt, Settings, Stemcell};
 use vmuster_test_cpi::{Effect, TestCpi};
 
 fn cloud(version: u32, adjust: impl FnOnce(&mut Settings)) -> (TempDir, TestCpi, Cpi) {
@@ -54,9 +54,9 @@ fn is_running(pid_file: &Path) -> bool {
 #[tokio::test]
 async fn the_lower_version_is_spoken() {
     for (theirs, ours, agreed) in [(1, 2, 1), (2, 2, 2), (2, 1, 1), (3, 2, 2)] {
-        let (_folder, cloud, cpi) = cloud(theirs, |settings| settings.api_version = ours);
+        let (folder, cloud, cpi) = cloud(theirs, |settings| settings.api_version = ours);
         let vm = cpi.create_vm(&new_vm()).await.unwrap();
-        let disk = cpi.create_disk(8, &Properties::new(), Some(&vm.cid)).await.unwrap();
+        let disk = cpi.create_disk(8, &Properties::new(), Some(&vm.cid), folder.path().join("receipt")).await.unwrap();
         cpi.attach_disk(&vm.cid, &disk).await.unwrap();
         assert_eq!(cpi.get_disks(&vm.cid).await.unwrap(), [disk]);
         assert_eq!(vm.addresses.contains_key("net"), agreed == 2);
@@ -128,6 +128,19 @@ async fn a_daemon_left_by_the_cpi_neither_holds_the_call_nor_is_ended() {
         while [ -e cpi ]; do sleep 1; done & echo $! >pid; echo '{"result":true}'; exit 3"#;
     assert!(Cpi::new(script(folder.path(), body)).has_vm("any").await.unwrap());
     assert!(is_running(&folder.path().join("pid")));
+}
+
+#[tokio::test]
+async fn a_receipt_is_waited_for_while_its_cpi_runs_and_has_not_answered() {
+    let (folder, _cloud, cpi) = cloud(2, |settings| settings.timeout = Duration::from_millis(100));
+    let receipt = folder.path().join("receipt");
+    assert_eq!(cpi.recall_disk(&receipt).await.unwrap(), Receipt::Blank);
+    let held = fs::File::create(&receipt).unwrap();
+    held.lock().unwrap();
+    fs::write(&receipt, r#"{"result":"di"#).unwrap();
+    assert!(matches!(cpi.recall_disk(&receipt).await.unwrap_err().cause, Cause::StillRunning(_)));
+    fs::write(&receipt, r#"{"result":"disk-1"}"#).unwrap();
+    assert_eq!(cpi.recall_disk(&receipt).await.unwrap(), Receipt::Made("disk-1".into()));
 }
 
 #[tokio::test]

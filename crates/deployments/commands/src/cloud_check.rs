@@ -18,7 +18,7 @@ pub struct CloudCheck {
     #[arg(short, long, conflicts_with_all = ["report", "resolutions"])]
     auto: bool,
     /// Apply this repair wherever it fits, and leave other problems (repeatable)
-    #[arg(long = "resolution", value_name = "NAME")]
+    #[arg(long = "resolution", value_name = "NAME", value_parser = Resolution::ALL.map(Resolution::name))]
     resolutions: Vec<String>,
     /// Only list the problems, and fail if there are any
     #[arg(short, long, conflicts_with = "resolutions")]

@@ -102,7 +102,7 @@ impl<'a> Context<'a> {
             stop.cancel();
             log("\nStopping once the steps under way have finished. Press Ctrl-C again to stop at once.");
             signals.next().await;
-            log("\nerror: interrupted\nhint: the same command goes on from here");
+            log("\nerror: interrupted\n  hint: the same command goes on from here");
             std::process::exit(INTERRUPTED.into());
         });
         let result = work(Control { report: &|event| progress.show(event), cancel: &cancel }).await;

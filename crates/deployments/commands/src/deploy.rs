@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::documents::{Companions, Documents, Loaded};
 use crate::lifecycle::{Pace, has_vm_from_before};
 use crate::settings::{CloudFlags, ImageFlags, ReleaseFlags};
+use crate::ui::Ui;
 use crate::{review, target};
 
 #[derive(clap::Args)]
@@ -61,7 +62,7 @@ impl Deploy {
         let (documents, deployment, snapshot) = (&loaded.documents, &loaded.deployment, &loaded.snapshot);
         let wish = Wish {
             deployment,
-            settings: self.settings(&loaded)?,
+            settings: self.settings(&loaded, context.ui)?,
             snapshot,
             request: self.request(&snapshot.instances),
             skip_drain: self.undrained(&snapshot.instances)?,
@@ -81,11 +82,11 @@ impl Deploy {
         Ok(())
     }
 
-    fn settings(&self, Loaded { documents, deployment, snapshot, .. }: &Loaded) -> Result<Deployment> {
+    fn settings(&self, Loaded { documents, deployment, snapshot, .. }: &Loaded, ui: &Ui) -> Result<Deployment> {
         let last = snapshot.deployment.as_ref();
         let mut settings = Deployment {
             name: deployment.name.clone(),
-            cloud: self.cloud.over(last)?,
+            cloud: self.cloud.over(last, ui)?,
             releases: self.releases.over(last)?,
             vms_only: self.vms_only,
             manifest: documents.manifest.to_yaml(),

@@ -63,6 +63,9 @@ impl List {
             rows.retain(|row| row.orphaned_at.is_some());
         } else if let Some(name) = &context.globals.deployment {
             rows.retain(|row| row.deployment == *name);
+            if rows.is_empty() {
+                context.deployed().await?;
+            }
         }
         context.ui.table(Table::new("disks", &COLUMNS, &rows))
     }
@@ -74,6 +77,10 @@ impl Attach {
         let instance = target::one(Some(&self.target), &snapshot.instances)?;
         let executor = &context.executor;
         context.work(async |control| executor.attach_disk(&snapshot, instance.id, &self.cid, control).await).await?;
+        let had = |row: &Row| instance.disks.iter().any(|disk| disk.token == row.disk.token);
+        for row in all(context).await?.iter().filter(|row| row.orphaned_at.is_some() && had(row)) {
+            context.ui.warn(&format!("{row} is now an orphan, and keeps its data"));
+        }
         context.ui.note(&format!("{instance} now has the disk {}. `vmuster start` puts it to use.", self.cid));
         Ok(())
     }
@@ -88,7 +95,9 @@ impl Orphan {
         }
         context.ui.lines(&format!("This orphans {row}. The next deploy gives the instance an empty disk.\n"));
         context.ui.confirm()?;
-        context.work(async |control| context.executor.orphan_disk(&self.cid, control).await).await
+        context.work(async |control| context.executor.orphan_disk(&self.cid, control).await).await?;
+        context.ui.note(&format!("The disk {} is now an orphan.", self.cid));
+        Ok(())
     }
 }
 

@@ -54,7 +54,7 @@ pub fn render(error: &anyhow::Error) -> String {
         return format!("{error}\n");
     }
     let causes = error.chain().skip(1).map(|cause| format!("  caused by: {cause}\n"));
-    let hints = error.chain().flat_map(hints).map(|hint| format!("hint: {hint}\n"));
+    let hints = error.chain().flat_map(hints).map(|hint| format!("  hint: {hint}\n"));
     std::iter::once(format!("error: {error}\n")).chain(causes).chain(hints).collect()
 }
 
@@ -84,8 +84,7 @@ mod tests {
         let error = anyhow::Error::from(inner).context("cannot install");
         assert_eq!(
             render(&error),
-            "error: cannot install\n  caused by: cannot copy\n  caused by: disk full\n\
-             hint: free some space\n"
+            "error: cannot install\n  caused by: cannot copy\n  caused by: disk full\n  hint: free some space\n"
         );
     }
 }

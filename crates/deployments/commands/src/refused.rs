@@ -77,6 +77,20 @@ const FLAGS: &[Refusal] = &[
     },
 ];
 
+/// Those of [`FLAGS`] that take no value, and so must leave the next word alone.
+const SWITCHES: &[&str] = &[
+    "sha2",
+    "vitals",
+    "ps",
+    "cidr",
+    "fix",
+    "fix-releases",
+    "skip-upload-releases",
+    "force-latest-variables",
+    "director",
+    "dynamic",
+];
+
 const COMMANDS: &[(&[&str], &str)] = &[
     (&["update-cloud-config", "ucc"], "pass the cloud config to `vmuster deploy --cloud-config FILE`"),
     (&["upload-release", "ur"], "pass the release to `vmuster deploy --release PATH`"),
@@ -85,6 +99,13 @@ const COMMANDS: &[(&[&str], &str)] = &[
         "there is no director to set up: go straight to `vmuster deploy`",
     ),
     (&["run-errand", "errands"], "vmuster does not run errands"),
+    (&["releases", "delete-release"], "releases are never uploaded; `vmuster deployments` shows those in use"),
+    (&["delete-vm"], "`vmuster stop --hard TARGET` deletes an instance's VM"),
+    (&["delete-stemcell", "clean-up"], "vmuster deletes no stemcells, and disks only by `vmuster delete-disk`"),
+    (
+        &["task", "tasks", "cancel-task", "events"],
+        "there is no director: each command does its own work, and prints it",
+    ),
     (&["logs", "scp"], "read a VM's files with `vmuster ssh TARGET -c 'cat FILE'`"),
 ];
 
@@ -98,7 +119,7 @@ pub(crate) fn declare(command: clap::Command) -> clap::Command {
     let name = command.get_name().to_owned();
     command.args(flags_of(&name).map(|(long, short, _)| {
         let flag = Arg::new(long).long(long).short(short).hide(true).action(ArgAction::Append);
-        flag.num_args(0..=1)
+        flag.num_args(0..=1).require_equals(SWITCHES.contains(&long))
     }))
 }
 

@@ -8,8 +8,9 @@ use vmuster_drivers::{absolute_cloud, absolute_image};
 use vmuster_store::{CloudChoice, Deployment};
 
 use crate::failure::Hinted;
+use crate::ui::Ui;
 
-const DEFAULT_CLOUD: &str = "local";
+pub(crate) const DEFAULT_CLOUD: &str = "local";
 
 #[derive(clap::Args)]
 pub(crate) struct CloudFlags {
@@ -36,7 +37,7 @@ pub(crate) struct ImageFlags {
 }
 
 impl CloudFlags {
-    pub(crate) fn over(&self, last: Option<&Deployment>) -> Result<CloudChoice> {
+    pub(crate) fn over(&self, last: Option<&Deployment>, ui: &Ui) -> Result<CloudChoice> {
         let last = last.map(|last| &last.cloud);
         let name = match &self.cloud {
             Some(name) => absolute_cloud(name)?,
@@ -46,9 +47,10 @@ impl CloudFlags {
         for option in &self.options {
             // The message leaves the text out, since it may be a password.
             match option.split_once('=').ok_or_else(|| anyhow!("a `--cloud-option` is not written as KEY=VALUE"))? {
-                (key, "") => options.remove(key),
-                (key, value) => options.insert(key.to_owned(), value.to_owned()),
-            };
+                (key, "") if options.contains_key(key) => _ = options.remove(key),
+                (key, "") => ui.warn(&format!("there is no remembered cloud option `{key}` to remove")),
+                (key, value) => _ = options.insert(key.to_owned(), value.to_owned()),
+            }
         }
         Ok(CloudChoice { name, options })
     }

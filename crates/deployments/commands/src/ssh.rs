@@ -65,6 +65,7 @@ const COLUMNS: [Column<Reply>; 5] = [
 impl Ssh {
     pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
         let snapshot = context.deployed().await?.snapshot;
+        context.executor.check_way_in(&snapshot)?;
         let command = [self.command.as_slice(), &self.words].concat().join(" ");
         let mut signals = Signals::catch()?;
         let work = async {

@@ -7,7 +7,7 @@ use vmuster_store::{Stemcell, Store};
 
 use crate::context::Context;
 use crate::failure::Hinted;
-use crate::settings::CloudFlags;
+use crate::settings::{CloudFlags, DEFAULT_CLOUD};
 use crate::ui::{Column, Table};
 
 #[derive(clap::Args)]
@@ -42,7 +42,11 @@ impl Upload {
             Some(name) => context.snapshot(name).await?.deployment,
             None => None,
         };
-        let cloud = self.cloud.over(last.as_ref())?;
+        let cloud = self.cloud.over(last.as_ref(), context.ui)?;
+        if cloud.name == DEFAULT_CLOUD {
+            let error = Hinted::new(anyhow!("the local cloud takes no stemcells"));
+            return Err(error.hint("name a CPI with `--cloud cpi:PATH`, or give `deploy` an `--image`").into());
+        }
         let upload = context.executor.upload_stemcell(&cloud, &self.path, self.fix);
         let (Stemcell { name, version, cid, .. }, is_new) = context.work(async |_| upload.await).await?;
         let what = if is_new { "is uploaded" } else { "was uploaded before" };

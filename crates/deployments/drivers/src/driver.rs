@@ -4,16 +4,17 @@
 //! repeat, and what those make carries a token, recorded beforehand, by which it is found again. Calls arrive
 //! concurrently and without a bound: a driver limits or merges them as its cloud needs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::future::Future;
 use std::net::IpAddr;
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
 use vmuster_runtime::Secret;
 
-/// `cloud_properties` or `env`, as the manifest gives them.
+/// `cloud_properties` or `env`, as the manifest gives them. Requests share theirs, since there may be thousands.
 pub type Properties = serde_json::Map<String, serde_json::Value>;
 
 /// One cloud. Making a driver asks the cloud nothing, so a deploy with no changes costs no call.
@@ -42,6 +43,14 @@ pub trait Driver: Send + Sync {
 
     /// What interrupted calls of [`Driver::create_vms`] made: one answer for each agent id, in order.
     async fn find_vms(&self, deployment: &str, agent_ids: &[String]) -> Result<Vec<Found<CreatedVm>>, DriverError>;
+
+    /// Does what may have been left undone for a VM that [`Driver::find_vms`] found whole, such as labelling it.
+    async fn adopt_vm(&self, _cid: &str, _marks: &Marks) -> Result<(), DriverError> {
+        Ok(())
+    }
+
+    /// Says that of a deployment's agent ids and disk tokens, only these will ever be looked for again.
+    fn keep_findable(&self, _deployment: &str, _tokens: &HashSet<String>) {}
 
     /// The real state of VMs: one answer for each id, in order, `None` only where the VM is certainly gone.
     async fn observe_vms(&self, deployment: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError>;
@@ -131,7 +140,7 @@ pub struct Marks {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Zone {
     pub name: String,
-    pub cloud_properties: Properties,
+    pub cloud_properties: Arc<Properties>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -142,11 +151,11 @@ pub struct VmRequest {
     pub zone: Option<Zone>,
     pub image: Image,
     /// The zone's, the VM type's and the extensions', merged.
-    pub cloud_properties: Properties,
+    pub cloud_properties: Arc<Properties>,
     /// A size given instead of a VM type. What the cloud makes of it wins over `cloud_properties`.
     pub resources: Option<VmResources>,
     pub networks: Vec<NetworkRequest>,
-    pub env: Properties,
+    pub env: Arc<Properties>,
     /// The instance's disks, only as a hint for placement: its old VM may still have them.
     pub disks: Vec<String>,
     /// `None` in a check, and where guests cannot be reached.
@@ -176,7 +185,7 @@ pub struct NetworkRequest {
     /// What this network is the default for: `dns`, `gateway`, `addressable`.
     pub default_for: Vec<String>,
     /// The subnet's.
-    pub cloud_properties: Properties,
+    pub cloud_properties: Arc<Properties>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,8 +215,8 @@ pub struct GuestKeys {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CreatedVm {
     pub cid: String,
-    /// The addresses that the cloud picked, by the name of their dynamic network. A driver that reaches guests waits
-    /// for them, since templates need them.
+    /// The addresses that the cloud picked, by network. Only those of dynamic networks are read. A driver that reaches
+    /// guests waits for them, since templates need them.
     pub addresses: BTreeMap<String, IpAddr>,
 }
 
@@ -255,7 +264,7 @@ pub struct DiskRequest {
     pub zone: Option<Zone>,
     pub size_mib: u64,
     /// The disk type's.
-    pub cloud_properties: Properties,
+    pub cloud_properties: Arc<Properties>,
     /// The VM that it will be attached to. `None` in a check.
     pub vm: Option<String>,
 }

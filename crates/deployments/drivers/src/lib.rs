@@ -9,3 +9,4 @@ mod open;
 pub use driver::*;
 pub use local::{SWITCH_COMMAND, run_switch};
 pub use open::{Owner, absolute_cloud, absolute_image, open};
+pub use vmuster_cpi::Stemcell as StemcellTarball;

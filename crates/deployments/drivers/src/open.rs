@@ -24,7 +24,7 @@ pub struct Owner<'a> {
 /// Asks the cloud nothing, and makes no file.
 pub fn open(cloud: &str, options: &BTreeMap<String, String>, owner: Owner) -> Result<Arc<dyn Driver>, DriverError> {
     match cloud.strip_prefix(CPI) {
-        Some(path) if !path.is_empty() => Ok(Arc::new(CpiDriver::open(Path::new(path), options, owner.id)?)),
+        Some(path) if !path.is_empty() => Ok(Arc::new(CpiDriver::open(Path::new(path), options, owner)?)),
         None if cloud == LOCAL => Ok(Arc::new(LocalDriver::open(options, owner.state)?)),
         _ => Err(DriverError::Unsupported(format!("`{cloud}` is not a cloud: give `{LOCAL}` or `{CPI}PATH`"))),
     }

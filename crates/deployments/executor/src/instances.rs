@@ -15,14 +15,20 @@ impl Executor {
         ledger.update(id, |instance| instance.ignore = ignore).await.map(drop)
     }
 
+    /// Fails if no VM of the deployment's cloud can be entered.
+    pub fn check_way_in(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        let cloud = &settings_of(snapshot)?.cloud;
+        if self.driver(cloud, None)?.reaches_guests() {
+            return Ok(());
+        }
+        let message = format!("the cloud `{}` offers no way into its VMs", cloud.name);
+        Err(Error::refusal(message, "`vmuster vms` shows their addresses, for your own `ssh`"))
+    }
+
     /// The way into an instance's VM by SSH.
     pub async fn login(&self, snapshot: &Snapshot, id: Uuid) -> Result<Login, Error> {
         let instance = instance_of(snapshot, id)?;
-        let (driver, guests) = self.visit(snapshot).await?;
-        if !driver.reaches_guests() {
-            let message = format!("the cloud `{}` offers no way into its VMs", settings_of(snapshot)?.cloud.name);
-            return Err(Error::refusal(message, "`vmuster vms` shows their addresses, for your own `ssh`"));
-        }
+        let (_, guests) = self.visit(snapshot).await?;
         let Some(vm) = &instance.vm else {
             return Err(Error::refusal(
                 format!("{instance} has no VM"),

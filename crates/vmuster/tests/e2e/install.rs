@@ -88,9 +88,9 @@ fn other_bytes_under_the_same_version_are_refused_with_a_way_out() -> Result<()>
         stderr(output)?,
         format!(
             "error: another build of localhost/vmuster/vcd {VERSION} is already installed\n\
-             hint: lock files hold the hash of that build, so replacing it would make `plan` fail\n\
-             hint: to replace it anyway, delete `{}` and install again\n\
-             hint: then remove the localhost/vmuster entries from each .terraform.lock.hcl, \
+             \x20 hint: lock files hold the hash of that build, so replacing it would make `plan` fail\n\
+             \x20 hint: to replace it anyway, delete `{}` and install again\n\
+             \x20 hint: then remove the localhost/vmuster entries from each .terraform.lock.hcl, \
              and run `init`\n",
             mirror.path().join("localhost/vmuster/*").join(VERSION).join(platform).display()
         )

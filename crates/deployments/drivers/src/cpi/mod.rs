@@ -4,21 +4,24 @@
 //! already as wanted.
 
 mod options;
+mod receipts;
 mod requests;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use tokio::sync::Mutex;
-use vmuster_cpi::{Cause, Cpi, Error, Settings};
+use vmuster_cpi::{Cause, Cpi, Error, NewVm, Receipt, Settings};
 
+use self::receipts::Receipts;
 use crate::{
-    Addressing, CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk,
-    ObservedVm, Power, Properties, Refusal, SshEndpoint, Subject, VmRequest, VmResources, create_each,
+    CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk, ObservedVm, Owner,
+    Power, Properties, Refusal, SshEndpoint, Subject, VmRequest, VmResources, create_each,
 };
 
 /// Calls that change nothing, so that it is known what a lost answer left behind.
@@ -26,6 +29,7 @@ const QUESTIONS: [&str; 5] = ["info", "calculate_vm_cloud_properties", "has_vm",
 
 pub(crate) struct CpiDriver {
     cpi: Cpi,
+    receipts: Receipts,
     /// The CPI's properties for each size of VM, asked for once.
     sizes: Mutex<HashMap<(u32, u64, u64), Properties>>,
 }
@@ -34,11 +38,11 @@ impl CpiDriver {
     pub(crate) fn open(
         executable: &Path,
         options: &BTreeMap<String, String>,
-        owner: &str,
+        owner: Owner,
     ) -> Result<Self, DriverError> {
-        let mut settings = Settings::new(executable, owner);
+        let mut settings = Settings::new(executable, owner.id);
         options::apply(options, &mut settings)?;
-        Ok(Self { cpi: Cpi::new(settings), sizes: Mutex::default() })
+        Ok(Self { cpi: Cpi::new(settings), receipts: Receipts::beside(owner.state), sizes: Mutex::default() })
     }
 
     async fn create_vm(&self, request: &VmRequest) -> Result<CreatedVm, DriverError> {
@@ -46,17 +50,30 @@ impl CpiDriver {
             Some(resources) => self.size(resources).await?,
             None => Properties::new(),
         };
-        let mut vm = self.cpi.create_vm(&requests::new_vm(request, sized)).await?;
-        if let Err(error) = optional(self.cpi.set_vm_metadata(&vm.cid, &requests::vm_metadata(&request.marks)).await) {
+        let receipt = Some(self.receipts.file(&request.marks.deployment, &request.agent_id));
+        let vm = self.cpi.create_vm(&NewVm { receipt, ..requests::new_vm(request, sized) }).await?;
+        if let Err(error) = self.label(&vm.cid, &request.marks).await {
             // As BOSH does, since nothing would label it later.
             return Err(match self.delete_vm(&vm.cid).await {
                 Ok(()) => DriverError::Failed(format!("{error}; the VM was deleted")),
-                Err(next) => DriverError::Uncertain(format!("{error}; delete the VM `{}` by hand, as {next}", vm.cid)),
+                Err(next) => DriverError::Uncertain(format!("{error}; the VM `{}` is still there, as {next}", vm.cid)),
             });
         }
-        let dynamic = || request.networks.iter().filter(|network| network.addressing == Addressing::Dynamic);
-        vm.addresses.retain(|name, _| dynamic().any(|network| network.name == *name));
         Ok(CreatedVm { cid: vm.cid, addresses: vm.addresses })
+    }
+
+    async fn label(&self, cid: &str, marks: &Marks) -> Result<(), Error> {
+        optional(self.cpi.set_vm_metadata(cid, &requests::vm_metadata(marks)).await).map(drop)
+    }
+
+    async fn find_vm(&self, deployment: &str, agent_id: &str) -> Result<Found<CreatedVm>, Error> {
+        Ok(match self.cpi.recall_vm(&self.receipts.file(deployment, agent_id)).await? {
+            Receipt::Made(vm) if optional(self.cpi.has_vm(&vm.cid).await)? != Some(false) => {
+                Found::Whole(CreatedVm { cid: vm.cid, addresses: vm.addresses })
+            }
+            Receipt::Made(_) | Receipt::Refused => Found::Nothing,
+            Receipt::Blank => Found::Unknowable,
+        })
     }
 
     async fn size(&self, VmResources { cpu, ram_mib, ephemeral_disk_mib }: VmResources) -> Result<Properties, Error> {
@@ -96,8 +113,8 @@ impl Driver for CpiDriver {
     /// The protocol cannot check a request, so this finds only what needs no call.
     async fn check(&self, vms: &[VmRequest], _: &[DiskRequest]) -> Result<Vec<Refusal>, DriverError> {
         let Settings { executable, variables, .. } = self.cpi.settings();
-        if !executable.is_file() {
-            return Err(DriverError::Failed(format!("the CPI {} is not a file", executable.display())));
+        if !executable.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0) {
+            return Err(DriverError::Failed(format!("the CPI {} is not an executable file", executable.display())));
         }
         if let Some(name) = variables.iter().find(|name| std::env::var_os(name).is_none()) {
             return Err(DriverError::Failed(format!("the cloud option `env` names {name}, which is not set")));
@@ -114,8 +131,16 @@ impl Driver for CpiDriver {
             .await;
     }
 
-    async fn find_vms(&self, _: &str, agent_ids: &[String]) -> Result<Vec<Found<CreatedVm>>, DriverError> {
-        Ok(vec![Found::Unknowable; agent_ids.len()])
+    async fn find_vms(&self, deployment: &str, agent_ids: &[String]) -> Result<Vec<Found<CreatedVm>>, DriverError> {
+        Ok(try_join_all(agent_ids.iter().map(|agent_id| self.find_vm(deployment, agent_id))).await?)
+    }
+
+    async fn adopt_vm(&self, cid: &str, marks: &Marks) -> Result<(), DriverError> {
+        Ok(self.label(cid, marks).await?)
+    }
+
+    fn keep_findable(&self, deployment: &str, tokens: &HashSet<String>) {
+        self.receipts.keep_only(deployment, tokens);
     }
 
     async fn observe_vms(&self, _: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError> {
@@ -136,11 +161,16 @@ impl Driver for CpiDriver {
     }
 
     async fn create_disk(&self, request: &DiskRequest) -> Result<String, DriverError> {
-        Ok(self.cpi.create_disk(request.size_mib, &request.cloud_properties, request.vm.as_deref()).await?)
+        let receipt = self.receipts.file(&request.marks.deployment, &request.token);
+        Ok(self.cpi.create_disk(request.size_mib, &request.cloud_properties, request.vm.as_deref(), receipt).await?)
     }
 
-    async fn find_disk(&self, _: &str, _: &str) -> Result<Found<String>, DriverError> {
-        Ok(Found::Unknowable)
+    async fn find_disk(&self, deployment: &str, token: &str) -> Result<Found<String>, DriverError> {
+        Ok(match self.cpi.recall_disk(&self.receipts.file(deployment, token)).await? {
+            Receipt::Made(cid) if optional(self.cpi.has_disk(&cid).await)? != Some(false) => Found::Whole(cid),
+            Receipt::Made(_) | Receipt::Refused => Found::Nothing,
+            Receipt::Blank => Found::Unknowable,
+        })
     }
 
     async fn observe_disks(&self, cids: &[String]) -> Result<Vec<Option<ObservedDisk>>, DriverError> {

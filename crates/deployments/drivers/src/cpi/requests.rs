@@ -30,11 +30,12 @@ pub(super) fn new_vm(request: &VmRequest, sized: Properties) -> NewVm {
         agent_id: request.agent_id.clone(),
         stemcell: request.image.id.clone(),
         stemcell_version: request.image.api_version,
-        cloud_properties: request.cloud_properties.clone().into_iter().chain(sized).collect(),
+        cloud_properties: Properties::clone(&request.cloud_properties).into_iter().chain(sized).collect(),
         networks: request.networks.iter().map(|each| (each.name.clone(), network(each))).collect(),
         disks: request.disks.clone(),
-        env: request.env.clone(),
+        env: Properties::clone(&request.env),
         identity,
+        receipt: None,
     }
 }
 
@@ -48,7 +49,7 @@ fn network(request: &NetworkRequest) -> Value {
         Addressing::Dynamic => json!({ "type": "dynamic" }),
         Addressing::Vip { ip } => json!({ "type": "vip", "ip": ip }),
     };
-    network["cloud_properties"] = request.cloud_properties.clone().into();
+    network["cloud_properties"] = Properties::clone(&request.cloud_properties).into();
     if !request.dns.is_empty() {
         network["dns"] = json!(request.dns);
     }

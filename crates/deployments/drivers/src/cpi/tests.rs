@@ -5,7 +5,7 @@ use tempfile::TempDir;
 use vmuster_test_cpi::{Effect, TestCpi};
 
 use super::*;
-use crate::{Image, NetworkRequest};
+use crate::{Addressing, Image, NetworkRequest};
 
 type Outcome = Result<CreatedVm, DriverError>;
 
@@ -23,10 +23,14 @@ impl Creation for Outcomes {
     }
 }
 
+fn open(cpi: &Path, options: &BTreeMap<String, String>) -> Result<CpiDriver, DriverError> {
+    CpiDriver::open(cpi, options, Owner { id: "owner", state: &cpi.with_file_name("state") })
+}
+
 fn cloud(version: u32) -> (TempDir, TestCpi, CpiDriver) {
     let folder = TempDir::new().unwrap();
     let cpi = TestCpi::new(folder.path(), version);
-    let driver = CpiDriver::open(cpi.path(), &BTreeMap::new(), "owner").unwrap();
+    let driver = open(cpi.path(), &BTreeMap::new()).unwrap();
     (folder, cpi, driver)
 }
 
@@ -40,7 +44,7 @@ fn network(name: &str, addressing: Addressing) -> NetworkRequest {
         addressing,
         dns: vec![],
         default_for: vec![],
-        cloud_properties: Properties::new(),
+        cloud_properties: Properties::new().into(),
     }
 }
 
@@ -66,7 +70,7 @@ async fn a_vm_is_asked_for_in_the_words_of_a_director() {
     let (_folder, cpi, driver) = cloud(2);
     let ip = |text: &str| text.parse().unwrap();
     let mut wanted = request(3);
-    wanted.env = map(json!({ "bosh": { "swap_size": 0 } }));
+    wanted.env = map(json!({ "bosh": { "swap_size": 0 } })).into();
     wanted.networks.extend([
         NetworkRequest {
             dns: vec![ip("10.0.0.2")],
@@ -77,7 +81,7 @@ async fn a_vm_is_asked_for_in_the_words_of_a_director() {
         network("public", Addressing::Vip { ip: ip("192.0.2.7") }),
     ]);
     let created = create(&driver, &[wanted]).await.remove(0).unwrap();
-    assert_eq!(created.addresses, [("open".into(), ip("100.64.0.1"))].into());
+    assert_eq!(created.addresses["open"], ip("100.64.0.1"));
 
     let vm = &cpi.vms()[&created.cid];
     let four = json!({
@@ -97,7 +101,7 @@ async fn a_size_is_calculated_once_and_wins() {
     let (_folder, cpi, driver) = cloud(1);
     let sized = |index| VmRequest {
         resources: Some(VmResources { cpu: 2, ram_mib: 512, ephemeral_disk_mib: 9 }),
-        cloud_properties: map(json!({ "instance_type": "other", "zone": "a" })),
+        cloud_properties: map(json!({ "instance_type": "other", "zone": "a" })).into(),
         ..request(index)
     };
     assert!(create(&driver, &[0, 1, 2].map(sized)).await.iter().all(Result::is_ok));
@@ -111,7 +115,7 @@ async fn every_call_but_creation_can_be_repeated() {
     let (_folder, cpi, driver) = cloud(2);
     let marks = request(0).marks;
     let vm = create(&driver, &[request(0)]).await.remove(0).unwrap().cid;
-    let wanted = DiskRequest { size_mib: 10, vm: Some(vm.clone()), ..DiskRequest::default() };
+    let wanted = DiskRequest { token: "token".into(), size_mib: 10, vm: Some(vm.clone()), ..DiskRequest::default() };
     let disk = driver.create_disk(&wanted).await.unwrap();
     let (vms, disks) = ([vm.clone()], [disk.clone()]);
     for _ in 0..2 {
@@ -152,6 +156,24 @@ async fn a_failure_says_whether_something_may_be_left() {
 }
 
 #[tokio::test]
+async fn a_creation_is_found_by_its_receipt_until_that_is_dropped() {
+    let (_folder, cpi, driver) = cloud(2);
+    let mut made = Vec::new();
+    for (index, effect) in (0..).zip([Effect::Succeed, Effect::Succeed, Effect::fail("quota"), Effect::Die]) {
+        cpi.on("create_vm", effect);
+        made.extend(create(&driver, &[request(index)]).await.remove(0));
+    }
+    cpi.lose(&made[1].cid);
+    let agents = [0, 1, 2, 3].map(|index| request(index).agent_id);
+    driver.keep_findable("other", &HashSet::new());
+    let found = driver.find_vms("shop", &agents).await.unwrap();
+    assert_eq!(found, [Found::Whole(made.remove(0)), Found::Nothing, Found::Nothing, Found::Unknowable]);
+
+    driver.keep_findable("shop", &[agents[1].clone()].into());
+    assert_eq!(driver.find_vms("shop", &agents[..2]).await.unwrap(), [Found::Unknowable, Found::Nothing]);
+}
+
+#[tokio::test]
 async fn a_cpi_may_lack_the_optional_methods() {
     let (_folder, cpi, driver) = cloud(1);
     for method in ["info", "set_vm_metadata", "get_disks", "has_disk", "resize_disk"] {
@@ -166,12 +188,12 @@ async fn a_cpi_may_lack_the_optional_methods() {
 #[tokio::test]
 async fn a_check_runs_nothing() {
     let (folder, cpi, driver) = cloud(2);
-    let malformed = VmRequest { env: map(json!({ "bosh": 1 })), ..request(1) };
+    let malformed = VmRequest { env: map(json!({ "bosh": 1 })).into(), ..request(1) };
     let refusals = driver.check(&[request(0), malformed], &[]).await.unwrap();
     assert_eq!(refusals.iter().map(|refusal| &refusal.subject).collect::<Vec<_>>(), [&Subject::Vm(1)]);
     assert!(cpi.calls().is_empty());
-    let missing = CpiDriver::open(&folder.path().join("none"), &BTreeMap::new(), "owner").unwrap();
-    assert!(missing.check(&[], &[]).await.unwrap_err().to_string().ends_with("none is not a file"));
+    let missing = open(&folder.path().join("none"), &BTreeMap::new()).unwrap();
+    assert!(missing.check(&[], &[]).await.unwrap_err().to_string().ends_with("none is not an executable file"));
 }
 
 #[test]
@@ -184,8 +206,7 @@ fn a_wrong_option_is_refused_by_name_without_its_value() {
         ("log", "x/y"),
         ("zone", "z9"),
     ] {
-        let error =
-            CpiDriver::open(Path::new("cpi"), &[(key.into(), value.into())].into(), "owner").err().unwrap().to_string();
+        let error = open(Path::new("cpi"), &[(key.into(), value.into())].into()).err().unwrap().to_string();
         assert!(error.contains(key) && !error.contains(&format!(" {value}")), "{error}");
     }
 }

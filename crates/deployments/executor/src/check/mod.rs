@@ -57,6 +57,18 @@ impl Fault {
 }
 
 impl Resolution {
+    pub const ALL: [Self; 9] = [
+        Self::Ignore,
+        Self::RebootVm,
+        Self::RecreateVm,
+        Self::DeleteVm,
+        Self::DeleteVmReference,
+        Self::DeleteDisk,
+        Self::DeleteDiskReference,
+        Self::ReattachDisk,
+        Self::ReattachDiskAndReboot,
+    ];
+
     /// As `--resolution` takes it.
     pub fn name(self) -> &'static str {
         self.words().0

@@ -70,7 +70,9 @@ impl Executor {
         let last = snapshot.deployment.as_ref();
         settings.client_key = last.and_then(|last| last.client_key.clone());
         settings.render_inputs = last.and_then(|last| last.render_inputs.clone());
-        if let Some(last) = last.filter(|last| last.cloud.name != settings.cloud.name && !snapshot.instances.is_empty())
+        let is_in_cloud = |instance: &Instance| instance.vms().next().is_some() || !instance.disks.is_empty();
+        if let Some(last) = last.filter(|last| last.cloud.name != settings.cloud.name)
+            && snapshot.instances.iter().any(is_in_cloud)
         {
             let message = format!("deployment `{}` is on the cloud `{}`, and cannot move", last.name, last.cloud.name);
             return Err(Error::refusal(message, "leave out `--cloud`, or deploy under another name with `-d`"));

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 use uuid::Uuid;
 use vmuster_drivers::{CreatedVm, Creation, DriverError, Found, GuestKeys, VmRequest};
-use vmuster_planner::{Action, Instance, Outcome, Step, Vm};
+use vmuster_planner::{Action, Addressing, Instance, Outcome, Step, Vm};
 
 use super::Run;
 use super::phase::{Item, Phase};
@@ -35,9 +35,9 @@ impl Run<'_> {
             steps.iter().partition(|step| self.ledger.get(step.instance).vm_by_agent(planned(step).agent_id).is_some());
         let agent_ids: Vec<String> = resumed.iter().map(|step| planned(step).agent_id.to_string()).collect();
         if let Some(first) = resumed.first() {
-            let found = match self.driver.find_vms(&self.settings.name, &agent_ids).await {
+            let found = match self.find_vms(&agent_ids).await {
                 Ok(found) => found,
-                Err(cause) => return audience.end(first, Err(cause.into())),
+                Err(cause) => return audience.end(first, Err(cause)),
             };
             let resume = async |(step, found): (&Step, _)| match self.adopt(step, found).await {
                 Ok(false) => true,
@@ -57,11 +57,19 @@ impl Run<'_> {
         }
     }
 
+    /// This can take as long as the calls of an earlier run that are still under way.
+    async fn find_vms(&self, agent_ids: &[String]) -> Result<Vec<Found<CreatedVm>>, Error> {
+        self.unless_interrupted(async { Ok(self.driver.find_vms(&self.settings.name, agent_ids).await?) }).await
+    }
+
     /// Whether an earlier try made the VM, which is then recorded. If not, nothing that can be found is left of that try.
     async fn adopt(&self, step: &Step, found: Found<CreatedVm>) -> Result<bool, Error> {
         let agent_id = planned(step).agent_id;
         match found {
-            Found::Whole(vm) => return self.record_vm(step, vm).await.map(|()| true),
+            Found::Whole(vm) => {
+                self.driver.adopt_vm(&vm.cid, &self.manner.requests.marks(&self.ledger.get(step.instance))).await?;
+                return self.record_vm(step, vm).await.map(|()| true);
+            }
             Found::Partial(cid) => self.driver.delete_vm(&cid).await?,
             Found::Nothing => {}
             Found::Unknowable => self.warn_of_vm(&self.ledger.get(step.instance), agent_id),
@@ -81,7 +89,9 @@ impl Run<'_> {
         VmRequest { keys, ..self.manner.requests.vm(&self.ledger.get(step.instance), planned(step)) }
     }
 
-    async fn record_vm(&self, step: &Step, CreatedVm { cid, addresses }: CreatedVm) -> Result<(), Error> {
+    async fn record_vm(&self, step: &Step, CreatedVm { cid, mut addresses }: CreatedVm) -> Result<(), Error> {
+        let dynamic = || planned(step).spec.nics.iter().filter(|nic| nic.addressing == Addressing::Dynamic);
+        addresses.retain(|network, _| dynamic().any(|nic| nic.network == *network));
         if let Some(rendering) = &self.rendering {
             locked(rendering).learn(step.instance, &addresses);
         }
@@ -93,7 +103,7 @@ impl Run<'_> {
         self.guests.leave(agent_id).await;
         let cid = match instance.vm_by_agent(agent_id).and_then(|vm| vm.cid.clone()) {
             Some(cid) => cid,
-            None => match self.driver.find_vms(&self.settings.name, &[agent_id.to_string()]).await?.pop() {
+            None => match self.find_vms(&[agent_id.to_string()]).await?.pop() {
                 Some(Found::Whole(CreatedVm { cid, .. }) | Found::Partial(cid)) => cid,
                 Some(Found::Nothing) => return Ok(()),
                 Some(Found::Unknowable) | None => {

@@ -40,7 +40,8 @@ impl Run<'_> {
     }
 
     async fn find_disk(&self, instance: &Instance, disk: &Disk) -> Result<Option<String>, Error> {
-        match self.driver.find_disk(&self.settings.name, &disk.token.to_string()).await? {
+        let find = async { Ok(self.driver.find_disk(&self.settings.name, &disk.token.to_string()).await?) };
+        match self.unless_interrupted(find).await? {
             Found::Whole(cid) => return Ok(Some(cid)),
             Found::Partial(cid) => self.driver.delete_disk(&cid).await?,
             Found::Nothing => {}

@@ -1,6 +1,6 @@
 //! The records of a locked deployment, as they are on disk.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
 use uuid::Uuid;
@@ -44,6 +44,14 @@ impl Ledger {
         let mut instances: Vec<Instance> = locked(&self.instances).values().cloned().collect();
         instances.sort_by(|a, b| (&a.group, a.index).cmp(&(&b.group, b.index)));
         instances
+    }
+
+    /// The agent ids and tokens of the VMs and disks that were asked for, and have no id yet.
+    pub(crate) fn unanswered(&self) -> HashSet<String> {
+        let instances = locked(&self.instances);
+        let vms = instances.values().flat_map(Instance::vms).filter(|vm| vm.cid.is_none());
+        let disks = instances.values().flat_map(|instance| &instance.disks).filter(|disk| disk.cid.is_none());
+        vms.map(|vm| vm.agent_id).chain(disks.map(|disk| disk.token)).map(|token| token.to_string()).collect()
     }
 
     /// Changes a record, saves it if that made a difference, and returns it.

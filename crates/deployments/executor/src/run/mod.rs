@@ -125,6 +125,7 @@ impl<'a> Run<'a> {
     /// Closes the connections, and says how the run went.
     async fn end(self) -> Result<(), Error> {
         self.guests.leave_all().await;
+        self.driver.keep_findable(&self.settings.name, &self.ledger.unanswered());
         let failures = std::mem::take(&mut *locked(&self.failures));
         match (failures.is_empty(), self.halt.is_cancelled()) {
             (false, _) => Err(Error::Failed(failures)),

@@ -1,7 +1,5 @@
 //! The commands besides `deploy`.
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use vmuster_planner::{Instance, Verb};
 
 use super::rig::{Manifest, Rig};
@@ -133,16 +131,9 @@ async fn latest_is_the_newest_uploaded_stemcell_but_only_a_deploy_moves_to_it() 
     let (rig, manifest) = (Rig::new(), Manifest { instances: 1, image: None, ..Manifest::default() });
     let upload = async |version: &str, with_image: bool| {
         let path = rig.folder.path().join("stemcell.tgz");
-        let mut archive = tar::Builder::new(GzEncoder::new(fs_err::File::create(&path).unwrap(), Compression::fast()));
         let description = format!("{{name: tiny, operating_system: linux, version: '{version}', api_version: 3}}");
-        for (name, text) in
-            [("./stemcell.MF", description.as_str())].into_iter().chain(with_image.then_some(("image", version)))
-        {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(text.len() as u64);
-            archive.append_data(&mut header, name, text.as_bytes()).unwrap();
-        }
-        drop(archive);
+        let files = [("./stemcell.MF", description.as_bytes()), ("image", version.as_bytes())];
+        fs_err::write(&path, vmuster_tarball::pack(&files[..=usize::from(with_image)]).unwrap()).unwrap();
         rig.executor.upload_stemcell(&Rig::cloud(), &path, false).await.map(|(_, uploaded)| uploaded)
     };
     let image_after = async |verb| {
@@ -150,7 +141,7 @@ async fn latest_is_the_newest_uploaded_stemcell_but_only_a_deploy_moves_to_it() 
         let image = rig.world.state().vms.pop_first().unwrap().1.request.image;
         (image.id, image.api_version)
     };
-    assert!(upload("1.9", false).await.unwrap_err().to_string().contains("it has no `image`"));
+    assert!(upload("1.9", false).await.unwrap_err().to_string().contains("has no `image`"));
     assert!(upload("1.9", true).await.unwrap() && !upload("1.9", true).await.unwrap());
     assert_eq!(image_after(Verb::default()).await, ("stemcell-of-1.9".into(), Some(3)));
     upload("1.10", true).await.unwrap();

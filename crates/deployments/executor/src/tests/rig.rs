@@ -155,12 +155,15 @@ impl Rig {
 
     /// Also writes the release.
     pub(super) fn load(&self, manifest: &Manifest) -> Deployment {
-        let job = self.folder.path().join("release/jobs/web");
-        fs_err::create_dir_all(job.join("templates")).unwrap();
-        for (path, text) in
-            [("spec", SPEC), ("templates/conf.erb", &manifest.template), ("templates/post-deploy", "true")]
-        {
-            fs_err::write(job.join(path), text).unwrap();
+        for (path, text) in [
+            ("config/final.yml", "name: shop"),
+            ("jobs/web/spec", SPEC),
+            ("jobs/web/templates/conf.erb", &manifest.template),
+            ("jobs/web/templates/post-deploy", "true"),
+        ] {
+            let path = self.folder.path().join("release").join(path);
+            fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+            fs_err::write(path, text).unwrap();
         }
         let options = Options { name: None, vms_only: manifest.vms_only };
         let loaded = vmuster_manifest::load(&Node::parse("shop.yml", &manifest.text()).unwrap(), &[], &options);
