@@ -33,6 +33,11 @@ impl Rig {
         })
     }
 
+    /// Another of our providers, in the same mirror.
+    pub(crate) fn install(&self, name: &str) -> Result<Provider> {
+        Provider::vmuster(name, &self.vmuster, &self.scratch.path().join("mirror"))
+    }
+
     pub(crate) fn workspace(&self, provider: &Provider) -> Result<Workspace> {
         Workspace::new_in(self.scratch.path(), &self.engine, provider)
     }

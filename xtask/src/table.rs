@@ -33,3 +33,7 @@ impl<const N: usize> fmt::Display for Table<N> {
         Ok(())
     }
 }
+
+pub(crate) fn or_dash(figure: Option<String>) -> String {
+    figure.unwrap_or_else(|| "-".to_owned())
+}

@@ -44,3 +44,16 @@ impl Verdicts {
         Ok(())
     }
 }
+
+/// Prints the findings, and is met if there are none.
+pub(crate) fn none_of(findings: &[String], subject: String, target: &str) -> Verdict {
+    if !findings.is_empty() {
+        eprintln!("{subject}\n  {}", findings.join("\n  "));
+    }
+    Verdict {
+        subject,
+        target: target.to_owned(),
+        measured: format!("{} differences", findings.len()),
+        is_met: Some(findings.is_empty()),
+    }
+}

@@ -1,18 +1,52 @@
-//! The controls of the simulated vRealize Automation.
+//! Configurations for the simulated vRealize Automation, and its controls.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use reqwest::Method;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::simulator::Power;
-use crate::{Simulator, wait_for};
+use crate::{Config, Simulator, merged, wait_for};
 
 /// The part of a world file that hands out addresses of this machine.
 pub const LOOPBACK_NETWORK: &str = "[network]\nsubnet = \"127.7.0.0/16\"\n\
                                     pool = [\"127.7.0.10\", \"127.7.0.250\"]\ndhcp = [\"127.7.1.10\", \"127.7.1.250\"]\n";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    Seven,
+    Eight,
+}
+
+impl Version {
+    /// The simulator's name for it.
+    pub fn cloud(self) -> &'static str {
+        if self == Self::Seven { "vra7" } else { "vra8" }
+    }
+
+    /// Of the deployment in [`config`](Self::config).
+    pub fn address(self) -> &'static str {
+        if self == Self::Seven { "vra7_deployment.it" } else { "vra_deployment.it" }
+    }
+
+    /// A deployment of a catalog item, with further arguments.
+    pub fn config(self, item: &str, arguments: Value) -> Config {
+        if self == Self::Seven {
+            return Config::default().with(self.address(), merged(json!({"catalog_item_name": item}), arguments));
+        }
+        let own = json!({
+            "name": if arguments.get("count").is_some() { "it-${count.index}" } else { "it" },
+            "project_id": "${data.vra_project.lab.id}",
+            "catalog_item_id": "${data.vra_catalog_item.item.id}",
+        });
+        Config::default()
+            .with_data("vra_project.lab", json!({"name": "lab"}))
+            .with_data("vra_catalog_item.item", json!({"name": item}))
+            .with(self.address(), merged(own, arguments))
+    }
+}
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Request {
@@ -38,6 +72,10 @@ pub struct Machine {
     pub properties: BTreeMap<String, Value>,
     /// Those that it has, whether vRA shows them yet or not.
     pub ips: Vec<String>,
+    /// When any field first showed a routable address, in simulated seconds.
+    pub address_shown_at: Option<f64>,
+    /// When the machine's own field did.
+    pub primary_shown_at: Option<f64>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

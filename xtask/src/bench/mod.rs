@@ -2,6 +2,7 @@
 
 mod deployments;
 mod local;
+mod schedule;
 mod vcd;
 mod vra;
 
@@ -24,7 +25,7 @@ pub(crate) struct Args {
 enum Suite {
     /// The Cloud Director provider (about 35 minutes)
     Vcd(vcd::Args),
-    /// The vRealize Automation providers (about 25 minutes)
+    /// The vRealize Automation providers (about 55 minutes)
     Vra(vra::Args),
     /// Planning, unchanged deploys and interpolation
     Deployments(deployments::Args),

@@ -22,6 +22,11 @@ impl Simulator {
         self.get("/stats")
     }
 
+    /// The simulated seconds since the simulator's start.
+    pub fn now(&self) -> Result<f64> {
+        self.get::<Value>("/stats")?["seconds"].as_f64().context("/stats has no `seconds`")
+    }
+
     pub fn peaks(&self) -> Result<Peaks> {
         self.get("/stats")
     }

@@ -51,6 +51,12 @@ impl Options {
         self.flag("--fault", format!("{kind}={rate}"))
     }
 
+    /// Each transient fault strikes one request in twenty.
+    pub fn unreliable(self) -> Self {
+        let faults = ["busy", "error-500", "lost-reply", "expired-login"];
+        faults.iter().fold(self, |options, fault| options.fault(fault, 0.05))
+    }
+
     pub fn seed(self, seed: u64) -> Self {
         self.flag("--seed", seed.to_string())
     }

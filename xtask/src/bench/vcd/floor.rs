@@ -32,8 +32,8 @@ pub(super) fn of(run: &Run) -> Option<Floor> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::run::Lane;
     use super::*;
+    use crate::bench::schedule::Lane;
 
     const EIGHT: Run = Run::apply(1, 8, Lane::Short);
 

@@ -5,17 +5,17 @@ mod measure;
 mod report;
 mod rows;
 mod run;
-mod schedule;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use self::measure::measure;
 use self::report::Report;
 use self::rows::Row;
 use self::run::Run;
+use super::schedule;
 use crate::project::{Project, step};
 use crate::rig::Rig;
 
@@ -41,19 +41,13 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
 
     step("Timing the provider's start");
     let is_trial = args.speed.is_some() || args.max_vapps.is_some();
-    let report = Report::new(rows, measure::start_up(&rig.provider)?, is_trial);
-    let runs = report.distinct_runs();
-    let report = Mutex::new(report);
-    schedule::perform_all(runs, &|run| {
-        step(&format!("Starting {run}"));
+    let runs: Vec<_> = rows.iter().flat_map(Row::runs).collect();
+    let report = Mutex::new(Report::new(rows, measure::start_up(&rig.provider)?, is_trial));
+    schedule::perform_all(runs, &|run: Run| {
         let provider = official.as_ref().filter(|_| run.is_official).unwrap_or(&rig.provider);
-        let result = measure(&rig, &run, provider);
-        match &result {
-            Ok(measurement) => step(&format!("Finished {run} in {:.1} s", measurement.seconds)),
-            Err(error) => step(&format!("Failed {run}: {error:#}")),
-        }
+        let measurement = schedule::announced(run, || measure(&rig, &run, provider));
         let mut report = report.lock().expect("a run does not panic");
-        report.record(run, result.ok());
+        report.record(run, measurement);
         print!("{}", report.rows_completed_by(&run));
     })?;
 
@@ -67,15 +61,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
 
 impl Args {
     fn rows(&self) -> Result<Vec<Row>> {
-        let mut rows = rows::all();
-        let names: Vec<_> = rows.iter().map(Row::name).collect();
-        for filter in &self.filters {
-            ensure!(
-                names.iter().any(|name| name.contains(filter)),
-                "no row matches `{filter}`; the rows are {names:#?}"
-            );
-        }
-        rows.retain(|row| self.filters.is_empty() || self.filters.iter().any(|filter| row.name().contains(filter)));
+        let mut rows = schedule::select(rows::all(), &self.filters, Row::name)?;
         for row in &mut rows {
             row.ours = self.scaled(row.ours);
             row.baseline = row.baseline.filter(|run| !run.is_official || self.official.is_some());

@@ -7,7 +7,7 @@ use super::floor::{self, Floor};
 use super::measure::{Measurement, START_UP_SAMPLES};
 use super::rows::{Row, START_UP_LIMIT, Target};
 use super::run::Run;
-use crate::table::Table;
+use crate::table::{Table, or_dash};
 use crate::verdict::{Verdict, Verdicts};
 
 pub(super) struct Report {
@@ -30,16 +30,6 @@ struct Comparison<'a> {
 impl Report {
     pub(super) fn new(rows: Vec<Row>, start_up: Duration, is_trial: bool) -> Self {
         Self { rows, ended: Vec::new(), start_up, is_trial }
-    }
-
-    pub(super) fn distinct_runs(&self) -> Vec<Run> {
-        let mut runs = Vec::new();
-        for run in self.rows.iter().flat_map(Row::runs) {
-            if !runs.contains(&run) {
-                runs.push(run);
-            }
-        }
-        runs
     }
 
     pub(super) fn record(&mut self, run: Run, measurement: Option<Measurement>) {
@@ -186,16 +176,12 @@ impl fmt::Display for Report {
     }
 }
 
-fn or_dash(figure: Option<String>) -> String {
-    figure.unwrap_or_else(|| "-".to_owned())
-}
-
 #[cfg(test)]
 mod tests {
     use vmuster_testkit::simulator::Stats;
 
-    use super::super::run::Lane;
     use super::*;
+    use crate::bench::schedule::Lane;
 
     /// Its floor is 123 s.
     const RUN: Run = Run::apply(1, 8, Lane::Short);

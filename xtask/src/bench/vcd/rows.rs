@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use vmuster_testkit::simulator::INSTANT;
 
-use super::run::{Lane, Run, Style, Work};
+use super::run::{Run, Style, Work};
+use crate::bench::schedule::Lane;
 
 pub(super) const START_UP_LIMIT: Duration = Duration::from_millis(20);
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use vmuster_testkit::vcd::Lab;
 
+use crate::bench::schedule::{Lane, Scheduled};
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Run {
     pub(super) is_official: bool,
@@ -38,17 +40,6 @@ pub(super) enum Style {
     Copies,
 }
 
-/// How a run shares the machine.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) enum Lane {
-    /// Mostly waits, beside the others.
-    Long,
-    /// Mostly waits too, but a few seconds decide its targets.
-    Short,
-    /// Keeps the processor busy, so it runs alone, at a low priority, once the short runs have ended.
-    Heavy,
-}
-
 impl Run {
     /// A plain apply by vmuster at real speed.
     pub(super) const fn apply(vapps: u32, vms_each: u32, lane: Lane) -> Self {
@@ -67,6 +58,20 @@ impl Run {
 
     pub(super) const fn official(self) -> Self {
         Self { is_official: true, ..self }
+    }
+}
+
+impl Scheduled for Run {
+    fn is_official(&self) -> bool {
+        self.is_official
+    }
+
+    fn lane(&self) -> Lane {
+        self.lane
+    }
+
+    fn speed(&self) -> u32 {
+        self.speed
     }
 }
 

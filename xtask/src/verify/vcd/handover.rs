@@ -1,14 +1,14 @@
-//! Both providers must make the same thing, and each must take over the other's and find nothing to say.
+//! The configurations that the two providers hand to each other.
 
-use anyhow::{Result, ensure};
-use serde_json::Value;
+use anyhow::Result;
 use vmuster_testkit::simulator::Options;
 use vmuster_testkit::vcd::every_attribute::{self, Case};
 use vmuster_testkit::vcd::{self, Lab};
-use vmuster_testkit::{Config, Provider, Simulator, Workspace, differences};
+use vmuster_testkit::{Config, Provider, Simulator};
 
 use crate::rig::Rig;
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, none_of};
+use crate::verify::handover::Handover;
 
 /// Some arguments are ids, which differ from one simulator to the next.
 type ConfigFor = Box<dyn Fn(&Simulator) -> Result<Config>>;
@@ -33,54 +33,5 @@ pub(super) fn check_coverage(rig: &Rig, official: &Provider, subject: &str) -> R
 }
 
 pub(super) fn check(rig: &Rig, config: &ConfigFor, official: &Provider, subject: &str) -> Result<Vec<Verdict>> {
-    let theirs = Made::by(official, rig, config)?;
-    let ours = Made::by(&rig.provider, rig, config)?;
-    let unlike = differences("", &theirs.condition, &ours.condition);
-    Ok(vec![
-        none_of(&unlike, format!("{subject}: official against vmuster"), "the same condition"),
-        ours.hand_to(official, format!("{subject}: vmuster to official"))?,
-        theirs.hand_to(&rig.provider, format!("{subject}: official to vmuster"))?,
-    ])
-}
-
-/// A configuration that one provider has applied.
-struct Made {
-    workspace: Workspace,
-    condition: Value,
-    _simulator: Simulator,
-}
-
-impl Made {
-    fn by(maker: &Provider, rig: &Rig, config: &ConfigFor) -> Result<Self> {
-        let (simulator, mut workspace) = rig.cloud(&Options::new("vcd"), maker)?;
-        workspace.configure(&config(&simulator)?)?;
-        let untouched = simulator.condition()?;
-        workspace.apply()?;
-        let condition = simulator.condition()?;
-        ensure!(condition != untouched, "{} made nothing", maker.source());
-        Ok(Self { workspace, condition, _simulator: simulator })
-    }
-
-    fn hand_to(mut self, heir: &Provider, subject: String) -> Result<Verdict> {
-        // A vApp was last read before it had VMs, so its maker reads it again too.
-        let as_made = self.workspace.refresh()?;
-        self.workspace.replace_provider(heir)?;
-        let mut findings: Vec<_> =
-            self.workspace.plan()?.to_string().lines().map(|line| format!("plan: {line}")).collect();
-        findings.extend(as_made.differences(&self.workspace.refresh()?));
-        Ok(none_of(&findings, subject, "no planned change, the same attributes"))
-    }
-}
-
-/// Prints the findings, and is met if there are none.
-pub(super) fn none_of(findings: &[String], subject: String, target: &str) -> Verdict {
-    if !findings.is_empty() {
-        eprintln!("{subject}\n  {}", findings.join("\n  "));
-    }
-    Verdict {
-        subject,
-        target: target.to_owned(),
-        measured: format!("{} differences", findings.len()),
-        is_met: Some(findings.is_empty()),
-    }
+    Handover { rig, cloud: Options::new("vcd"), ours: &rig.provider, official, config, own: &[] }.check(subject)
 }

@@ -5,9 +5,8 @@ use serde_json::Value;
 use vmuster_testkit::simulator::Options;
 use vmuster_testkit::{Config, Provider, schema_differences};
 
-use super::handover::none_of;
 use crate::rig::Rig;
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, none_of};
 
 pub(super) fn compare(rig: &Rig, official: &Provider, subject: &str) -> Result<Vec<Verdict>> {
     let (mut ours, mut theirs) = (schema(rig, &rig.provider)?, schema(rig, official)?);

@@ -1,0 +1,74 @@
+//! Both providers must make the same thing, and each must take over the other's and find nothing to say.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+use vmuster_testkit::simulator::Options;
+use vmuster_testkit::{Config, Provider, Simulator, Workspace, differences};
+
+use crate::rig::Rig;
+use crate::verdict::{Verdict, none_of};
+
+/// What a provider written in Go records for a date that the server leaves out.
+const GO_ZERO_DATE: &str = "0001-01-01T00:00:00.000Z";
+
+pub(super) struct Handover<'a> {
+    pub(super) rig: &'a Rig,
+    pub(super) cloud: Options,
+    pub(super) ours: &'a Provider,
+    pub(super) official: &'a Provider,
+    /// Some arguments are ids, which differ from one simulator to the next.
+    pub(super) config: &'a dyn Fn(&Simulator) -> Result<Config>,
+    /// The attributes and properties that only one of the two has, by the ends of their paths.
+    pub(super) own: &'a [&'a str],
+}
+
+/// A configuration that one provider has applied.
+struct Made {
+    workspace: Workspace,
+    condition: Value,
+    _simulator: Simulator,
+}
+
+impl Handover<'_> {
+    pub(super) fn check(&self, subject: &str) -> Result<Vec<Verdict>> {
+        let theirs = self.make(self.official)?;
+        let ours = self.make(self.ours)?;
+        let unlike = self.shared(differences("", &theirs.condition, &ours.condition));
+        Ok(vec![
+            none_of(&unlike, format!("{subject}: official against vmuster"), "the same condition"),
+            self.hand(ours, self.official, format!("{subject}: vmuster to official"))?,
+            self.hand(theirs, self.ours, format!("{subject}: official to vmuster"))?,
+        ])
+    }
+
+    fn make(&self, maker: &Provider) -> Result<Made> {
+        let (simulator, mut workspace) = self.rig.cloud(&self.cloud, maker)?;
+        workspace.configure(&(self.config)(&simulator)?)?;
+        let untouched = simulator.condition()?;
+        workspace.apply()?;
+        let condition = simulator.condition()?;
+        ensure!(condition != untouched, "{} made nothing", maker.source());
+        Ok(Made { workspace, condition, _simulator: simulator })
+    }
+
+    fn hand(&self, mut made: Made, heir: &Provider, subject: String) -> Result<Verdict> {
+        let workspace = &mut made.workspace;
+        // A resource may have changed since its maker read it, as a vApp does when it gains VMs.
+        let as_made = workspace.refresh()?;
+        workspace.replace_provider(heir)?;
+        let mut findings: Vec<_> = workspace.plan()?.to_string().lines().map(|line| format!("plan: {line}")).collect();
+        findings.extend(self.shared(as_made.differences(&workspace.refresh()?)));
+        Ok(none_of(&findings, subject, "no planned change, the same attributes"))
+    }
+
+    /// Leaves out the differences in which one side lacks something of the other's own, or a date that is not set.
+    fn shared(&self, mut differences: Vec<String>) -> Vec<String> {
+        differences.retain(|line| {
+            let (path, change) = line.split_once(": ").unwrap_or_default();
+            let is_one_sided = change.starts_with("null -> ") || change.ends_with(" -> null");
+            let is_unset = change.replace(GO_ZERO_DATE, "") == r#""" -> """#;
+            !(is_unset || is_one_sided && self.own.iter().any(|own| path.ends_with(own)))
+        });
+        differences
+    }
+}
