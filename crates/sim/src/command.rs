@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::Context;
 use rustix::process::{Pid, Signal, kill_process};
@@ -11,22 +11,32 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::environment::Environment;
 
-/// Runs the command to its end, whatever signals arrive.
 pub(crate) async fn run(
     program: &OsStr,
     arguments: &[OsString],
     environment: &Environment,
 ) -> anyhow::Result<ExitCode> {
+    let mut command = Command::new(program);
+    command.args(arguments).envs(environment.exported.iter().cloned());
+    for name in environment.removed {
+        command.env_remove(name);
+    }
+    supervise(command).await
+}
+
+/// Runs a command to its end, whatever signals arrive, and gives its status as a shell would.
+pub fn run_to_end(command: Command) -> anyhow::Result<ExitCode> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(supervise(command))
+}
+
+async fn supervise(command: Command) -> anyhow::Result<ExitCode> {
     // The terminal sends Ctrl-C to the command too. Passing it on would count as a second one,
     // which makes an engine give up its clean stop.
     let _ignored = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
 
-    let mut command = tokio::process::Command::new(program);
-    command.args(arguments).envs(environment.exported.iter().cloned());
-    for name in environment.removed {
-        command.env_remove(name);
-    }
+    let program = command.get_program().to_owned();
+    let mut command = tokio::process::Command::from(command);
     let mut child = command.spawn().with_context(|| format!("cannot run {}", program.display()))?;
     loop {
         tokio::select! {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{failure, install};
+use crate::{install, run};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -16,6 +16,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run OpenTofu or Terraform with vmuster standing in for the official providers
+    Run(run::Args),
     /// Install the providers where OpenTofu and Terraform find them
     Install(install::Args),
     /// Rehearse against a simulated cloud
@@ -30,17 +32,14 @@ enum Command {
     Switch { dir: PathBuf },
 }
 
-pub(crate) fn run() -> ExitCode {
+pub(crate) fn run() -> anyhow::Result<ExitCode> {
     let (cli, globals) = vmuster_commands::parse::<Cli>();
-    let result = match cli.command {
+    match cli.command {
+        Command::Run(args) => run::run(&args),
         Command::Install(args) => install::run(args).map(|()| ExitCode::SUCCESS),
         Command::Sim(args) => vmuster_sim::run(args),
         Command::Deployments(command) => Ok(command.run(&globals)),
         Command::Completion(args) => Ok(args.run(Cli::command())),
         Command::Switch { dir } => vmuster_drivers::run_switch(&dir).map(|()| ExitCode::SUCCESS).map_err(Into::into),
-    };
-    result.unwrap_or_else(|error| {
-        eprint!("{}", failure::render(&error));
-        ExitCode::FAILURE
-    })
+    }
 }

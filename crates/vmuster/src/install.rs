@@ -124,7 +124,7 @@ fn publish(executable: &Path, copy: Option<&Path>, mirror: &Path, installed: &Pa
 }
 
 /// This platform under the names that Go, and so the engines, give it.
-fn platform() -> String {
+pub(crate) fn platform() -> String {
     let os = match env::consts::OS {
         "macos" => "darwin",
         other => other,

@@ -1,22 +1,63 @@
 //! The providers in this executable, and the names by which engines know them.
 
-use std::path::Path;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use vmuster_plugin::serve;
+use vmuster_plugin::{serve, serve_in_front_of};
 use vmuster_provider_vcd::Vcd;
 use vmuster_provider_vra::{Vra, Vra7, Vra7Legacy};
 
 /// Every provider carries the version of vmuster itself.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-const FILE_PREFIX: &str = "terraform-provider-";
+pub(crate) const FILE_PREFIX: &str = "terraform-provider-";
 
 pub(crate) const PROVIDERS: &[Provider] = &[
-    Provider { name: "vcd", instead_of: None, serve: serve::<Vcd> },
-    Provider { name: "vra", instead_of: None, serve: serve::<Vra> },
-    Provider { name: "vra7", instead_of: None, serve: serve::<Vra7> },
-    Provider { name: "vra7-legacy", instead_of: Some("vra7"), serve: serve::<Vra7Legacy> },
+    Provider {
+        name: "vcd",
+        instead_of: None,
+        serve: serve::<Vcd>,
+        official: Some(Official {
+            name: "vcd",
+            namespaces: &["vmware", "terraform-providers"],
+            major_versions: 3..=4,
+            serve_in_front: serve_in_front_of::<Vcd>,
+        }),
+    },
+    Provider {
+        name: "vra",
+        instead_of: None,
+        serve: serve::<Vra>,
+        official: Some(Official {
+            name: "vra",
+            namespaces: &["vmware", "terraform-providers"],
+            major_versions: 0..=0,
+            serve_in_front: serve_in_front_of::<Vra>,
+        }),
+    },
+    Provider {
+        name: "vra7",
+        instead_of: None,
+        serve: serve::<Vra7>,
+        official: Some(Official {
+            name: "vra7",
+            namespaces: &["vmware", "terraform-providers"],
+            major_versions: 1..=3,
+            serve_in_front: serve_in_front_of::<Vra7>,
+        }),
+    },
+    Provider {
+        name: "vra7-legacy",
+        instead_of: Some("vra7"),
+        serve: serve::<Vra7Legacy>,
+        official: Some(Official {
+            name: "vra7",
+            namespaces: &["vmware", "terraform-providers"],
+            major_versions: 0..=0,
+            serve_in_front: serve_in_front_of::<Vra7Legacy>,
+        }),
+    },
 ];
 
 pub(crate) struct Provider {
@@ -25,6 +66,25 @@ pub(crate) struct Provider {
     /// The provider whose local name it takes, as their types have the same names.
     pub(crate) instead_of: Option<&'static str>,
     pub(crate) serve: fn() -> ExitCode,
+    pub(crate) official: Option<Official>,
+}
+
+/// The provider that one of ours stands in for under `vmuster run`.
+pub(crate) struct Official {
+    pub(crate) name: &'static str,
+    /// The usual one first. A fork in another namespace may behave differently.
+    pub(crate) namespaces: &'static [&'static str],
+    /// Those whose defaults are ours. A schema does not show defaults.
+    pub(crate) major_versions: RangeInclusive<u32>,
+    pub(crate) serve_in_front: fn(PathBuf) -> ExitCode,
+}
+
+impl Official {
+    /// Whether this is the provider at an address, on any host: a company may mirror it on its own.
+    pub(crate) fn is_at(&self, source: &str) -> bool {
+        let parts: Vec<_> = source.split('/').collect();
+        matches!(parts[..], [_, namespace, name] if name == self.name && self.namespaces.contains(&namespace))
+    }
 }
 
 impl Provider {

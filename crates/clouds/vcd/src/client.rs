@@ -38,7 +38,7 @@ pub struct Settings {
 }
 
 /// Names a vApp, which need not exist.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VappName {
     /// In lower case.
     pub org: String,
@@ -103,6 +103,11 @@ impl Client {
             org: settings.org,
             default_vdc: settings.default_vdc,
         })))
+    }
+
+    /// The token of our session, if the login that opened it cannot be made twice.
+    pub async fn single_use_session(&self) -> Result<Option<vmuster_runtime::Secret>> {
+        self.0.api.single_use_session().await
     }
 
     pub fn org(&self) -> &str {

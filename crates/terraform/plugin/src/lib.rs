@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `transport` | The handshake, mutual TLS, signals and exit |
 //! | `server` | The gRPC calls, a resource's life cycle, and the rehearsal guard |
+//! | `official`, `message` | An official provider as a child, for the calls that we pass on |
 //! | `value`, `schema` | Dynamic values, decoded against the schema that is advertised |
 //! | `validate`, `plan` | The declared [`rules`], with the semantics of the old SDK |
 //! | `model` | Typed models, read from and written over dynamic values |
@@ -17,7 +18,9 @@
 mod data_dir;
 mod diagnostics;
 mod environment;
+mod message;
 mod model;
+mod official;
 mod plan;
 mod private;
 mod provider;
@@ -34,9 +37,9 @@ pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
 pub use model::{Attr, Block, Data, Mirror, rules};
 pub use plan::{plan_as_new, replacing_changes};
 pub use private::{recall, remember};
-pub use provider::{Create, DataSource, Event, Failed, Provider, Resource, Update};
+pub use provider::{Create, DataSource, Event, Failed, Provider, Resource, StandIn, Update};
 pub use server::{Registry, reference_pages, schema_json, stale_reference_pages};
-pub use transport::serve;
+pub use transport::{private_directory, serve, serve_in_front_of};
 
 /// What the expansion of [`block!`] needs.
 #[doc(hidden)]

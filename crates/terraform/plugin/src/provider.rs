@@ -29,6 +29,27 @@ pub trait Provider: Send + Sync + Sized + 'static {
     fn close(&self) {}
 }
 
+/// A provider that can stand in front of the official one, which then runs as its child.
+pub trait StandIn: Provider {
+    /// How the variables that the official provider obeys begin. In a rehearsal the child has the simulator's instead.
+    const VARIABLE_PREFIXES: &[&str];
+    /// The variable that gives the cloud's address.
+    const ENDPOINT_VARIABLE: &str;
+    /// The arguments of the provider block that the child keeps in a rehearsal. None may name a host or a login.
+    const KEPT_IN_REHEARSAL: &[&str];
+
+    /// Keeps our own changes away from all that a change by the child names, until the result is dropped, and then
+    /// forgets what was read of it. `states` are the prior and the planned one, with null for what is unknown.
+    fn hold(&self, _type_name: &str, _states: &[serde_json::Value]) -> impl Future<Output = impl Send> + Send {
+        std::future::ready(())
+    }
+
+    /// Arguments that replace the child's own, where a login cannot be made twice.
+    fn shared_login(&self) -> impl Future<Output = Result<Vec<(&'static str, String)>, Diagnostics>> + Send {
+        std::future::ready(Ok(Vec::new()))
+    }
+}
+
 /// What the engine is doing.
 ///
 /// It plans each instance again just before applying it, so the changes that have been planned

@@ -99,6 +99,20 @@ impl BlockSchema {
         schema
     }
 
+    /// The type of each attribute and nested block.
+    pub(crate) fn attribute_types(&self) -> BTreeMap<String, Type> {
+        let blocks = self.blocks.iter().map(|(name, nested)| {
+            let object = Type::Object(nested.block.attribute_types());
+            let ty = match nested.nesting {
+                Nesting::Single => object,
+                Nesting::List => Type::List(Box::new(object)),
+                Nesting::Set => Type::Set(Box::new(object)),
+            };
+            (name.clone(), ty)
+        });
+        self.attributes.iter().map(|(name, it)| (name.clone(), it.ty.clone())).chain(blocks).collect()
+    }
+
     /// Spells absent nested blocks as empty collections: the engine allows null only for a single block.
     pub(crate) fn fill_absent_blocks(&self, object: &mut Value) {
         let Value::Map(attributes) = object else {

@@ -10,6 +10,7 @@ mod internal_disk;
 mod metadata;
 mod network_resource;
 mod provider;
+mod stand_in;
 mod starvation;
 mod vapp;
 mod vapp_network;

@@ -3,6 +3,7 @@
 mod connection;
 mod errors;
 mod machines;
+mod stand_in;
 mod v7;
 mod v8;
 

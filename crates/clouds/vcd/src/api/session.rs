@@ -148,6 +148,13 @@ impl Api {
         self.login.session.get(&(), Box::pin(open)).await?
     }
 
+    pub(crate) async fn single_use_session(&self) -> Result<Option<Secret>> {
+        match self.login.credentials {
+            Credentials::ServiceAccountFile(_) => Ok(Some(self.login().await?.token.clone())),
+            _ => Ok(None),
+        }
+    }
+
     /// The name of the user whom Cloud Director records as the owner of what we make.
     pub(crate) async fn user_name(&self) -> Result<String> {
         #[derive(Deserialize)]

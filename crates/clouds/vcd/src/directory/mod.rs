@@ -36,6 +36,15 @@ pub(crate) struct Directory {
     policies: Listing<String, Policy>,
 }
 
+impl Directory {
+    pub(crate) fn forget_all(&self) {
+        self.orgs.forget_all();
+        self.catalogs.forget_all();
+        self.catalog_names.forget_all();
+        self.policies.forget_all();
+    }
+}
+
 /// Lists that are read once, and again when they lack what is asked for, which may have been made since.
 pub(crate) struct Listing<K, T>(Memo<K, Arc<[T]>, Error>);
 
@@ -46,6 +55,10 @@ impl<K, T> Default for Listing<K, T> {
 }
 
 impl<K: Eq + Hash + Clone, T> Listing<K, T> {
+    pub(crate) fn forget_all(&self) {
+        self.0.forget_all();
+    }
+
     pub(crate) async fn find<U, F: Future<Output = Result<Vec<T>>>>(
         &self,
         key: &K,

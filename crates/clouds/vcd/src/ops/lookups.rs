@@ -24,6 +24,12 @@ impl Lookups {
     pub(crate) fn new(stand_in_vdc: Option<(String, String)>) -> Self {
         Self { vdcs: Listing::default(), vdc_contents: Memo::default(), vapps: Memo::default(), stand_in_vdc }
     }
+
+    pub(super) fn forget_all(&self) {
+        self.vdcs.forget_all();
+        self.vdc_contents.forget_all();
+        self.vapps.forget_all();
+    }
 }
 
 impl Client {

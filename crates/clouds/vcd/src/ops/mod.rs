@@ -7,6 +7,7 @@ mod founding;
 mod lookups;
 mod metadata;
 pub(crate) mod networks;
+mod outsiders;
 mod reads;
 mod requests;
 mod sources;

@@ -15,6 +15,13 @@ pub(crate) struct Reads {
     org_has_security_tags: Memo<(), bool, Error>,
 }
 
+impl Reads {
+    pub(super) fn forget_all(&self) {
+        self.vapps.forget_all();
+        self.org_has_security_tags.forget_all();
+    }
+}
+
 /// A VM and the vApp around it.
 #[derive(Clone, Debug)]
 pub struct VmView {

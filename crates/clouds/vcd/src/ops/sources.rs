@@ -57,6 +57,13 @@ pub(crate) struct Sources {
     copying: Memo<VappId, Arc<Mutex<()>>, Infallible>,
 }
 
+impl Sources {
+    pub(super) fn forget_all(&self) {
+        self.templates.forget_all();
+        self.policies.forget_all();
+    }
+}
+
 impl Client {
     /// The names of a template's VMs.
     pub async fn template_vm_names(&self, place: &VappName, id: TemplateId) -> Result<Vec<String>> {

@@ -1,6 +1,7 @@
 //! Answers the engine's calls for one provider.
 
 mod data_source;
+mod front;
 mod grpc;
 mod isolation;
 mod lifecycle;
@@ -15,6 +16,7 @@ mod wire;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+pub(crate) use front::FrontService;
 pub(crate) use isolation::report_panics_without_values;
 use lifecycle::Session;
 pub use pages::stale_reference_pages;

@@ -2,8 +2,8 @@
 
 use crate::diagnostics::{Diagnostics, Path, Severity, Step};
 use crate::proto::provider as proto;
-use crate::schema::{BlockSchema, Nesting, Schema};
-use crate::value::{Value, flatmap, json, msgpack};
+use crate::schema::{AttributeSchema, BlockSchema, NestedSchema, Nesting, Schema};
+use crate::value::{Type, Value, flatmap, json, msgpack};
 
 /// Decodes a value of the schema's type. One that the engine left out is null.
 pub(super) fn decode(schema: &Schema, value: Option<&proto::DynamicValue>) -> Result<Value, Diagnostics> {
@@ -92,4 +92,38 @@ impl From<&BlockSchema> for proto::Block {
             deprecated: block.deprecated,
         }
     }
+}
+
+impl Schema {
+    /// An official provider's schema. `None` if it has a kind of type or block that none of ours has.
+    pub(super) fn from_wire(schema: proto::Schema) -> Option<Self> {
+        let block = block_from_wire(schema.block?)?;
+        Some(Self { version: schema.version, ty: Type::Object(block.attribute_types()), block })
+    }
+}
+
+fn block_from_wire(block: proto::Block) -> Option<BlockSchema> {
+    let attributes = block.attributes.into_iter().map(|attribute| {
+        let proto::Attribute { name, type_json, description, required, optional, computed, sensitive, deprecated } =
+            attribute;
+        let ty = Type::from_json(&json::parse(&type_json).ok()?)?;
+        Some((name, AttributeSchema { ty, description, required, optional, computed, sensitive, deprecated }))
+    });
+    let blocks = block.blocks.into_iter().map(|nested| {
+        let nesting = match nested.nesting() {
+            proto::Nesting::Single => Nesting::Single,
+            proto::Nesting::List => Nesting::List,
+            proto::Nesting::Set => Nesting::Set,
+            proto::Nesting::Unspecified => return None,
+        };
+        let (min_items, max_items) = (nested.min_items.try_into().ok()?, nested.max_items.try_into().ok()?);
+        let max_items = Some(max_items).filter(|&limit| limit > 0);
+        Some((nested.name, NestedSchema { block: block_from_wire(nested.block?)?, nesting, min_items, max_items }))
+    });
+    Some(BlockSchema {
+        attributes: attributes.collect::<Option<_>>()?,
+        blocks: blocks.collect::<Option<_>>()?,
+        description: block.description,
+        deprecated: block.deprecated,
+    })
 }

@@ -13,18 +13,23 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, stream};
 use platform::{Engine, Listener};
+pub use platform::private_directory;
+pub(crate) use platform::{Tether, connect, file_stamp};
+pub(crate) use tls::Identity;
 use tls::MutualTls;
 use tokio_util::sync::CancellationToken;
+use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
 use crate::environment::Environment;
 use crate::proto::controller::Empty;
 use crate::proto::controller::grpc_controller_server::{GrpcController, GrpcControllerServer};
 use crate::proto::provider::provider_server::ProviderServer;
-use crate::provider::Provider;
-use crate::server::{Server, report_panics_without_values};
+use crate::provider::{Provider, StandIn};
+use crate::server::{FrontService, Server, report_panics_without_values};
 
 /// The engine sets this variable to this value to say that it is the one starting us.
 const COOKIE: (&str, &str) =
@@ -32,7 +37,7 @@ const COOKIE: (&str, &str) =
 
 /// A provider mostly waits, and the engine starts several.
 const WORKER_THREADS: usize = 2;
-const MAX_MESSAGE_BYTES: usize = 256 << 20;
+pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_PENDING_HANDSHAKES: usize = 64;
 /// How long connections get to close after Shutdown. The engine kills us after two seconds.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
@@ -62,7 +67,31 @@ enum Error {
 /// Serves a provider to the engine that started this process, until the engine is done or dead.
 /// It makes its own runtime, so call it from a plain `main`.
 pub fn serve<P: Provider>() -> ExitCode {
-    match run::<P>(Environment::of_process()) {
+    let server = Arc::new(Server::<P>::new(Environment::of_process()));
+    let routes = Routes::new(ProviderServer::new(server.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES));
+    let close = move || {
+        server.close();
+        Box::pin(async {}) as _
+    };
+    exit_code(run(routes, Box::new(close)))
+}
+
+/// As [`serve`], under the schemas of the official provider at `official`, which gets every call that we cannot serve.
+pub fn serve_in_front_of<P: StandIn>(official: PathBuf) -> ExitCode {
+    let front = FrontService::<P>::new(official);
+    let routes = Routes::new(front.clone());
+    let close = move || {
+        let front = front.clone();
+        Box::pin(async move { front.close().await }) as _
+    };
+    exit_code(run(routes, Box::new(close)))
+}
+
+/// What to do when the engine has finished with us in good order.
+type Close = Box<dyn Fn() -> BoxFuture<'static, ()> + Send + Sync>;
+
+fn exit_code(outcome: Result<(), Error>) -> ExitCode {
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{error}");
@@ -71,30 +100,29 @@ pub fn serve<P: Provider>() -> ExitCode {
     }
 }
 
-fn run<P: Provider>(env: Environment) -> Result<(), Error> {
+fn run(provider: Routes, close: Close) -> Result<(), Error> {
+    let env = Environment::of_process();
     if env.get(COOKIE.0).is_none_or(|value| value != COOKIE.1) {
         return Err(Error::RunByHand);
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
-    let outcome = runtime.block_on(listen::<P>(env));
+    let outcome = runtime.block_on(listen(&env, provider, close));
     // Nobody is left to hear the answer to whatever is still running.
     runtime.shutdown_background();
     outcome
 }
 
-async fn listen<P: Provider>(env: Environment) -> Result<(), Error> {
+async fn listen(env: &Environment, provider: Routes, close: Close) -> Result<(), Error> {
     let engine = Engine::current();
     platform::ignore_interrupts()?;
     let tls = (env.get("PLUGIN_CLIENT_CERT")).map(|pem| MutualTls::for_client(pem.as_encoded_bytes())).transpose()?;
     let parent = env.get("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
     let listener = Listener::bind(&parent).map_err(Error::Listen)?;
 
-    let server = Arc::new(Server::<P>::new(env));
-    let provider = ProviderServer::new(server.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let shutdown = CancellationToken::new();
     let router = tonic::transport::Server::builder()
-        .add_service(provider)
-        .add_service(GrpcControllerServer::new(Controller { server, shutdown: shutdown.clone() }));
+        .add_routes(provider)
+        .add_service(GrpcControllerServer::new(Controller { close, shutdown: shutdown.clone() }));
     report_panics_without_values();
 
     let certificate = tls.as_ref().map(|tls| STANDARD_NO_PAD.encode(&tls.certificate));
@@ -133,15 +161,15 @@ fn authenticated(
         .filter(|handshake| std::future::ready(handshake.is_ok()))
 }
 
-struct Controller<P> {
-    server: Arc<Server<P>>,
+struct Controller {
+    close: Close,
     shutdown: CancellationToken,
 }
 
 #[tonic::async_trait]
-impl<P: Provider> GrpcController for Controller<P> {
+impl GrpcController for Controller {
     async fn shutdown(&self, _: Request<Empty>) -> Result<Response<Empty>, Status> {
-        self.server.close();
+        (self.close)().await;
         self.shutdown.cancel();
         Ok(Response::new(Empty {}))
     }

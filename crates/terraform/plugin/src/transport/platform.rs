@@ -1,9 +1,10 @@
-//! Everything that depends on the operating system: the socket, signals and the engine's death.
+//! Everything that depends on the operating system: sockets, signals, the engine's death and our child's.
 
-use std::fs::Permissions;
+use std::fs::{Metadata, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -11,10 +12,11 @@ use rustix::process::{Pid, getppid};
 use tempfile::TempDir;
 use tokio::net::UnixListener;
 pub(super) use tokio::net::UnixStream as Stream;
+use tokio::process::{ChildStdin, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
-/// A socket's path must fit in 104 bytes on macOS and 108 on Linux. We add 22 to the parent's.
-const MAX_PARENT_LENGTH: usize = 80;
+/// A socket's path must fit in 104 bytes on macOS and 108 on Linux. We add 22 to the parent's, and a child 32.
+const MAX_PARENT_LENGTH: usize = 70;
 
 const ENGINE_CHECK_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -26,14 +28,8 @@ pub(super) struct Listener {
 }
 
 impl Listener {
-    /// Listens below `parent`, or below `/tmp` if the path would be too long.
     pub(super) fn bind(parent: &Path) -> io::Result<Self> {
-        let parent = std::path::absolute(parent)?;
-        let fits = parent.as_os_str().len() <= MAX_PARENT_LENGTH;
-        let directory = tempfile::Builder::new()
-            .prefix("vmuster-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(if fits { &parent } else { Path::new("/tmp") })?;
+        let directory = private_directory(parent)?;
         let path = directory.path().join("socket");
         Ok(Self { socket: UnixListener::bind(&path)?, path, _directory: directory })
     }
@@ -45,6 +41,53 @@ impl Listener {
 
     pub(super) async fn accept(&self) -> io::Result<Stream> {
         Ok(self.socket.accept().await?.0)
+    }
+}
+
+/// A directory for a socket: below `parent`, or below `/tmp` if the socket's path would be too long.
+pub fn private_directory(parent: &Path) -> io::Result<TempDir> {
+    let parent = std::path::absolute(parent)?;
+    let fits = parent.as_os_str().len() <= MAX_PARENT_LENGTH;
+    tempfile::Builder::new().prefix("vmuster-").permissions(Permissions::from_mode(0o700)).tempdir_in(if fits {
+        &parent
+    } else {
+        Path::new("/tmp")
+    })
+}
+
+/// Connects to the network and address that a child's handshake gives.
+pub(crate) async fn connect(network: &str, address: &str) -> io::Result<Stream> {
+    if network != "unix" {
+        return Err(io::Error::other("it does not listen on a Unix socket"));
+    }
+    Stream::connect(address).await
+}
+
+/// Differs whenever the content of a file may differ.
+pub(crate) fn file_stamp(file: &Metadata) -> String {
+    format!("{:?}", (file.dev(), file.ino(), file.size(), file.mtime(), file.ctime(), file.ctime_nsec()))
+}
+
+/// Ends a child, and all that it started, when this is dropped or when we die, even of `kill -9`.
+///
+/// A shell leads the child's process group, and kills the group when its input from us closes.
+pub(crate) struct Tether {
+    _input: ChildStdin,
+    _sockets: TempDir,
+}
+
+impl Tether {
+    pub(crate) fn tie(child: &mut Command, sockets: TempDir) -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh")
+            .args(["-c", r#"read -r _; rm -rf -- "$1"; kill -s KILL 0"#, "vmuster-tether"])
+            .arg(sockets.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        child.process_group(shell.id().and_then(|id| id.try_into().ok()).expect("it has not been waited for"));
+        Ok(Self { _input: shell.stdin.take().expect("stdin is piped"), _sockets: sockets })
     }
 }
 

@@ -64,3 +64,16 @@ async fn only_the_holder_of_the_engines_key_is_served() {
 fn a_broken_client_certificate_is_an_error() {
     assert!(matches!(MutualTls::for_client(b"nonsense"), Err(Error::ClientCertificate(_))));
 }
+
+#[tokio::test]
+async fn a_child_is_trusted_only_with_the_certificate_that_it_announced() {
+    for is_announced in [true, false] {
+        let ours = Identity::generate().unwrap();
+        let child = MutualTls::for_client(ours.pem.as_bytes()).unwrap();
+        let announced = if is_announced { child.certificate.clone() } else { identity().0.der().clone() };
+        let (near, far) = platform::Stream::pair().unwrap();
+        let connect = ours.connector(announced).unwrap().connect("localhost".try_into().unwrap(), near);
+        let (connected, _) = tokio::join!(connect, child.acceptor.accept(far));
+        assert_eq!(connected.is_ok(), is_announced);
+    }
+}

@@ -21,6 +21,21 @@ pub(crate) fn encode(value: &Value) -> Vec<u8> {
     bytes
 }
 
+/// The text in a value of any type, in its place. All else is null.
+pub(crate) fn to_json(mut bytes: &[u8]) -> serde_json::Value {
+    fn convert(raw: Raw) -> serde_json::Value {
+        match raw {
+            Raw::String(text) => text.into_str().into(),
+            Raw::Array(items) => items.into_iter().map(convert).collect(),
+            Raw::Map(entries) => {
+                entries.into_iter().filter_map(|(key, raw)| Some((String::try_from(key).ok()?, convert(raw)))).collect()
+            }
+            _ => serde_json::Value::Null,
+        }
+    }
+    rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH).map(convert).unwrap_or_default()
+}
+
 fn from_raw(ty: &Type, raw: Raw) -> Result<Value, Mismatch> {
     let value = match (ty, raw) {
         (_, Raw::Nil) => Some(Value::Null),

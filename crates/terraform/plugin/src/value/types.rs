@@ -35,6 +35,26 @@ impl Type {
         }
     }
 
+    /// `None` for a type that none of our attributes can have, such as a tuple.
+    pub(crate) fn from_json(json: &serde_json::Value) -> Option<Self> {
+        let element = || Self::from_json(&json[1]).map(Box::new);
+        Some(match json.as_str().or(json[0].as_str())? {
+            "bool" => Self::Bool,
+            "number" => Self::Number,
+            "string" => Self::String,
+            "list" => Self::List(element()?),
+            "set" => Self::Set(element()?),
+            "map" => Self::Map(element()?),
+            "object" => {
+                let attributes = json[1].as_object()?.iter();
+                Self::Object(
+                    attributes.map(|(name, ty)| Some((name.clone(), Self::from_json(ty)?))).collect::<Option<_>>()?,
+                )
+            }
+            _ => return None,
+        })
+    }
+
     pub(crate) fn mismatch(&self) -> Mismatch {
         Mismatch::expected(match self {
             Self::Bool => "true or false",

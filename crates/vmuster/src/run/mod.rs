@@ -1,0 +1,125 @@
+//! `vmuster run`: puts our providers in front of the official ones for one command, and edits nothing.
+//!
+//! The engine's environment depends on its folder and its subcommand, and a wrapper may choose both. So the wrapper's
+//! `PATH` starts with links to this executable, which prepare the environment and then become the engine.
+
+mod cli_config;
+mod engine;
+mod installed;
+mod launch;
+mod parallelism;
+mod stand_in;
+mod tokens;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+pub(crate) use engine::Engine;
+use engine::Invocation;
+use fs_err as fs;
+use launch::Launch;
+pub(crate) use stand_in::StandIn;
+
+/// Names the private folder of the `vmuster run` that is under way.
+const FOLDER_VARIABLE: &str = "VMUSTER_RUN";
+/// In that folder: the links, the variables that the wrapper was given, and a file that says that a link was used.
+const LINKS: &str = "bin";
+const GIVEN: &str = "given.json";
+const USED: &str = "used";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// `tofu`, `terraform` or a program that runs them, with its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let (program, arguments) = args.command.split_first().expect("clap requires a command");
+    let mut command = Command::new(program);
+    command.args(arguments);
+    if env::var_os(FOLDER_VARIABLE).is_some_and(|outer| Path::new(&outer).is_dir()) {
+        return vmuster_sim::run_to_end(command);
+    }
+    let folder = vmuster_plugin::private_directory(&env::temp_dir()).context("cannot make a temporary folder")?;
+    let folder = folder.path();
+
+    if let Some(engine) = Engine::named(program.as_ref()) {
+        let launch = Launch::prepare(&Invocation::new(engine, arguments), folder, &|name| env::var_os(name))?;
+        launch.announce(folder);
+        command.envs(launch.variables);
+        return vmuster_sim::run_to_end(command);
+    }
+    run_wrapper(command, folder)
+}
+
+fn run_wrapper(mut command: Command, folder: &Path) -> Result<ExitCode> {
+    let links = folder.join(LINKS);
+    fs::create_dir(&links)?;
+    let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    for engine in Engine::ALL.into_iter().filter(|engine| find(engine.program().as_ref(), &path).is_some()) {
+        fs::os::unix::fs::symlink(env::current_exe()?, links.join(engine.program()))?;
+    }
+    command.env("PATH", env::join_paths([links].into_iter().chain(path))?).env(FOLDER_VARIABLE, folder);
+
+    // A wrapper that names the engine by its full path passes the links by. It gets what an apply in this folder would.
+    let fallback = Launch::prepare(&Invocation::assumed(), folder, &|name| env::var_os(name))?;
+    fallback.announce(folder);
+    let given: Vec<Given> =
+        fallback.variables.iter().map(|(name, ours)| (name.clone(), ours.clone(), env::var_os(name))).collect();
+    fs::write(folder.join(GIVEN), serde_json::to_vec(&given)?)?;
+    command.envs(fallback.variables);
+
+    let lock = installed::LockFile::read(Path::new("."))?;
+    let status = vmuster_sim::run_to_end(command)?;
+    if !folder.join(USED).exists() {
+        if given.is_empty() {
+            eprintln!("vmuster: this command did not run `tofu` or `terraform` from PATH, so vmuster took no part");
+        }
+        // From 1.15 on, Terraform's `init` drops overridden providers from the lock file.
+        lock.restore_if_it_lost(&fallback.sources)?;
+    }
+    Ok(status)
+}
+
+/// A variable's name, the value that the wrapper was given, and the user's own.
+type Given = (String, OsString, Option<OsString>);
+
+/// Runs as a link on the wrapper's `PATH`, and returns only on a failure.
+pub(crate) fn become_engine(engine: Engine) -> Result<ExitCode> {
+    let folder = PathBuf::from(env::var_os(FOLDER_VARIABLE).context("only `vmuster run` starts it by this name")?);
+    fs::write(folder.join(USED), "")?;
+    let mut given: Vec<Given> = serde_json::from_slice(&fs::read(folder.join(GIVEN))?)?;
+    given.retain(|(name, ours, _)| env::var_os(name).as_ref() == Some(ours));
+    let users_own = |name: &str| match given.iter().find(|(given, ..)| given == name) {
+        Some((.., own)) => own.clone(),
+        None => env::var_os(name),
+    };
+
+    let arguments: Vec<_> = env::args_os().skip(1).collect();
+    let launch = Launch::prepare(&Invocation::new(engine, &arguments), &folder, &users_own)?;
+    launch.announce(&folder);
+
+    // Version managers look the engine up again, and must not find the link.
+    let mut path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    path.retain(|entry| *entry != folder.join(LINKS));
+    let program =
+        find(engine.program().as_ref(), &path).with_context(|| format!("{} is not on PATH", engine.program()))?;
+    let mut command = Command::new(&program);
+    for (name, _, own) in &given {
+        match own {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command.args(arguments).env("PATH", env::join_paths(path)?).env_remove(FOLDER_VARIABLE).envs(launch.variables);
+    Err(command.exec()).with_context(|| format!("cannot run {}", program.display()))
+}
+
+fn find(program: &OsStr, path: &[PathBuf]) -> Option<PathBuf> {
+    path.iter().map(|folder| folder.join(program)).find(|file| file.is_file())
+}
