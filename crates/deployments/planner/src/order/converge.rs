@@ -78,7 +78,7 @@ impl Course {
         // One that is back in service must be on record as such before any other goes down.
         if matches!(course.update[..], [Step { action: Action::Settle, .. }]) {
             course.prepare.append(&mut course.update);
-        } else if record.updating && record.runs_jobs() {
+        } else if record.updating && record.serves(context.vms_only) {
             course.prepare.push(Step { instance: record.id, action: Action::Settle });
         }
 

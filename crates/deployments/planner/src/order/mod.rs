@@ -63,7 +63,8 @@ impl Placement<'_> {
                 for &leaver in &placed.awaits {
                     *takers.entry(leaver).or_default() += 1;
                 }
-                due.entry(&record.group).or_default().push(Due { placed, steps: course.update });
+                let is_down = record.updating && !record.serves(self.inputs.context.vms_only);
+                due.entry(&record.group).or_default().push(Due { placed, is_down, steps: course.update });
             }
         }
 

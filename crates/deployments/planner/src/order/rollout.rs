@@ -7,6 +7,8 @@ use crate::{Action, Batch, Placed, Purpose, Request, State, Step, Task};
 /// An instance with something to do in its group's turn.
 pub(super) struct Due<'p> {
     pub(super) placed: &'p Placed<'p>,
+    /// An earlier run left it out of service.
+    pub(super) is_down: bool,
     pub(super) steps: Vec<Step>,
 }
 
@@ -19,13 +21,16 @@ enum Wave {
     Replacing,
     /// Goes down as well as the one whose address it takes, so all replacements run by then.
     Readdressed,
+    /// Does not come back, so it serves until all others do.
+    Stopping,
 }
 
 impl Due<'_> {
     fn wave(&self) -> Wave {
         let Placed { record, awaits, .. } = self.placed;
         match () {
-            () if record.updating && !record.runs_jobs() => Wave::AlreadyDown,
+            () if self.is_down => Wave::AlreadyDown,
+            () if record.state != State::Started => Wave::Stopping,
             () if awaits.is_empty() => Wave::Ordinary,
             () if record.vm.is_none() => Wave::Replacing,
             () => Wave::Readdressed,

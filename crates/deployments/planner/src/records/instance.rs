@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Disk, Properties, Run, Vm};
+use super::{Attachment, Disk, Properties, Run, Vm};
 
 /// One member of a group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +89,13 @@ impl Instance {
 
     pub(crate) fn runs_jobs(&self) -> bool {
         self.vm.as_ref().is_some_and(|vm| vm.jobs.run == Run::Running)
+    }
+
+    /// Whether it is certainly in service, even if its last update was never settled.
+    pub(crate) fn serves(&self, vms_only: bool) -> bool {
+        let has_vm = self.vm.as_ref().is_some_and(|vm| vm.is_made() && !vm.doomed);
+        let has_disks = self.disks.iter().all(|disk| disk.attachment >= Attachment::Attached);
+        if vms_only { has_vm && has_disks } else { self.runs_jobs() }
     }
 
     /// The one that holds the data of a disk that its group lists.

@@ -64,6 +64,25 @@ fn a_stopped_instance_is_no_canary() {
 }
 
 #[test]
+fn an_instance_is_stopped_only_once_the_new_ones_run() {
+    let mut world = World::with_web(1, &["z1"], json!({}));
+    let stop = about(Verb::Stop { hard: false }, &[world.records[0].id]);
+    let plan = world.edit(json!({"instances": 3, "azs": ["z1", "z2", "z3"]})).ask(&stop);
+    assert_eq!(outline(&plan), ["create 2", "web Canary/1[z2] Update/1[z3] Update/1[z1]"]);
+}
+
+#[test]
+fn without_jobs_an_instance_that_has_its_vm_again_is_not_taken_for_down() {
+    let mut world = World::new([group("web", 2, &["z1", "z2"])]);
+    world.context.vms_only = true;
+    world.deploy();
+    let plan = world.edit(json!({"vm_type": "large"})).plan();
+    world.run(&plan, plan.steps().count() - 1);
+    let plan = world.edit(json!({"vm_type": "small"})).deploy();
+    assert_eq!(script(&plan), "1: Settle 0: DeleteVm CreateVm Settle 1: DeleteVm CreateVm Settle");
+}
+
+#[test]
 fn an_instance_that_a_failure_left_down_goes_first() {
     let mut world = World::with_web(2, &["z1", "z2"], json!({}));
     world.jobs_version += 1;

@@ -1,6 +1,6 @@
 //! What holds over random edits, requests and killed runs. A failure prints its seed and the last runs.
 //!
-//! `VMUSTER_TEST_SEEDS=N` tries more.
+//! `VMUSTER_TEST_SEEDS=100..3000` tries others.
 
 mod edits;
 mod schedule;
@@ -51,9 +51,10 @@ impl Drop for Trial {
 
 #[test]
 fn random_edits_and_killed_runs_keep_every_promise() {
-    let seeds = std::env::var("VMUSTER_TEST_SEEDS").map_or(100, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("VMUSTER_TEST_SEEDS").unwrap_or("0..100".into());
+    let (first, end) = seeds.split_once("..").expect("a range");
     let (mut actions, mut failed) = (BTreeSet::new(), Vec::new());
-    for seed in 0..seeds {
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
         let outcome = std::panic::catch_unwind(|| {
             let mut trial = Trial::new(seed);
             (0..25).for_each(|_| trial.round());
