@@ -40,10 +40,14 @@ async fn campaign(rng: &mut Rng, untried: &Pairs) {
             arm(&rig, rng, untried);
             let outcome = rig.verb(&manifest, verb).await;
             rig.world.state().mishap = None;
-            let staying = rig.instances().await.into_iter().filter(|instance| !instance.leaving);
+            let snapshot = rig.snapshot().await;
+            let staying = snapshot.instances.iter().filter(|instance| !instance.leaving);
             let now: BTreeSet<_> = staying.map(|instance| instance.id).collect();
             assert!(ids.is_empty() || ids == now, "a resumed run has other ids");
-            ids = now;
+            // A run that ends while it is still checking has chosen no ids.
+            if snapshot.deployment.is_some_and(|last| last.manifest == manifest.text()) {
+                ids = now;
+            }
             match outcome {
                 Ok(()) => break,
                 Err(Error::Failed(_) | Error::Interrupted | Error::Cloud(_)) => {}
@@ -117,7 +121,8 @@ async fn a_cloud_that_cannot_be_searched_has_exactly_what_was_in_flight_named() 
     rig.deploy(&manifest).await.unwrap();
     let [warning] = &rig.take_warnings()[..] else { panic!() };
     assert!(warning.starts_with("an empty disk may have leaked"), "{warning}");
-    assert_eq!((rig.world.state().vms.len(), rig.world.state().disks.len()), (10, 10));
+    let state = rig.world.state();
+    assert_eq!((state.vms.len(), state.disks.len()), (10, 10));
 }
 
 #[tokio::test]

@@ -52,7 +52,7 @@ impl Default for Manifest {
 }
 
 impl Manifest {
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         let Self {
             instances,
             zones,
