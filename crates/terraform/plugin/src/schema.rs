@@ -75,7 +75,7 @@ impl BlockSchema {
         let mut schema = Self { description: declaration.description.clone(), ..Self::default() };
         for field in &declaration.fields {
             let name = field.name.to_owned();
-            let Some(nested) = &field.nested else {
+            let Some(nested) = field.nested.as_ref().filter(|_| !field.as_attribute) else {
                 schema.attributes.insert(name, AttributeSchema::declared(field, env));
                 continue;
             };

@@ -39,6 +39,9 @@ pub struct Field {
     pub(crate) same_when: Vec<Sameness>,
     /// Replaces the resource only when the field goes from set to unset.
     pub(crate) replace_on_removal: bool,
+    pub(crate) replace_once_set: bool,
+    /// Nested blocks that the engine is told are an attribute.
+    pub(crate) as_attribute: bool,
     pub(crate) deprecated_as_input: bool,
     pub(crate) ignore_case: bool,
     pub(crate) replace: bool,
@@ -126,7 +129,7 @@ impl Field {
     /// collection, and the old SDK takes `""` for a computed string to mean "compute it".
     pub(crate) fn is_unset(&self, configured: &Value) -> bool {
         configured.is_null()
-            || self.nested.is_some() && configured.is_empty_collection()
+            || self.nested.is_some() && !self.as_attribute && configured.is_empty_collection()
             || self.is_computed() && configured.as_str() == Some("")
     }
 

@@ -38,6 +38,7 @@ impl Mirror {
             exactly_one_of: &[],
             replace: false,
             replace_on_removal: false,
+            replace_once_set: false,
             unsupported: false,
             ..field.clone()
         };

@@ -29,7 +29,7 @@ pub trait Block: Clone + Default + PartialEq + std::fmt::Debug + Send + Sync + '
 /// rules and description; see [`rules`] for the vocabulary.
 ///
 /// Every field of the struct is a public [`Attr`] of the type that is written. `struct A(base: B)` also gives `A` all the
-/// attributes of the block `B`, which its model holds in the field `base`.
+/// attributes of the block `B`, which its model holds in the field `base`. There may be several.
 ///
 /// ```
 /// vmuster_plugin::block! {
@@ -56,7 +56,7 @@ pub trait Block: Clone + Default + PartialEq + std::fmt::Debug + Send + Sync + '
 macro_rules! block {
     ($(
         $(#[doc = $doc:literal])*
-        $visibility:vis struct $name:ident $(($base:ident: $base_ty:ty))? {
+        $visibility:vis struct $name:ident $(($($base:ident: $base_ty:ty),+))? {
             $($(#[doc = $field_doc:literal])* $field:ident: $ty:ty = $rule:expr),+ $(,)?
         }
     )+) => {$(
@@ -65,7 +65,7 @@ macro_rules! block {
         #[allow(clippy::struct_field_names, reason = "the schema chooses the names")]
         $visibility struct $name {
             $($(#[doc = $field_doc])* pub $field: $crate::Attr<$ty>,)+
-            $(pub $base: $base_ty,)?
+            $($(pub $base: $base_ty,)+)?
         }
 
         const _: () = {
@@ -83,7 +83,7 @@ macro_rules! block {
                             &[$($field_doc),*],
                             $rule,
                         )),+];
-                        let bases = [$(<$base_ty as $crate::Block>::declaration())?];
+                        let bases = [$($(<$base_ty as $crate::Block>::declaration()),+)?];
                         private::Declaration::new(&[$($doc),*], own, &bases)
                     })
                 }
@@ -96,14 +96,14 @@ macro_rules! block {
                             object,
                             private::attribute_name(stringify!($field)),
                         )?,
-                    )+ $($base: $crate::Block::from_object(object)?,)?})
+                    )+ $($($base: $crate::Block::from_object(object)?,)+)?})
                 }
 
                 fn to_object(&self) -> private::Value {
                     private::Value::Map(::std::collections::BTreeMap::from([$((
                         private::attribute_name(stringify!($field)).to_owned(),
                         self.$field.encode(),
-                    )),+]))$(.joined($crate::Block::to_object(&self.$base)))?
+                    )),+]))$($(.joined($crate::Block::to_object(&self.$base)))+)?
                 }
             }
 
@@ -111,7 +111,7 @@ macro_rules! block {
                 fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                     let mut out = f.debug_struct(stringify!($name));
                     <Self as $crate::Block>::declaration().debug(&mut out, &[$(&self.$field),+]);
-                    out$(.field(stringify!($base), &self.$base))?.finish()
+                    out$($(.field(stringify!($base), &self.$base))+)?.finish()
                 }
             }
         };

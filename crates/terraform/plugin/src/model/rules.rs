@@ -90,6 +90,8 @@ impl<T: Data> Rule<T> {
             ignore_case: false,
             replace: false,
             replace_on_removal: false,
+            replace_once_set: false,
+            as_attribute: false,
             sensitive: false,
             unsupported: false,
             endpoint: false,
@@ -110,6 +112,11 @@ impl<T: Data> Rule<T> {
     /// It can be set and changed in place, but taking it away replaces the resource.
     pub fn replace_on_removal(self) -> Self {
         self.with(|field| field.replace_on_removal = true)
+    }
+
+    /// It can be set in place, but changing it after that, or taking it away, replaces the resource.
+    pub fn replace_once_set(self) -> Self {
+        self.with(|field| field.replace_once_set = true)
     }
 
     /// The value that is planned and stored when the configuration sets none.
@@ -236,6 +243,16 @@ impl<B: Block> Rule<Vec<B>> {
     /// The most blocks that a configuration may have. The engine enforces it.
     pub fn max_items(self, max: u32) -> Self {
         self.with_nested(|nested| nested.max_items = Some(max))
+    }
+
+    /// Declares the blocks as one attribute. They can still be written as blocks, and `= []` then says "none" where
+    /// leaving them out says nothing. Name it after `max_items`, which the engine no longer enforces.
+    pub fn as_attribute(self) -> Self {
+        let max = self.field.nested.as_ref().and_then(|nested| nested.max_items).unwrap_or(u32::MAX);
+        let fits = move |blocks: &[B]| u32::try_from(blocks.len()).is_ok_and(|count| count <= max);
+        self.with(|field| field.as_attribute = true).check(move |blocks: &[B]| {
+            if fits(blocks) { Ok(()) } else { Err(format!("may have at most {max} blocks")) }
+        })
     }
 
     /// Identifies each block by this attribute instead of its position, so that reordering them changes nothing.

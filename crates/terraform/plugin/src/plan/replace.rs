@@ -34,7 +34,8 @@ impl<'a> Change<'a> {
     fn collect(self, declaration: &Declaration, path: &Path, inherited: bool, paths: &mut Vec<Path>) {
         let is_removed = |field: &&Field| {
             let [before, after] = [self.prior, self.planned].map(|block| field.ty.is_zero(block.attribute(field.name)));
-            field.replace_on_removal && !before && after
+            let is_changed = self.prior.attribute(field.name) != self.planned.attribute(field.name);
+            !before && (field.replace_on_removal && after || field.replace_once_set && is_changed)
         };
         paths.extend(declaration.fields.iter().filter(is_removed).map(|field| path.child(field.name)));
         for field in declaration.fields.iter().filter(|field| can_replace(field, inherited)) {

@@ -205,3 +205,17 @@ fn only_a_removal_replaces_what_can_be_added_and_changed() {
     assert!(replaces(Some("a"), None));
     assert!(!replaces(None, Some("a")) && !replaces(Some("a"), Some("b")) && !replaces(None, None));
 }
+
+#[test]
+fn only_the_first_value_is_set_in_place() {
+    crate::block! {
+        struct Address {
+            scope: String = optional().replace_once_set(),
+        }
+    }
+    let replaces = |before: &str, after: &str| {
+        let [before, after] = [before, after].map(|scope| Address { scope: scope.into() });
+        !replacing_changes(&before, &after, &after).is_empty()
+    };
+    assert!(replaces("a", "b") && replaces("a", "") && !replaces("", "a") && !replaces("a", "a"));
+}

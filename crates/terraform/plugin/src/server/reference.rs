@@ -121,6 +121,7 @@ fn notes(field: &Field) -> String {
         list("Variable:", field.env.as_slice()),
         sensitivity(field),
         field.replace.then(|| "**A change replaces it.**".into()),
+        field.replace_once_set.then(|| "**Once it is set, changing this replaces it.**".into()),
         field.replace_on_removal.then(|| "**Removing this replaces it.**".into()),
         field.unsupported.then(|| "**Not supported.**".into()),
         deprecation(field),
