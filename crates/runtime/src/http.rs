@@ -82,7 +82,7 @@ impl Client {
     }
 
     /// A client for plain HTTP on this machine.
-    pub(crate) fn plain() -> Result<Self, Error> {
+    pub fn plain() -> Result<Self, Error> {
         Self::build(reqwest::Client::builder().tls_certs_only([]).no_proxy().timeout(CONNECT_TIMEOUT))
     }
 

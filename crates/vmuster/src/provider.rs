@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use vmuster_plugin::{serve, serve_in_front_of};
+use vmuster_provider_azurerm::AzureRm;
 use vmuster_provider_vcd::Vcd;
 use vmuster_provider_vra::{Vra, Vra7, Vra7Legacy};
 
@@ -56,6 +57,17 @@ pub(crate) const PROVIDERS: &[Provider] = &[
             namespaces: &["vmware", "terraform-providers"],
             major_versions: 0..=0,
             serve_in_front: serve_in_front_of::<Vra7Legacy>,
+        }),
+    },
+    Provider {
+        name: "azurerm",
+        instead_of: None,
+        serve: serve::<AzureRm>,
+        official: Some(Official {
+            name: "azurerm",
+            namespaces: &["hashicorp", "opentofu"],
+            major_versions: 4..=5,
+            serve_in_front: serve_in_front_of::<AzureRm>,
         }),
     },
 ];

@@ -7,6 +7,7 @@ use vmuster_runtime::journal::Journal;
 use vmuster_runtime::{Arrivals, Pace};
 
 use crate::api::Api;
+use crate::login::Session;
 use crate::ops::{Attempts, Lists, Queues};
 use crate::{Error, Principal, Settings};
 
@@ -30,16 +31,19 @@ pub(crate) struct Shared {
 impl Client {
     /// Finds the endpoints. It signs in when the first request needs it. `arrivals` tells when a burst of calls is over.
     pub async fn new(settings: &Settings, arrivals: Arc<Arrivals>) -> Result<Self, Error> {
-        let api = Api::open(settings).await?;
-        Ok(Self(Arc::new(Shared {
-            journal: Journal::new(&settings.journal, api.session.endpoint.as_str()),
+        Ok(Self::over(Api::over(Session::open(settings).await?, settings)?, settings, arrivals))
+    }
+
+    pub(crate) fn over(api: Api, settings: &Settings, arrivals: Arc<Arrivals>) -> Self {
+        Self(Arc::new(Shared {
+            journal: Journal::new(&settings.journal, api.session.endpoint().as_str()),
             api,
             arrivals,
             attempts: Attempts::default(),
             lists: Lists::default(),
             queues: Queues::default(),
             has_written: AtomicBool::default(),
-        })))
+        }))
     }
 
     /// The subscription in which new resources are made.

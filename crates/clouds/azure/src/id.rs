@@ -3,6 +3,8 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use serde_json::Value;
+
 use crate::Error;
 
 /// A type of resource. One may refer to those after it, which is also the order in which locks are taken.
@@ -122,6 +124,19 @@ impl ResourceId {
     /// An id of any kind that we know.
     pub fn recognise(text: &str) -> Option<Self> {
         Kind::ALL.into_iter().find_map(|kind| Self::of_kind(kind, text))
+    }
+
+    /// Each resource that a string anywhere in `value` names, or names something inside of. None is a group.
+    pub fn all_in(value: &Value) -> Vec<Self> {
+        match value {
+            Value::Array(items) => items.iter().flat_map(Self::all_in).collect(),
+            Value::Object(fields) => fields.values().flat_map(Self::all_in).collect(),
+            Value::String(text) if text.starts_with('/') => {
+                let outermost = |id: &str| Self::recognise(&id.split('/').take(9).collect::<Vec<_>>().join("/"));
+                text.split('|').filter_map(outermost).filter(|id| id.kind != Kind::Group).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn of_kind(kind: Kind, text: &str) -> Option<Self> {

@@ -5,16 +5,23 @@
 //! | `settings`, `login` | The cloud's endpoints, and one token by any method |
 //! | `api` | Requests inside Azure's budgets, retries, pages and long-running operations |
 //! | `ops` | Shared reads, journalled creates, and a queue of changes for each resource |
+//! | [`compute`] | VMs and disks: their descriptions, changes in place, and power |
 
 mod api;
+mod changes;
 mod client;
+#[cfg(feature = "wip")]
+pub mod compute;
 mod error;
 mod fields;
 mod id;
 mod login;
 mod ops;
 mod settings;
+#[cfg(test)]
+mod tests;
 
+pub use changes::apply_changes;
 pub use client::Client;
 pub use error::{Error, Fault};
 pub use fields::{Fields, Object, Progress};

@@ -133,6 +133,7 @@ pub(crate) fn text(attribute: &Attr<String>) -> &str {
     attribute.non_empty().unwrap_or_default()
 }
 
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "as for the other attributes")]
 pub(crate) fn is_on(attribute: &Attr<bool>) -> bool {
     attribute.get() == Some(&true)
 }

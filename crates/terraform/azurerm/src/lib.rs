@@ -1,8 +1,14 @@
 //! The azurerm provider: virtual machines and their networks on Azure Resource Manager.
 
+mod client_config;
 mod common;
+#[cfg(feature = "wip")]
+mod compute;
 mod features;
 mod lifecycle;
+mod network;
 mod provider;
+mod resource_group;
+mod stand_in;
 
 pub use provider::AzureRm;

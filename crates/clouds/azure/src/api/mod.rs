@@ -30,6 +30,8 @@ const CONFLICT: Duration = Duration::from_mins(30);
 const LAG: Duration = Duration::from_secs(20);
 const LONGEST_RETRY_AFTER: u64 = 3600;
 const RENEWALS: u32 = 8;
+/// A new token would be refused in the same way.
+const WRONG_TOKEN: &[&str] = &["InvalidAuthenticationTokenTenant", "InvalidAuthenticationTokenAudience"];
 
 pub(crate) struct Api {
     pub(crate) session: Session,
@@ -99,15 +101,15 @@ impl Request {
 }
 
 impl Api {
-    pub(crate) async fn open(settings: &Settings) -> Result<Self, Error> {
-        let session = Session::open(settings).await?;
-        let partner = settings.partner_id.as_ref().map(|id| format!(" pid-{id}")).unwrap_or_default();
+    pub(crate) fn over(session: Session, settings: &Settings) -> Result<Self, Error> {
+        let partner = settings.text("partner_id").map(|id| format!(" pid-{}", id.trim_start_matches("pid-")));
+        let correlation = || settings.text("correlation_request_id").map_or_else(|| Uuid::new_v4().into(), Into::into);
         Ok(Self {
             throttle: Throttle::new(session.pace),
             crowds: Crowds::default(),
-            registrations: Registrations::new(settings),
-            user_agent: format!("vmuster/{}{partner}", env!("CARGO_PKG_VERSION")),
-            correlation: settings.correlates.then(|| Uuid::new_v4().to_string()),
+            registrations: Registrations::new(settings)?,
+            user_agent: format!("vmuster/{}{}", env!("CARGO_PKG_VERSION"), partner.unwrap_or_default()),
+            correlation: (!settings.flag("disable_correlation_request_id", false)?).then(correlation),
             session,
         })
     }
@@ -127,7 +129,7 @@ impl Api {
     }
 
     fn blank(&self, method: Method, about: &ResourceId, kind: Kind, purpose: Purpose) -> Request {
-        let url = self.session.endpoint.clone();
+        let url = self.session.endpoint().clone();
         Request { method, url, body: None, etag: None, about: about.clone(), kind, purpose }
             .query(&[("api-version", kind.api_version())])
     }
@@ -143,6 +145,15 @@ impl Api {
         let mut request = self.blank(Method::GET, &about, Kind::Group, Purpose::List);
         request.url.set_query(None);
         Ok(request.below(["subscriptions", subscription]).below(path.split('/')).query(query))
+    }
+
+    /// A read of a resource of a type that we do not manage.
+    pub(crate) fn outside(&self, id: &str, api_version: &str) -> Result<Request, Error> {
+        let segments: Vec<_> = id.split('/').skip(1).collect();
+        let group = ResourceId::parse(Kind::Group, &format!("/{}", segments[..segments.len().min(4)].join("/")))?;
+        let mut request = self.blank(Method::GET, &group, Kind::Group, Purpose::Resource);
+        request.url.set_query(None);
+        Ok(request.below(segments).query(&[("api-version", api_version)]))
     }
 
     /// The resource, or `None` if Azure says that it does not exist.
@@ -241,7 +252,7 @@ impl Api {
             let body = std::mem::take(&mut reply.body);
             let body = serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body));
             let answer = Answer { reply, body: body.unwrap_or_default() };
-            if answer.reply.status != 401 || renewals == RENEWALS {
+            if answer.reply.status != 401 || answer.refusal().has_code(WRONG_TOKEN) || renewals == RENEWALS {
                 return Ok(answer);
             }
             self.session.expire(&token);
@@ -251,7 +262,7 @@ impl Api {
 }
 
 impl Answer {
-    fn refusal(&self) -> Error {
+    pub(crate) fn refusal(&self) -> Error {
         Error::Refused { status: self.reply.status.as_u16(), fault: Fault::of(&self.body) }
     }
 

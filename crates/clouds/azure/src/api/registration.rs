@@ -13,8 +13,10 @@ pub(super) struct Registrations {
 }
 
 impl Registrations {
-    pub(super) fn new(settings: &Settings) -> Self {
-        Self { on_demand: settings.registers_on_demand, wanted: settings.register.clone(), done: Memo::default() }
+    pub(super) fn new(settings: &Settings) -> Result<Self, Error> {
+        let is_off = settings.text("resource_provider_registrations") == Some("none")
+            || settings.flag("skip_provider_registration", false)?;
+        Ok(Self { on_demand: !is_off, wanted: settings.list("resource_providers_to_register"), done: Memo::default() })
     }
 
     pub(super) fn would_cure(&self, error: &Error) -> bool {

@@ -211,3 +211,69 @@ impl Drop for Ticket {
         lock(&self.bucket.level).answered += 1;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ResourceId;
+
+    fn request(method: Method, kind: Kind, purpose: Purpose) -> Request {
+        let about = ResourceId::new(kind, "s", &["g", "n"]).unwrap();
+        Request { method, url: "https://arm.test/".parse().unwrap(), body: None, etag: None, about, kind, purpose }
+    }
+
+    /// Sends `count` requests at once to a server that has `left` tokens, and returns the seconds that they took.
+    async fn flood(
+        request: &Request,
+        count: u32,
+        [left, size, per_second]: [f64; 3],
+        header: Option<&'static str>,
+    ) -> f64 {
+        let (throttle, start) = (Arc::new(Throttle::new(Pace::REAL)), Instant::now());
+        let server = Arc::new(Mutex::new((left, start)));
+        let mut senders = tokio::task::JoinSet::new();
+        for number in 0..count {
+            let (throttle, server, request) = (throttle.clone(), server.clone(), request.clone());
+            senders.spawn(async move {
+                let ticket = throttle.admit(&request).await;
+                tokio::time::sleep(Duration::from_millis((number * 37 % 90).into())).await;
+                let left = {
+                    let (left, at) = &mut *lock(&server);
+                    *left = (*left + std::mem::replace(at, Instant::now()).elapsed().as_secs_f64() * per_second)
+                        .min(size)
+                        - 1.0;
+                    assert!(*left >= 0.0, "request {number} was throttled");
+                    left.floor()
+                };
+                tokio::time::sleep(Duration::from_millis((number * 53 % 90).into())).await;
+                let mut reply = Reply { status: reqwest::StatusCode::OK, headers: <_>::default(), body: Vec::new() };
+                reply.headers.extend(
+                    header.map(|name| {
+                        (reqwest::header::HeaderName::from_static(name), left.to_string().parse().unwrap())
+                    }),
+                );
+                ticket.observe(&reply);
+            });
+        }
+        senders.join_all().await;
+        start.elapsed().as_secs_f64()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_flood_is_never_refused_and_wastes_little_time() {
+        let read = request(Method::GET, Kind::Disk, Purpose::Resource);
+        let header = Some("x-ms-ratelimit-remaining-subscription-reads");
+        for (left, header) in [(250.0, header), (250.0, None), (15.0, header)] {
+            let seconds = flood(&read, 1000, [left, 250.0, 25.0], header).await;
+            assert!(seconds < (1000.0 - left) / 25.0 + 2.0, "{seconds} s from {left}");
+        }
+        assert!(flood(&read, 1000, [3750.0, 3750.0, 375.0], header).await < 2.0, "a larger budget is used");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_narrower_limits_hold_too() {
+        flood(&request(Method::GET, Kind::Vm, Purpose::Poll), 100, [45.0, 45.0, 0.25], None).await;
+        let writes = request(Method::PUT, Kind::Nic, Purpose::Resource);
+        assert!((300.0..310.0).contains(&flood(&writes, 1001, [200.0, 200.0, 10.0], None).await));
+    }
+}

@@ -96,7 +96,7 @@ impl Client {
         let (id, entry) = lock(&self.0.attempts.by_key).remove(&key)?;
         let evidence = entry.lock().await.evidence.clone()?;
         let left = match self.get(&id).await {
-            Ok(Some(found)) => evidence.proves(&found).then_some(found),
+            Ok(Some(found)) => evidence.fits(&found).then_some(found),
             _ => evidence.is_acknowledged().then(Object::default),
         }?;
         self.deliver(&key, &entry).await.ok();
@@ -193,7 +193,7 @@ impl Client {
                 outcome => return outcome,
             }
             let Some(found) = self.get(id).await? else { continue };
-            if !entry.lock().await.evidence.as_ref().is_some_and(|evidence| evidence.proves(&found)) {
+            if !entry.lock().await.evidence.as_ref().is_some_and(|evidence| evidence.fits(&found)) {
                 return Err(Error::Exists(id.to_string()));
             }
             self.acknowledge(id, entry, &found).await?;

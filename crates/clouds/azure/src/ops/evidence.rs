@@ -3,6 +3,8 @@
 //! Azure has no hidden field for a nonce. Once it has answered, the proof is the unique id that it gave. Until then, and
 //! for kinds that have none, the proof is that the name was free and that the resource holds what we sent.
 
+use std::collections::BTreeMap;
+
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -28,6 +30,8 @@ pub(super) struct Evidence {
     /// Sixteen salted bits of the secrets: enough to notice that they changed, and too few to reveal them.
     secrets: (Uuid, [u8; 2]),
     at: Timestamp,
+    /// Those that were sent, and once Azure has answered, those that it showed: a policy may add some.
+    tags: BTreeMap<String, String>,
     /// Set once Azure has answered. It is empty for a kind that has no unique id.
     unique_id: Option<String>,
 }
@@ -35,18 +39,34 @@ pub(super) struct Evidence {
 impl Evidence {
     pub(super) fn of(body: &Value) -> Self {
         let salt = Uuid::new_v4();
-        Self { sent: public(body), secrets: (salt, digest(salt, body)), at: Timestamp::now(), unique_id: None }
+        Self {
+            sent: public(body),
+            secrets: (salt, digest(salt, body)),
+            at: Timestamp::now(),
+            tags: body.pairs("/tags"),
+            unique_id: None,
+        }
     }
 
     pub(super) fn acknowledge(&mut self, answer: &Value) {
         self.unique_id = Some(unique_id(answer).to_owned());
+        if answer["tags"].is_object() {
+            self.tags = answer.pairs("/tags");
+        }
     }
 
     pub(super) fn is_acknowledged(&self) -> bool {
         self.unique_id.is_some()
     }
 
+    /// For a later run. Anything may have happened since, so without a unique id even a further tag is a doubt.
     pub(super) fn proves(&self, found: &Value) -> bool {
+        let has_unique_id = self.unique_id.as_ref().is_some_and(|id| !id.is_empty());
+        self.fits(found) && (has_unique_id || self.tags == found.pairs("/tags"))
+    }
+
+    /// For the run that has just seen the name free.
+    pub(super) fn fits(&self, found: &Value) -> bool {
         if let Some(id) = self.unique_id.as_deref().filter(|id| !id.is_empty()) {
             return id == unique_id(found);
         }
@@ -118,12 +138,12 @@ mod tests {
     #[test]
     fn before_an_answer_the_content_and_the_time_decide() {
         let evidence = Evidence::of(&vm("hunter2"));
-        assert!(evidence.proves(&made(evidence.at)));
-        assert!(!evidence.proves(&made(evidence.at + SignedDuration::from_hours(2))));
+        assert!(evidence.fits(&made(evidence.at)) && !evidence.proves(&made(evidence.at)));
+        assert!(!evidence.fits(&made(evidence.at + SignedDuration::from_hours(2))));
         for (pointer, other) in [("/tags", json!({})), ("/properties/osProfile/adminUsername", json!("them"))] {
             let mut found = made(evidence.at);
             found.set(pointer, other);
-            assert!(!evidence.proves(&found), "{pointer}");
+            assert!(!evidence.fits(&found), "{pointer}");
         }
     }
 

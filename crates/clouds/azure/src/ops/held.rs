@@ -69,10 +69,7 @@ impl Client {
 
     /// Sends a PUT, once nothing that it refers to is being changed by this process. `read` is what it replaces.
     pub(super) async fn put(&self, id: &ResourceId, mut body: Value, read: &Value) -> Result<(Request, Answer), Error> {
-        if id.kind() == Kind::Vm {
-            // Its extensions are shown inside it, but are resources of their own.
-            body.set("/resources", Value::Null);
-        }
+        drop_views(id.kind(), &mut body);
         let _steady = self.0.queues.share_referred(id, &body).await;
         let request = self.api().request(Method::PUT, id).body(Some(body)).unless_changed(read);
         let mut lag = self.api().lag();
@@ -141,5 +138,22 @@ impl Client {
         }
         self.settle(&id.to_string()).await;
         Ok(())
+    }
+}
+
+/// Takes out what Azure shows inside a resource but keeps elsewhere: a VM's extensions, and a subnet's users, which can
+/// outgrow the largest request that it accepts.
+fn drop_views(kind: Kind, body: &mut Value) {
+    match kind {
+        Kind::Vm => body.set("/resources", Value::Null),
+        Kind::Subnet => {
+            body.set("/properties/ipConfigurations", Value::Null);
+            body.set("/properties/privateEndpoints", Value::Null);
+        }
+        Kind::VirtualNetwork => {
+            let subnets = body.pointer_mut("/properties/subnets").and_then(Value::as_array_mut);
+            subnets.into_iter().flatten().for_each(|subnet| drop_views(Kind::Subnet, subnet));
+        }
+        _ => {}
     }
 }

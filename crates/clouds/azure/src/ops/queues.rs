@@ -1,6 +1,7 @@
 //! One change at a time for each resource, with the changes that wait merged into one write.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -43,27 +44,19 @@ impl Queues {
 
     /// Azure refuses a request that refers to a network resource in mid-change. Any number of them can go at once.
     pub(super) async fn share_referred(&self, id: &ResourceId, body: &Value) -> Vec<OwnedRwLockReadGuard<()>> {
-        let mut referred = Vec::new();
-        collect_ids(body, &mut referred);
-        referred.retain(|other| other.kind() > id.kind() && (Kind::Nic..Kind::Group).contains(&other.kind()));
-        referred.sort_by_cached_key(|other| (other.kind(), other.key()));
-        referred.dedup();
+        let mut referred = ResourceId::all_in(body);
+        referred.retain(|other| other.kind() > id.kind() && other.kind() >= Kind::Nic);
+        self.share(referred).await
+    }
+
+    async fn share(&self, mut roots: Vec<ResourceId>) -> Vec<OwnedRwLockReadGuard<()>> {
+        roots.sort_by_cached_key(|root| (root.kind(), root.key()));
+        roots.dedup();
         let mut guards = Vec::new();
-        for other in referred {
-            guards.push(self.of(&other).turn.clone().read_owned().await);
+        for root in roots {
+            guards.push(self.of(&root).turn.clone().read_owned().await);
         }
         guards
-    }
-}
-
-fn collect_ids(value: &Value, ids: &mut Vec<ResourceId>) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| collect_ids(item, ids)),
-        Value::Object(fields) => {
-            ids.extend(ResourceId::recognise(value.text("/id")).map(|id| id.root()));
-            fields.values().for_each(|field| collect_ids(field, ids));
-        }
-        _ => {}
     }
 }
 
@@ -81,6 +74,12 @@ impl Client {
     pub async fn lock(&self, id: &ResourceId) -> Held {
         let guard = self.0.queues.of(id).turn.clone().write_owned().await;
         Held { client: self.clone(), id: id.clone(), _guard: guard }
+    }
+
+    /// Keeps our changes away from these resources, for another program to make its own, until the result is dropped.
+    pub async fn lend(&self, ids: Vec<ResourceId>) -> impl Send + use<> {
+        self.0.has_written.store(true, Ordering::Relaxed);
+        self.0.queues.share(ids.iter().map(ResourceId::root).collect()).await
     }
 
     /// As [`Held::edit`], in one write with the other edits that wait for the same resource or parent. If Azure refuses
@@ -156,7 +155,14 @@ impl Client {
 }
 
 fn may_be_due_to_one(error: &Error) -> bool {
-    matches!(error, Error::Invalid { .. } | Error::Missing(_) | Error::Failed(_) | Error::Refused { status: ..500, .. })
+    matches!(
+        error,
+        Error::Invalid { .. }
+            | Error::Exists(_)
+            | Error::Missing(_)
+            | Error::Failed(_)
+            | Error::Refused { status: ..500, .. }
+    )
 }
 
 impl Change {

@@ -59,13 +59,28 @@ impl Client {
 
     /// The id of everything in a group, of whatever type.
     pub async fn contents(&self, group: &ResourceId) -> Result<Vec<String>, Error> {
-        let listed = self.api().pages(self.api().request(Method::GET, group).below(["resources"])).await?;
-        Ok(listed.iter().map(|resource| resource.text("/id").to_owned()).collect())
+        let listed = match self.api().pages(self.api().request(Method::GET, group).below(["resources"])).await {
+            Err(error) if error.is_absence() => Vec::new(),
+            listed => listed?,
+        };
+        let mut ids: Vec<_> = listed.iter().map(|resource| resource.text("/id").to_owned()).collect();
+        // The list lags behind deletions, so it is believed only from the first that proves to exist.
+        while let Some(id) = ids.last().and_then(|id| ResourceId::recognise(id))
+            && self.get(&id).await?.is_none()
+        {
+            ids.pop();
+        }
+        Ok(ids)
     }
 
     /// Something below a resource, such as a VM's `instanceView` or `vmSizes`.
     pub async fn view(&self, id: &ResourceId, name: &str) -> Result<Value, Error> {
         Ok(self.api().send(&self.api().request(Method::GET, id).below([name])).await?.body)
+    }
+
+    /// A resource of a type that we do not manage, such as a disk encryption set.
+    pub async fn outside(&self, id: &str, api_version: &str) -> Result<Value, Error> {
+        Ok(self.api().send(&self.api().outside(id, api_version)?).await?.body)
     }
 
     /// Any other read in the subscription, such as `providers/Microsoft.Compute/skus`, with all its pages.

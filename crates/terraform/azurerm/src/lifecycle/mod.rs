@@ -34,7 +34,7 @@ pub(crate) struct Context<'a> {
 }
 
 /// One step for one resource: its time limit, and the words for its errors.
-struct Task {
+pub(crate) struct Task {
     step: Step,
     type_name: &'static str,
     noun: &'static str,
@@ -42,7 +42,7 @@ struct Task {
 }
 
 impl Task {
-    fn new(step: Step, type_name: &'static str, noun: &'static str, minutes: u64, base: &dyn Base) -> Self {
+    pub(crate) fn new(step: Step, type_name: &'static str, noun: &'static str, minutes: u64, base: &dyn Base) -> Self {
         let default = Duration::from_mins(if step == Step::Read { READ_MINUTES } else { minutes });
         Self { step, type_name, noun, limit: base.timeout(step).unwrap_or(default) }
     }
@@ -56,7 +56,7 @@ impl Task {
         }
     }
 
-    async fn run<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Diagnostic> {
+    pub(crate) async fn run<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Diagnostic> {
         let late = || {
             let limit = jiff::SignedDuration::try_from(self.limit).unwrap_or_default();
             let verb = self.verb();
@@ -73,11 +73,12 @@ impl Task {
         if let Error::Exists(id) = error {
             // The protocol does not tell a provider the resource's address.
             let id = format!("{id:?}").replace("${", "$${").replace("%{", "%%{");
-            diagnostic.detail += &format!(
+            let advice = format!(
                 " Nothing shows that this configuration made it, so it was left alone. To manage it here, add this \
                  block with the resource's address:\n\n  import {{\n    to = {}.NAME\n    id = {id}\n  }}",
                 self.type_name
             );
+            diagnostic.detail += &advice;
         }
         diagnostic
     }

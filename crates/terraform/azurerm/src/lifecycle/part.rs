@@ -50,6 +50,11 @@ impl<P: Part> Inside<P> {
         Task::new(step, P::TYPE_NAME, P::NOUN, 30, model.base())
     }
 
+    /// A part may have the id of its owner, whose own create is in the journal too.
+    fn journal_name(id: &str) -> String {
+        format!("{id}#{}", P::TYPE_NAME)
+    }
+
     fn stored_id(model: &mut P) -> String {
         text(model.base().id()).to_owned()
     }
@@ -82,15 +87,18 @@ impl<P: Part> Resource for Inside<P> {
     async fn create(provider: &AzureRm, Create { mut planned, .. }: Create<P>) -> Result<P, Failed<P>> {
         let task = Self::task(Step::Create, &mut planned);
         let id = planned.new_id().map_err(|error| task.explain(&error))?;
+        let name = Self::journal_name(&id);
         let create = async {
             let (client, owner, part) = (provider.context().await?.client, P::owner(&id)?, planned.clone());
             let write = move |owner: &mut Value| part.write(owner);
-            let owner = client.create_part(&id, &owner, |owner| P::is_in(&id, owner), write).await?;
-            Self::written(planned.clone(), &id, &owner)
+            match client.create_part(&name, &owner, |owner| P::is_in(&id, owner), write).await {
+                Err(Error::Exists(_)) => Err(Error::Exists(id.clone())),
+                owner => Self::written(planned.clone(), &id, &*owner?),
+            }
         };
         match task.run(create).await {
             Ok(state) => Ok(state),
-            Err(diagnostic) => match remains(provider, &id).await.and_then(|it| Self::shown(planned, &id, &it)) {
+            Err(diagnostic) => match remains(provider, &name).await.and_then(|it| Self::shown(planned, &id, &it)) {
                 Some(state) => Err(Failed::with_state(state, tainted(diagnostic))),
                 None => Err(diagnostic.into()),
             },
@@ -101,7 +109,7 @@ impl<P: Part> Resource for Inside<P> {
         let (task, id) = (Self::task(Step::Read, &mut state), Self::stored_id(&mut state));
         let read = async {
             let (client, owner) = (provider.context().await?.client, P::owner(&id)?);
-            client.settle(&id).await;
+            client.settle(&Self::journal_name(&id)).await;
             let found = match client.read(&owner).await? {
                 // A list may lag, so it proves no absence.
                 Some(listed) if !P::is_in(&id, &listed) => client.get(&owner).await?,
@@ -131,7 +139,7 @@ impl<P: Part> Resource for Inside<P> {
                 Ok(())
             };
             match context.client.edit(&P::owner(&id)?, remove).await {
-                Ok(_) | Err(Error::Missing(_)) => context.client.settle(&id).await,
+                Ok(_) | Err(Error::Missing(_)) => context.client.settle(&Self::journal_name(&id)).await,
                 Err(error) => return Err(error),
             }
             state.clean_up(context).await

@@ -24,8 +24,10 @@ pub(crate) trait Managed: Block {
     fn names(&self) -> Vec<&Attr<String>>;
 
     /// Makes Azure's JSON say what this planned model does. `object` is empty for a create, and otherwise a fresh read.
-    /// It may run again on its own result.
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error>;
+    /// It may run again on its own result. A type with its own `create` and `update` needs none.
+    fn write(&self, _prior: Option<&Self>, _object: &mut Value) -> Result<(), Error> {
+        unreachable!("{} has no way to write", Self::TYPE_NAME)
+    }
 
     /// Takes every attribute but `id` from Azure's JSON. `self` is the plan or the state, and empty for an import.
     fn show(&mut self, id: &ResourceId, object: &Value);
@@ -38,6 +40,11 @@ pub(crate) trait Managed: Block {
         _object: &Value,
     ) -> impl Future<Output = Result<(), Error>> + Send {
         async { Ok(()) }
+    }
+
+    /// Hears that a refresh found the resource of this state gone.
+    fn vanished(&self, _context: Context<'_>) -> impl Future<Output = ()> + Send {
+        async {}
     }
 
     fn validate(&self, _diagnostics: &mut Diagnostics) {}
@@ -135,7 +142,10 @@ impl<M: Managed> Resource for Whole<M> {
         let read = async {
             let (context, id) = (provider.context().await?, id_in(M::KIND, state.base().id())?);
             context.client.settle(&id.to_string()).await;
-            let Some(object) = context.client.read(&id).await? else { return Ok(None) };
+            let Some(object) = context.client.read(&id).await? else {
+                state.vanished(context).await;
+                return Ok(None);
+            };
             Self::shown(state, context, &id, &object).await.map(Some)
         };
         Ok(task.run(read).await?)
