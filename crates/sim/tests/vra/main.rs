@@ -4,6 +4,7 @@
 mod common;
 mod conformance;
 mod lab;
+mod odd_values;
 mod server;
 mod v7;
 mod v8;
