@@ -10,7 +10,6 @@
 mod api;
 mod changes;
 mod client;
-#[cfg(feature = "wip")]
 pub mod compute;
 mod error;
 mod fields;

@@ -2,7 +2,6 @@
 
 mod client_config;
 mod common;
-#[cfg(feature = "wip")]
 mod compute;
 mod features;
 mod lifecycle;

@@ -135,7 +135,6 @@ impl Provider for AzureRm {
             .data_source::<Found<resource_group::GroupLookup>>()
             .data_source::<ClientConfig>();
         network::register(registry);
-        #[cfg(feature = "wip")]
         crate::compute::register(registry);
     }
 

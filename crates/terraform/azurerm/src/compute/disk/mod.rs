@@ -1,0 +1,100 @@
+//! `azurerm_managed_disk`.
+
+mod lookup;
+mod mapping;
+mod schema;
+
+use serde_json::Value;
+use vmuster_azure::compute::{Disk, DiskChange, parse};
+use vmuster_azure::{Error, Fields, Kind, Object, ResourceId};
+use vmuster_plugin::{Attr, Create, Diagnostics, Update, replacing_changes};
+
+pub(super) use self::lookup::FoundDisk;
+pub(super) use self::schema::ManagedDisk;
+use super::rules::Breaches;
+use crate::common::Base;
+use crate::lifecycle::{Context, Managed, explain};
+
+impl Managed for ManagedDisk {
+    const TYPE_NAME: &'static str = "azurerm_managed_disk";
+    const KIND: Kind = Kind::Disk;
+    const IMPORT_ID: &'static str =
+        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/disks/NAME";
+    const VERSION: i64 = 1;
+
+    fn base(&mut self) -> &mut dyn Base {
+        &mut self.placed.tracked
+    }
+
+    fn names(&self) -> Vec<&Attr<String>> {
+        vec![&self.placed.resource_group_name, &self.name]
+    }
+
+    fn show(&mut self, id: &ResourceId, object: &Value) {
+        self.placed.show(id, object);
+        self.name = id.name().into();
+        if let Ok(disk) = parse(object) {
+            self.take(disk);
+        }
+    }
+
+    fn complete(&mut self, _: Context<'_>, _: &ResourceId, object: &Value) -> impl Future<Output = Result<(), Error>> {
+        std::future::ready(parse::<Disk>(object).map(drop))
+    }
+
+    fn plan(&mut self, prior: Option<&Self>, config: &Self, diagnostics: &mut Diagnostics) {
+        let Some(prior) = prior else {
+            let rules = |disk: &Self, rules: &mut Breaches| {
+                disk.source_rules(rules);
+                disk.type_rules(&Self::default(), rules);
+            };
+            return Breaches::report(rules, [config, self], None, diagnostics);
+        };
+        if !replacing_changes(prior, config, self).is_empty() {
+            return;
+        }
+        Breaches::report(|disk, rules| disk.type_rules(prior, rules), [config, config], None, diagnostics);
+        let sets = [&prior.disk_encryption_set_id, &self.disk_encryption_set_id];
+        diagnostics.extend(Breaches::of_disk_change("", [&prior.disk_size_gb, &self.disk_size_gb], sets));
+        self.forget_performance(prior, config);
+    }
+
+    /// Version 0 kept the id as Azure spelled it.
+    fn upgrade(version: i64, mut state: Value) -> Result<Value, Diagnostics> {
+        if version == 0 {
+            let id = ResourceId::parse(Kind::Disk, state.text("/id"));
+            state.set("/id", id.map_err(|error| explain("Cannot upgrade the state", &error))?.to_string());
+        }
+        Ok(state)
+    }
+
+    async fn create(context: Context<'_>, id: &ResourceId, change: &Create<Self>) -> Result<Object, Error> {
+        context.client.create_disk(id, change.planned.describe()).await
+    }
+
+    async fn update(context: Context<'_>, id: &ResourceId, change: &Update<Self>) -> Result<Object, Error> {
+        let change = DiskChange::between(&change.prior.describe(), &change.planned.describe());
+        context.client.update_disk(id, &change, context.features.expand_without_downtime).await
+    }
+}
+
+impl ManagedDisk {
+    /// Azure derives these from the type, the size and the tier, unless they are set.
+    fn forget_performance(&mut self, prior: &Self, config: &Self) {
+        let basis = |disk: &Self| (disk.storage_account_type.clone(), disk.disk_size_gb, disk.tier.clone());
+        if basis(self) == basis(prior) {
+            return;
+        }
+        if config.tier.non_empty().is_none() {
+            self.tier = Attr::Unknown;
+        }
+        for (planned, configured) in [
+            (&mut self.disk_iops_read_write, config.disk_iops_read_write),
+            (&mut self.disk_mbps_read_write, config.disk_mbps_read_write),
+        ] {
+            if configured.is_null() {
+                *planned = Attr::Unknown;
+            }
+        }
+    }
+}
