@@ -22,7 +22,10 @@ use crate::{guest, setup};
 const GUESTS: usize = 3;
 const ALLOWED_SECONDS: f64 = 2.0;
 
-const QEMU: &str = "-accel tcg -cpu Nehalem -M q35 -m 192 -nodefaults -no-user-config -display none -no-reboot
+/// The processor, memory and kernel arguments are those that vmuster gives this guest.
+const KERNEL_ARGUMENTS: &str = "console=ttyS0 quiet panic=-1 no_timer_check mitigations=off";
+const QEMU: &str = "-accel tcg -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt -M q35 -m 192
+    -nodefaults -no-user-config -display none -no-reboot
     -serial file:console -serial file:ready -device virtio-rng-pci
     -drive if=none,id=seed,format=raw,readonly=on,file=fat:floppy:../seed -device virtio-blk-pci,drive=seed,serial=seed
     -drive if=none,id=data,format=raw,file=data -device virtio-blk-pci,drive=data
@@ -127,7 +130,7 @@ impl Bench<'_> {
         fs::File::create(folder.join("data"))?.set_len(10_000 << 20)?;
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
         let mut qemu = self.command("qemu-system-x86_64", folder);
-        qemu.args(QEMU.split_whitespace()).args(["-append", "console=ttyS0 quiet panic=-1 no_timer_check"]);
+        qemu.args(QEMU.split_whitespace()).args(["-append", KERNEL_ARGUMENTS]);
         qemu.arg("-kernel").arg(self.guest.join("vmlinuz")).arg("-initrd").arg(self.guest.join("initrd"));
         qemu.args(["-netdev", &format!("user,id=user,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:{port}-:22")]);
         let mut guest = Guest(qemu.spawn()?);

@@ -34,8 +34,18 @@ impl Accelerator {
     pub(crate) fn arguments(self) -> [&'static str; 4] {
         match self {
             Self::Kvm => ["-accel", "kvm", "-cpu", "host"],
-            // The oldest model with the instructions that today's distributions assume (x86-64-v2).
-            Self::Tcg => ["-accel", "tcg", "-cpu", "Nehalem"],
+            // The instructions that today's distributions assume (x86-64-v2). On an Intel model, Linux would switch
+            // page tables at each system call, against Meltdown, and that is slow to emulate.
+            Self::Tcg => ["-accel", "tcg", "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"],
+        }
+    }
+
+    /// For a kernel that QEMU boots directly.
+    pub(crate) fn kernel_arguments(self) -> &'static str {
+        match self {
+            Self::Kvm => "",
+            // They guard a real processor's speculation, and under emulation only slow each process's start.
+            Self::Tcg => "mitigations=off",
         }
     }
 

@@ -26,7 +26,7 @@ pub(crate) fn arguments(id: &str, vm: &Vm, accelerator: Accelerator) -> Vec<Stri
         line.option("-serial", &format!("file:{log}"));
     }
     line.option("-device", &"virtio-rng-pci");
-    line.boot(vm);
+    line.boot(vm, accelerator);
     line.cards(vm);
     line.persistent_disks(vm);
     line.0
@@ -48,11 +48,12 @@ impl CommandLine {
         self.option("-device", &format!("virtio-blk-pci,drive={name},serial={name}{device}"));
     }
 
-    fn boot(&mut self, vm: &Vm) {
+    fn boot(&mut self, vm: &Vm, accelerator: Accelerator) {
         match vm.image {
             ImageKind::Kernel => {
                 // A guest that cannot start then ends QEMU, instead of trying for ever.
-                self.flags(&["-no-reboot", "-kernel", KERNEL, "-initrd", INITRD, "-append", KERNEL_ARGUMENTS]);
+                self.flags(&["-no-reboot", "-kernel", KERNEL, "-initrd", INITRD]);
+                self.option("-append", &format!("{KERNEL_ARGUMENTS} {}", accelerator.kernel_arguments()));
                 if vm.hardware.scratch_mib > 0 {
                     self.drive("scratch", &format!("format=raw,file={SCRATCH_DISK}"), "");
                 }
