@@ -196,13 +196,18 @@ impl Ticket {
         };
         let mut level = lock(&self.bucket.level);
         let uncounted = f64::from(level.sent - self.answered - 1);
-        let usable = |left: f64| left - uncounted - RESERVE;
+        let before = level.tokens;
         if let Some(left) = left("") {
-            (level.tokens, level.at, level.is_blind) = (usable(left), Instant::now(), false);
+            // Azure has counted anything from none to all of the requests that overlapped this one.
+            level.tokens = before.clamp(left - RESERVE - uncounted, left - RESERVE);
+            level.is_blind = false;
         } else if reply.status.is_success() && std::mem::take(&mut level.is_blind) {
             level.tokens = Bucket::capacity(self.bucket.limit) - f64::from(level.sent);
         }
-        level.tokens = left("global-").map_or(level.tokens, |left| usable(left).min(level.tokens));
+        level.tokens = left("global-").map_or(level.tokens, |left| level.tokens.min(left - RESERVE));
+        if level.tokens.total_cmp(&before).is_ne() {
+            level.at = Instant::now();
+        }
     }
 }
 

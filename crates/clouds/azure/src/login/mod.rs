@@ -223,7 +223,7 @@ impl Session {
     /// Signs in to, and then uses, a test's own server, whose clock runs fast.
     pub(crate) fn scripted(server: &Url) -> Self {
         Self {
-            http: Arc::new(http::Client::plain().unwrap()),
+            http: Arc::new(http::Client::new(&Trust::Local("/dev/null".into())).unwrap()),
             subscription: "s".into(),
             pace: Pace::accelerated(200.0),
             cloud: Cloud { manager: server.clone(), authority: server.clone() },

@@ -9,6 +9,7 @@ use tokio::sync::OwnedRwLockWriteGuard;
 
 use super::Edit;
 use crate::api::{Answer, Request, Sequel};
+use crate::compute::patch_of_data_disks;
 use crate::{Client, Error, Fields, Kind, Object, Progress, ResourceId};
 
 /// A resource is refused deletion with these for a moment after its last user has gone.
@@ -68,10 +69,13 @@ impl Client {
     }
 
     /// Sends a PUT, once nothing that it refers to is being changed by this process. `read` is what it replaces.
+    /// A change to no more than the data disks of a VM goes as a PATCH.
     pub(super) async fn put(&self, id: &ResourceId, mut body: Value, read: &Value) -> Result<(Request, Answer), Error> {
+        let patch = patch_of_data_disks(read, &body);
         drop_views(id.kind(), &mut body);
+        let (method, body) = patch.map_or((Method::PUT, body), |patch| (Method::PATCH, patch));
         let _steady = self.0.queues.share_referred(id, &body).await;
-        let request = self.api().request(Method::PUT, id).body(Some(body)).unless_changed(read);
+        let request = self.api().request(method, id).body(Some(body)).unless_changed(read);
         let mut lag = self.api().lag();
         loop {
             match self.start(&request).await {
