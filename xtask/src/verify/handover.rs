@@ -18,7 +18,8 @@ pub(super) struct Handover<'a> {
     pub(super) official: &'a Provider,
     /// Some arguments are ids, which differ from one simulator to the next.
     pub(super) config: &'a dyn Fn(&Simulator) -> Result<Config>,
-    /// The attributes and properties that only one of the two has, by the ends of their paths.
+    /// The attributes and properties that only one of the two has, by the ends of their paths. One that ends
+    /// in a dot stands for all below it.
     pub(super) own: &'a [&'a str],
 }
 
@@ -67,7 +68,8 @@ impl Handover<'_> {
             let (path, change) = line.split_once(": ").unwrap_or_default();
             let is_one_sided = change.starts_with("null -> ") || change.ends_with(" -> null");
             let is_unset = change.replace(GO_ZERO_DATE, "") == r#""" -> """#;
-            !(is_unset || is_one_sided && self.own.iter().any(|own| path.ends_with(own)))
+            let is_own = self.own.iter().any(|own| path.ends_with(own) || own.ends_with('.') && path.contains(own));
+            !(is_unset || is_one_sided && is_own)
         });
         differences
     }

@@ -39,6 +39,23 @@ impl Form {
         if self == Self::Eight { Version::Eight } else { Version::Seven }
     }
 
+    /// What vmuster has beyond the official provider: attributes, values that that one leaves empty, and a nonce.
+    pub(super) fn additions(self) -> Vec<&'static str> {
+        let all = [".it.ip_address", ".it.ip_addresses", ".it.machines", ".it.address_timeout", ".it.power_state"];
+        let own: &[&str] = match self {
+            Self::Blocks => &[".it.owner", ".__vmuster_request", ".NETWORK_LIST.", ".DISK_VOLUMES."],
+            Self::Map => &[
+                ".it.owner",
+                ".__vmuster_request",
+                ".it.deployment_id",
+                ".it.businessgroup_id",
+                ".it.businessgroup_name",
+            ],
+            Self::Eight => &[],
+        };
+        [&all, own].concat()
+    }
+
     /// `Three-tier`, with so many web servers of so many CPUs.
     pub(super) fn three_tier(self, servers: u32, cpus: u32) -> Config {
         let arguments = match self {
@@ -59,7 +76,10 @@ impl Form {
     /// What the two providers hand to each other.
     pub(super) fn configs(self) -> Vec<(&'static str, Config)> {
         let version = self.version();
-        let three_tier = |arguments: Value| ("three tiers", self.three_tier(2, 2).with(version.address(), arguments));
+        // The order of a cluster's `instances` has a check of its own.
+        let servers = if self == Self::Blocks { 1 } else { 2 };
+        let three_tier =
+            |arguments: Value| ("three tiers", self.three_tier(servers, 2).with(version.address(), arguments));
         let one = |arguments| version.config("CentOS-static", arguments);
         let described = json!({
             "description": "A shop", "reasons": "To sell", "businessgroup_name": "lab", "wait_timeout": 20,

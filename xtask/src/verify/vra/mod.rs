@@ -1,5 +1,6 @@
 //! The vRealize Automation simulator and providers, against the official providers.
 
+mod cluster;
 mod configs;
 mod late_address;
 mod life_cycle;
@@ -14,10 +15,6 @@ use super::checks::Checks;
 use super::handover::Handover;
 use crate::project::Project;
 use crate::rig::Rig;
-
-/// What only vmuster puts in the state, and the nonce that it gives a request.
-const OWN: &[&str] =
-    &[".it.ip_address", ".it.ip_addresses", ".it.machines", ".it.address_timeout", ".properties.__vmuster_request"];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -50,10 +47,13 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
                 late_address::check(rig, form, item, [official, ours], subject)
             });
         }
+        if form == Form::Blocks {
+            checks.run(format!("{name}: a cluster"), |subject| cluster::check(rig, official, ours, subject));
+        }
         for (what, config) in form.configs() {
             let (cloud, config) =
                 (Options::new(form.version().cloud()).world(configs::SETTLED), &|_: &_| Ok(config.clone()));
-            let handover = Handover { rig, cloud, ours, official, config, own: OWN };
+            let handover = Handover { rig, cloud, ours, official, config, own: &form.additions() };
             checks.run(format!("{name}: {what}"), |subject| handover.check(subject));
         }
     }
