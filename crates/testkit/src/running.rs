@@ -96,7 +96,7 @@ impl Running {
             Ok(self.child.try_wait()?)
         });
         let elapsed = self.started.elapsed();
-        let (stdout, stderr) = (self.stdout()?, fs::read_to_string(self.stderr.path())?);
+        let (stdout, stderr) = (self.stdout()?, self.stderr()?);
         Ok(Outcome {
             status: status.with_context(|| format!("its output so far:\n{stdout}{stderr}"))?,
             description: self.description.clone(),
@@ -114,6 +114,11 @@ impl Running {
 
     pub fn has_ended(&mut self) -> Result<bool> {
         Ok(self.child.try_wait()?.is_some())
+    }
+
+    /// What it has written there so far.
+    pub fn stderr(&self) -> Result<String> {
+        Ok(fs::read_to_string(self.stderr.path())?)
     }
 
     pub(crate) fn pid(&self) -> Pid {
