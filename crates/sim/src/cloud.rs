@@ -86,6 +86,8 @@ pub(crate) struct Counters {
     pub logins: u64,
     pub connections: u64,
     pub refused_busy: u64,
+    /// Answers with the status 429.
+    pub throttled: u64,
 }
 
 /// Tells apart things of one name.

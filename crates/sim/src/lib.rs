@@ -5,6 +5,7 @@
 //! with the time.
 
 mod addresses;
+mod azure;
 mod clock;
 mod cloud;
 mod command;

@@ -37,4 +37,6 @@ pub(crate) enum CloudName {
     Vra7,
     /// vRealize Automation 8, Aria Automation and VCF Automation
     Vra8,
+    /// Azure
+    Azure,
 }

@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use crate::azure::Azure;
 use crate::clock::Clock;
 use crate::cloud::Cloud;
 use crate::environment::Environment;
@@ -39,6 +40,7 @@ impl Simulation {
             CloudName::Vcd => Box::new(vcd::Vcd::new(options, api_url, seed, clock.clone())?),
             CloudName::Vra7 => Box::new(Vra::new(Generation::Seven, options, api_url, seed, clock.clone())?),
             CloudName::Vra8 => Box::new(Vra::new(Generation::Eight, options, api_url, seed, clock.clone())?),
+            CloudName::Azure => Box::new(Azure::new(options, &api_url, seed, &clock)?),
         };
 
         let (acceptor, authority_pem) = https::identity().context("cannot make a certificate")?;

@@ -28,6 +28,9 @@ pub(crate) fn summary(report: &Report) -> String {
         counted(counters.logins, "login"),
         counters.refused_busy,
     ));
+    if counters.throttled > 0 {
+        lines.push(format!("  {} answered 429", counted(counters.throttled, "request")));
+    }
     if report.faults > 0 {
         lines.push(format!("  {} injected (--seed {})", counted(report.faults, "fault"), report.seed));
     }
