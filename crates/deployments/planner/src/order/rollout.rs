@@ -29,8 +29,8 @@ impl Due<'_> {
     fn wave(&self) -> Wave {
         let Placed { record, awaits, .. } = self.placed;
         match () {
-            () if self.is_down => Wave::AlreadyDown,
             () if record.state != State::Started => Wave::Stopping,
+            () if self.is_down => Wave::AlreadyDown,
             () if awaits.is_empty() => Wave::Ordinary,
             () if record.vm.is_none() => Wave::Replacing,
             () => Wave::Readdressed,
