@@ -50,7 +50,7 @@ fn cloud_foundry_deploys_with_three_cloud_configs() -> Result<()> {
     Ok(())
 }
 
-/// Zookeeper has one errand, and MySQL four.
+/// The first has one errand, and the second four.
 #[test]
 #[ignore = "needs VMUSTER_CONFORMANCE_DIR"]
 fn zookeeper_mysql_and_concourse_deploy() -> Result<()> {

@@ -1,7 +1,7 @@
 //! The guests in memory. They panic at what would lose data.
 
 use async_trait::async_trait;
-use vmuster_drivers::{DriverError, GuestDevice};
+use vmuster_drivers::GuestDevice;
 use vmuster_jobs::Files;
 
 use super::world::{State, World};
@@ -16,7 +16,7 @@ impl Shell for World {
             return Err(Error::Script { reason: "pre-start exited with 1".into(), output: output.into() });
         }
         let cid = &login.endpoint.host;
-        let done = self.call(kind(work), cid, |state| perform(state, cid, work)).await;
+        let done = self.call(kind(work), cid, |state| Ok(perform(state, cid, work))).await;
         done.map_err(|cause| Error::Unreachable(cause.to_string()))
     }
 
@@ -38,7 +38,7 @@ fn kind(work: &Work) -> &'static str {
     }
 }
 
-fn perform(state: &mut State, cid: &str, work: &Work) -> Result<String, DriverError> {
+fn perform(state: &mut State, cid: &str, work: &Work) -> String {
     let State { vms, disks, wrote, stops, processes, .. } = state;
     let vm = vms.get_mut(cid).expect("it was reached");
     let attached = |device: &GuestDevice| match device {
@@ -63,7 +63,7 @@ fn perform(state: &mut State, cid: &str, work: &Work) -> Result<String, DriverEr
             vm.mounts.insert(cid, folder.clone());
         }
         Work::Unmount(device) => {
-            assert!(vm.mounts.remove(&attached(device)).is_none() || !vm.running, "jobs still run")
+            assert!(vm.mounts.remove(&attached(device)).is_none() || !vm.running, "jobs still run");
         }
         Work::Copy { from, to } => {
             assert!(!vm.running && disks[&attached(from)].filesystem.is_some());
@@ -84,7 +84,7 @@ fn perform(state: &mut State, cid: &str, work: &Work) -> Result<String, DriverEr
                 data.get_or_insert(id.clone());
             }
             vm.running = true;
-            return Ok((*processes).into());
+            return (*processes).into();
         }
         Work::Stop(stop) => {
             stops.push(*stop);
@@ -92,8 +92,8 @@ fn perform(state: &mut State, cid: &str, work: &Work) -> Result<String, DriverEr
         }
         Work::PostDeploy => assert!(vm.running),
         Work::Inspect => {
-            return Ok(vm.mounts.values().flat_map(|at| ["mounted ", at, "\n"]).chain([*processes]).collect());
+            return vm.mounts.values().flat_map(|at| ["mounted ", at, "\n"]).chain([*processes]).collect();
         }
     }
-    Ok(String::new())
+    String::new()
 }

@@ -22,7 +22,7 @@ async fn states(rig: &Rig) -> Vec<String> {
 async fn cloud_check(rig: &Rig, manifest: &Manifest, choose: impl Fn(&Finding) -> Resolution) -> Vec<&'static str> {
     let (deployment, snapshot) = (rig.load(manifest), rig.snapshot().await);
     let findings = rig.executor.scan(&snapshot).await.unwrap();
-    let choices = Vec::from_iter(findings.iter().map(|finding| (finding.clone(), choose(finding))));
+    let choices = findings.iter().map(|finding| (finding.clone(), choose(finding))).collect::<Vec<_>>();
     rig.command(async |control| rig.executor.resolve(&deployment, &snapshot, &choices, control).await).await.unwrap();
     findings.iter().map(|finding| finding.fault.name()).collect()
 }

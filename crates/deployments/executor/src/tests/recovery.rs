@@ -110,7 +110,7 @@ async fn a_cloud_that_cannot_be_searched_has_exactly_what_was_in_flight_named() 
     rig.deploy(&manifest).await.unwrap_err();
     let instances = rig.instances().await;
     let unanswered = instances.iter().filter_map(|instance| instance.vm.as_ref().filter(|vm| vm.cid.is_none()));
-    let [lost] = Vec::from_iter(unanswered)[..] else { panic!("{instances:?}") };
+    let [lost] = unanswered.collect::<Vec<_>>()[..] else { panic!("{instances:?}") };
 
     rig.world.state().once("create_disk", Mishap::AnswerLost);
     rig.deploy(&manifest).await.unwrap_err();
@@ -143,7 +143,7 @@ async fn force_passes_over_a_failure_and_names_what_is_left() {
     let rig = Rig::deployed(&Manifest::default()).await;
     rig.world.state().once("delete_vm", Mishap::Refused);
     rig.delete(true).await.unwrap();
-    let left = Vec::from_iter(rig.world.state().vms.keys().cloned());
+    let left = rig.world.state().vms.keys().cloned().collect::<Vec<_>>();
     let ([left], [warning]) = (&left[..], &rig.take_warnings()[..]) else { panic!("{left:?}") };
     assert!(warning.ends_with(&format!("the VM {left} may be left in the cloud")), "{warning}");
     assert_eq!((rig.snapshot().await.deployment, rig.orphans().await.len()), (None, 3));

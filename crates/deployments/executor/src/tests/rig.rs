@@ -244,7 +244,7 @@ impl Rig {
         let disks = instances.iter().flat_map(|instance| &instance.disks).map(|disk| disk.cid.as_ref().unwrap());
         let mut disks: Vec<_> = disks.chain(&orphans).collect();
         disks.sort();
-        assert_eq!(disks, Vec::from_iter(state.disks.keys()));
+        assert_eq!(disks, state.disks.keys().collect::<Vec<_>>());
         assert!(state.vms.values().flat_map(|vm| &vm.disks).all(|disk| !orphans.contains(disk)));
     }
 
@@ -262,7 +262,7 @@ impl Rig {
             assert!(vm.whole && vm.running);
             assert_eq!(vm.request.keys.as_ref().map(|keys| &keys.host_public), record.host_public_key.as_ref());
             assert_eq!(vm.files.as_ref().map(vmuster_jobs::Files::digest), record.jobs.digest);
-            let [disk] = Vec::from_iter(vm.mounts.keys())[..] else { panic!("{:?} are mounted", vm.mounts) };
+            let [disk] = vm.mounts.keys().collect::<Vec<_>>()[..] else { panic!("{:?} are mounted", vm.mounts) };
             assert!(state.disks[disk].data.is_some() && state.disks[disk].filesystem >= Some(manifest.disk_mib));
         }
     }

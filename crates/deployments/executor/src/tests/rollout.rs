@@ -10,7 +10,7 @@ use crate::Error;
 
 fn kinds_of_calls(rig: &Rig) -> String {
     let calls = std::mem::take(&mut rig.world.state().calls);
-    Vec::from_iter(calls.into_iter().map(|(kind, _)| kind)).join(" ")
+    calls.into_iter().map(|(kind, _)| kind).collect::<Vec<_>>().join(" ")
 }
 
 #[tokio::test]
@@ -31,7 +31,7 @@ async fn one_instance_goes_through_its_life_in_order() {
     assert_eq!(kinds_of_calls(&rig), "reach stop start post_deploy reach stop reach start post_deploy");
     rig.delete(false).await.unwrap();
     assert_eq!(kinds_of_calls(&rig), down);
-    let fates = Vec::from_iter(rig.world.state().stops.iter().map(|stop| stop.fate));
+    let fates = rig.world.state().stops.iter().map(|stop| stop.fate).collect::<Vec<_>>();
     assert_eq!(fates, [Fate::VmDeleted, Fate::Restarted, Fate::Stopped, Fate::DeploymentDeleted]);
 }
 
@@ -148,7 +148,7 @@ async fn links_end_up_with_the_addresses_that_the_cloud_picked() {
     for verb in [Verb::default(), Verb::Recreate] {
         rig.verb(&manifest, verb).await.unwrap();
         let state = rig.world.state();
-        let mut addresses = Vec::from_iter(state.vms.values().map(|vm| vm.addresses["leased"].to_string()));
+        let mut addresses = state.vms.values().map(|vm| vm.addresses["leased"].to_string()).collect::<Vec<_>>();
         addresses.sort();
         for vm in state.vms.values() {
             assert_eq!(vm.files.as_ref().unwrap().get("web/config/conf"), Some(addresses.join(" ").as_bytes()));

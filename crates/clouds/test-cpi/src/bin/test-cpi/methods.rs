@@ -53,7 +53,7 @@ impl Cloud<'_> {
             ("reboot_vm", [Text(vm)]) => drop(self.vm(vm)?),
             ("delete_vm", [Text(vm)]) => self.vm(vm).map(|_| folder.remove_vm(vm))?,
             ("set_vm_metadata", [Text(vm), metadata @ Object(_)]) => {
-                self.vm(vm).and_then(|_| self.label("vms", vm, metadata))?
+                self.vm(vm).and_then(|_| self.label("vms", vm, metadata))?;
             }
             ("set_disk_metadata", [Text(disk), metadata @ Object(_)]) => {
                 self.disk(disk).and_then(|_| self.label("disks", disk, metadata))?;
