@@ -98,3 +98,20 @@ impl ManagedDisk {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn version_0_gets_the_id_in_its_usual_spelling() {
+        let old =
+            json!({"id": "/Subscriptions/s/resourcegroups/LAB/providers/microsoft.compute/Disks/Data", "zone": "1"});
+        let new =
+            json!({"id": "/subscriptions/s/resourceGroups/LAB/providers/Microsoft.Compute/disks/Data", "zone": "1"});
+        assert_eq!(ManagedDisk::upgrade(0, old), Ok(new));
+        assert!(ManagedDisk::upgrade(0, json!({"id": "Data"})).is_err());
+    }
+}

@@ -93,6 +93,7 @@ impl Machine {
             let sets = [&before.disk_encryption_set_id, &after.disk_encryption_set_id];
             diagnostics.extend(Breaches::of_disk_change("os_disk.", [&before.disk_size_gb, &after.disk_size_gb], sets));
         }
+        self.vm_agent_platform_updates_enabled = prior.vm_agent_platform_updates_enabled;
         if self.network_interface_ids != prior.network_interface_ids {
             (self.private_ip_address, self.private_ip_addresses) = (Attr::Unknown, Attr::Unknown);
             (self.public_ip_address, self.public_ip_addresses) = (Attr::Unknown, Attr::Unknown);
