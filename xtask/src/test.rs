@@ -72,6 +72,7 @@ fn lint(project: &Project) -> Result<()> {
 
 fn test(project: &Project, filter: Option<&str>) -> Result<()> {
     let [tofu, terraform, xmllint, sshd] = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM, XMLLINT, SSHD])?;
+    let [azurerm] = setup::tools(project, [Tool::OFFICIAL_AZURERM])?;
     let path = setup::deploy_path(project, &[xmllint, sshd])?;
     let guest = guest::ensure(project)?;
 
@@ -86,6 +87,7 @@ fn test(project: &Project, filter: Option<&str>) -> Result<()> {
             .env(guest::VARIABLE, &guest)
             .env(Tool::OPENTOFU.variable(), &tofu)
             .env(Tool::TERRAFORM.variable(), &terraform)
+            .env(Tool::OFFICIAL_AZURERM.variable(), &azurerm)
             .args(filter);
         command
     };

@@ -4,6 +4,7 @@
 //! cloud, and a [`Workspace`] is a directory in which an [`Engine`] applies a [`Config`] through a
 //! [`Provider`]. Each ends its processes and removes its files when dropped.
 
+pub mod azure;
 mod config;
 pub mod deployments;
 mod outcome;

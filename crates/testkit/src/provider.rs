@@ -51,14 +51,19 @@ impl Provider {
     ///
     /// Its address and version are our own labels, so no engine ever looks for it in a registry.
     pub fn official_counterpart(&self, executable: &Path) -> Result<Self> {
+        self.peer(&self.name, executable)
+    }
+
+    /// Likewise for an official provider of any name.
+    pub fn peer(&self, name: &str, executable: &Path) -> Result<Self> {
         let package = self.executable.parent().and_then(Path::file_name);
         let platform = package.context("a provider lies in its platform's directory")?;
-        let source = format!("localhost/official/{}", self.name);
+        let source = format!("localhost/official/{name}");
         let package = self.mirror.join(&source).join("1.0.0").join(platform);
-        let link = package.join(format!("terraform-provider-{}", self.name));
+        let link = package.join(format!("terraform-provider-{name}"));
         fs::create_dir_all(package)?;
         fs::os::unix::fs::symlink(fs::canonicalize(executable)?, &link)?;
-        Ok(Self { source, executable: link, ..self.clone() })
+        Ok(Self { name: name.to_owned(), source, executable: link, mirror: self.mirror.clone() })
     }
 
     /// The same provider under another local name.

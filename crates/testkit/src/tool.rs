@@ -16,24 +16,28 @@ pub struct Tool {
 impl Tool {
     pub const OPENTOFU: Self = Self::new("tofu", "opentofu");
     pub const TERRAFORM: Self = Self::new("terraform", "terraform");
+    pub const SSHD: Self = Self::new("sshd", "openssh");
+    pub const NSS_WRAPPER: Self = Self::new("nss_wrapper.pl", "nss_wrapper");
+    pub const OFFICIAL_AZURERM: Self = Self::new("terraform-provider-azurerm", "terraform-provider-azurerm=4.74.0");
 
     pub const fn new(program: &'static str, package: &'static str) -> Self {
         Self { program, package }
     }
 
-    /// The variable that names the executable to use, such as `VMUSTER_TOFU`.
+    /// The variable that names the executable to use, such as `VMUSTER_TOFU` or `VMUSTER_OFFICIAL_AZURERM`.
     pub fn variable(self) -> String {
-        format!("VMUSTER_{}", self.program.to_uppercase())
+        format!("VMUSTER_{}", self.program.replace("terraform-provider-", "official_").to_uppercase())
     }
 
     /// Where it is installed on demand.
     pub fn prefix(self, target_dir: &Path) -> PathBuf {
-        target_dir.join("tools").join(self.package)
+        target_dir.join("tools").join(self.package.replace('=', "-"))
     }
 
     /// Looks at its variable, then on `PATH`, then under the target directory.
     pub fn find(self, target_dir: &Path) -> Option<PathBuf> {
-        let installed = self.prefix(target_dir).join("bin").join(self.program);
+        let prefix = self.prefix(target_dir);
+        let installed = first_file(prefix.join("plugins")).unwrap_or_else(|| prefix.join("bin").join(self.program));
         env::var_os(self.variable())
             .map(PathBuf::from)
             .or_else(|| Self::on_path(self.program))
@@ -44,6 +48,11 @@ impl Tool {
     pub fn on_path(program: &str) -> Option<PathBuf> {
         env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(program)).find(|path| path.is_file())
     }
+}
+
+/// A provider's package holds one file, deep in a mirror.
+fn first_file(path: PathBuf) -> Option<PathBuf> {
+    if path.is_file() { Some(path) } else { path.read_dir().ok()?.find_map(|entry| first_file(entry.ok()?.path())) }
 }
 
 /// An OpenTofu or Terraform executable.

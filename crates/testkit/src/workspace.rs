@@ -12,6 +12,7 @@ use fs_err as fs;
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::simulator::INSTANT;
 use crate::wait::PATIENCE;
 use crate::{Config, Engine, Outcome, Plan, Provider, Running, Schema, Simulator, State};
 
@@ -87,6 +88,9 @@ impl Workspace {
         for (name, value) in simulator.env() {
             self.set_env(name, value);
         }
+        // The official Azure provider sleeps before each poll, however fast the cloud is.
+        let is_instant = simulator.env()["VMUSTER_SIM_SPEED"] == INSTANT.to_string();
+        self.set_env("GO_AZURE_SDK_SKIP_POLLING_DELAY", is_instant.to_string());
     }
 
     /// Lets each command run for this long, for work at real speed.

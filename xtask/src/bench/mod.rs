@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: vmuster beside its peers, held to the speed targets.
 
+mod azure;
 mod deployments;
 mod local;
 mod schedule;
@@ -27,6 +28,8 @@ enum Suite {
     Vcd(vcd::Args),
     /// The vRealize Automation providers (about 55 minutes)
     Vra(vra::Args),
+    /// The azurerm provider (about 25 minutes)
+    Azure(azure::Args),
     /// Planning, unchanged deploys and interpolation
     Deployments(deployments::Args),
     /// A deploy of local VMs
@@ -39,6 +42,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     match &args.suite {
         Suite::Vcd(args) => vcd::run(project, &vmuster, args),
         Suite::Vra(args) => vra::run(project, &vmuster, args),
+        Suite::Azure(args) => azure::run(project, &vmuster, args),
         Suite::Deployments(args) => deployments::run(&vmuster, args),
         Suite::Local(args) => local::run(project, &vmuster, args),
     }

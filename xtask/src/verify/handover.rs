@@ -32,8 +32,13 @@ struct Made {
 
 impl Handover<'_> {
     pub(super) fn check(&self, subject: &str) -> Result<Vec<Verdict>> {
-        let theirs = self.make(self.official)?;
-        let ours = self.make(self.ours)?;
+        self.check_after(None, subject)
+    }
+
+    /// Each provider first applies `earlier`, so that the configuration is an update.
+    pub(super) fn check_after(&self, earlier: Option<&Config>, subject: &str) -> Result<Vec<Verdict>> {
+        let theirs = self.make(self.official, earlier)?;
+        let ours = self.make(self.ours, earlier)?;
         let unlike = self.shared(differences("", &theirs.condition, &ours.condition));
         Ok(vec![
             none_of(&unlike, format!("{subject}: official against vmuster"), "the same condition"),
@@ -42,8 +47,12 @@ impl Handover<'_> {
         ])
     }
 
-    fn make(&self, maker: &Provider) -> Result<Made> {
+    fn make(&self, maker: &Provider, earlier: Option<&Config>) -> Result<Made> {
         let (simulator, mut workspace) = self.rig.cloud(&self.cloud, maker)?;
+        if let Some(earlier) = earlier {
+            workspace.configure(earlier)?;
+            workspace.apply()?;
+        }
         workspace.configure(&(self.config)(&simulator)?)?;
         let untouched = simulator.condition()?;
         workspace.apply()?;

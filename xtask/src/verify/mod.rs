@@ -1,5 +1,6 @@
 //! `cargo xtask verify`: the slower checks, against programs and files that we did not write.
 
+mod azure;
 mod checks;
 mod cloud_init;
 mod deployments;
@@ -27,6 +28,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     vra: vra::Peers,
     #[command(flatten)]
+    azure: azure::Peers,
+    #[command(flatten)]
     deployments: deployments::Peers,
     #[command(flatten)]
     releases: releases::Peers,
@@ -39,6 +42,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     let mut checks = Checks::matching(&args.filters);
     vcd::run(project, &vmuster, &args.vcd, &mut checks)?;
     vra::run(project, &vmuster, &args.vra, &mut checks)?;
+    azure::run(project, &vmuster, &args.azure, &mut checks)?;
     deployments::run(project, &vmuster, &args.deployments, &mut checks)?;
     releases::run(project, &vmuster, &args.releases, &mut checks)?;
     cloud_init::run(project, &vmuster, &args.cloud_init, &mut checks);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::{Client, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -71,7 +71,7 @@ impl Simulator {
     }
 
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.groups()?.is_empty() && self.vms()?.is_empty())
+        Ok(self.get::<Vec<Value>>("/groups")?.is_empty() && self.get::<Vec<Value>>("/vms")?.is_empty())
     }
 
     /// Oldest first.
@@ -140,11 +140,19 @@ impl Simulator {
         if let Some(body) = body {
             request = request.json(body);
         }
-        let response = request.send()?;
-        let status = response.status();
-        ensure!(status.is_success(), "{path} answered {status}: {}", response.text()?);
-        Ok(response)
+        succeed(request, path)
     }
+
+    pub(crate) fn post_text(&self, path: &str, text: &str) -> Result<()> {
+        succeed(HTTP.post(format!("{}{path}", self.controls)).body(text.to_owned()), path).map(drop)
+    }
+}
+
+fn succeed(request: RequestBuilder, path: &str) -> Result<Response> {
+    let response = request.send()?;
+    let status = response.status();
+    ensure!(status.is_success(), "{path} answered {status}: {}", response.text()?);
+    Ok(response)
 }
 
 fn named(collection: &str, name: &str) -> String {

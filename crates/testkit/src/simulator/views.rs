@@ -13,6 +13,8 @@ pub struct Stats {
     pub task_seconds: f64,
     pub connections: u32,
     pub refused_busy: u32,
+    /// Answers with the status 429.
+    pub throttled: u32,
 }
 
 /// The most that was ever under way at once.
@@ -37,6 +39,7 @@ impl Sub for Stats {
             task_seconds: self.task_seconds - earlier.task_seconds,
             connections: self.connections - earlier.connections,
             refused_busy: self.refused_busy - earlier.refused_busy,
+            throttled: self.throttled - earlier.throttled,
         }
     }
 }
