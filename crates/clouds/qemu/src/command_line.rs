@@ -7,13 +7,14 @@ use crate::machine::{CONSOLE, MONITOR, PID, READY, SEED, card_socket, port_socke
 use crate::network::{MANAGEMENT_ADDRESS, MANAGEMENT_DNS, MANAGEMENT_GATEWAY, MANAGEMENT_MAC};
 use crate::{Accelerator, ImageKind, Vm, disks, serial_of};
 
-/// How many persistent disks a VM takes: the functions of one PCI slot.
+/// How many persistent disks a VM takes.
 pub const MAX_DISKS: u8 = 8;
 
 /// A guest writes [`READY_WORD`] to this serial port at each boot, once it takes SSH connections.
 pub const READY_PORT: &str = "/dev/ttyS1";
 pub const READY_WORD: &str = "vmuster-ready";
 
+const DISK_BUS: &str = "disks";
 const KERNEL_ARGUMENTS: &str = "console=ttyS0 quiet panic=-1 no_timer_check";
 
 pub(crate) fn arguments(id: &str, vm: &Vm, accelerator: Accelerator) -> Vec<String> {
@@ -84,10 +85,9 @@ impl CommandLine {
     }
 
     fn persistent_disks(&mut self, vm: &Vm) {
-        for slot in 0..MAX_DISKS {
-            let place = format!("chassis={},addr=0x1e.{slot},multifunction=on", slot + 1);
-            self.option("-device", &format!("pcie-root-port,id=slot{slot},{place}"));
-        }
+        // ACPI hot-plugs into any slot of one bridge. A root port for each disk would add a tenth to an emulated boot.
+        let bridge = format!("pci-bridge,id={DISK_BUS},chassis_nr=1,shpc=off,mem-reserve=2M,pref64-reserve=2M");
+        self.option("-device", &bridge);
         for (disk, &slot) in &vm.disks {
             self.option("-blockdev", &disk_node(disk, slot));
             self.option("-device", &disk_device(disk, slot));
@@ -106,6 +106,13 @@ pub(crate) fn disk_node(disk: &str, slot: u8) -> Value {
 }
 
 pub(crate) fn disk_device(disk: &str, slot: u8) -> Value {
-    let (name, bus) = (disk_name(slot), format!("slot{slot}"));
-    json!({"driver": "virtio-blk-pci", "id": name, "drive": name, "bus": bus, "serial": serial_of(disk)})
+    let name = disk_name(slot);
+    json!({
+        "driver": "virtio-blk-pci-non-transitional",
+        "id": name,
+        "drive": name,
+        "bus": DISK_BUS,
+        "addr": format!("{:x}", slot + 1),
+        "serial": serial_of(disk),
+    })
 }
