@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fs_err as fs;
-use vmuster_testkit::Tool;
+use vmuster_testkit::{Sshd, Tool};
 
 use crate::project::{self, Project, cargo, step};
 use crate::{guest, setup};
 
 const XMLLINT: Tool = Tool::new("xmllint", "libxml2");
-const SSHD: Tool = Tool::new("sshd", "openssh");
 const SHELLCHECK: Tool = Tool::new("shellcheck", "shellcheck");
 const RUFF: Tool = Tool::new("ruff", "ruff");
 const MYPY: Tool = Tool::new("mypy", "mypy");
@@ -71,7 +70,11 @@ fn lint(project: &Project) -> Result<()> {
 }
 
 fn test(project: &Project, filter: Option<&str>) -> Result<()> {
-    let [tofu, terraform, xmllint, sshd] = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM, XMLLINT, SSHD])?;
+    let [tofu, terraform, xmllint, sshd] =
+        setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM, XMLLINT, Tool::SSHD])?;
+    if Sshd::needs_nss_wrapper() {
+        setup::tools(project, [Tool::NSS_WRAPPER])?;
+    }
     let [azurerm] = setup::tools(project, [Tool::OFFICIAL_AZURERM])?;
     let path = setup::deploy_path(project, &[xmllint, sshd])?;
     let guest = guest::ensure(project)?;

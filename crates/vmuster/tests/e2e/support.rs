@@ -44,7 +44,7 @@ pub(crate) static PROVIDER: LazyLock<Provider> = LazyLock::new(|| {
 });
 
 /// One mirror for each build, as an installed version never changes and two runs may overlap.
-fn shared_mirror() -> Result<PathBuf> {
+pub(crate) fn shared_mirror() -> Result<PathBuf> {
     const ABANDONED: Duration = Duration::from_hours(1);
     let mirrors = Path::new(SCRATCH).join("mirrors");
     let built = fs::metadata(VMUSTER)?.modified()?;

@@ -8,6 +8,7 @@ mod tests;
 mod waiting;
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -15,6 +16,7 @@ use reqwest::header::ACCEPT;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 use vmuster_runtime::http::{self, Reply, Trust};
@@ -34,7 +36,11 @@ use crate::{Error, Result};
 const RETRY_BUDGET: Duration = Duration::from_mins(2);
 /// Time for a request whose reply was lost to show in vRA's lists.
 const SETTLING: Duration = Duration::from_secs(5);
-const MAX_LOGINS_PER_REQUEST: usize = 5;
+/// A request is given up on when so many logins in a row never worked for anything, or after so many in all.
+const MAX_FUTILE_LOGINS: usize = 8;
+const MAX_LOGINS_PER_REQUEST: usize = 40;
+/// The most requests in flight.
+const TURNS: usize = 16;
 /// The most rows that one list may have.
 pub(crate) const MAX_ROWS: usize = 100_000;
 
@@ -43,6 +49,7 @@ pub(crate) struct Api {
     pub(crate) settings: Settings,
     pace: Pace,
     login: SharedLogin<Session, Error>,
+    turns: Semaphore,
     server_time: Mutex<Option<Timestamp>>,
     pub(crate) journal: Journal,
     stop: CancellationToken,
@@ -70,6 +77,7 @@ impl Api {
             settings,
             pace,
             login: SharedLogin::default(),
+            turns: Semaphore::new(TURNS),
             server_time: Mutex::default(),
             stop,
         })
@@ -143,6 +151,9 @@ impl Api {
 
     /// Sends a request, and again only if it was turned away for an expired login.
     pub(crate) async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
+        // Requests queue before they take a token, so that one which expires fails only those in flight.
+        let _turn = self.turns.acquire().await;
+        let mut futile = 0;
         for _ in 0..MAX_LOGINS_PER_REQUEST {
             let session = self.session().await?;
             let mut request = self.request(method.clone(), path)?.bearer_auth(session.token.expose());
@@ -151,9 +162,14 @@ impl Api {
             }
             let reply = self.exchange(request).await?;
             if reply.status != StatusCode::UNAUTHORIZED {
+                session.has_worked.store(true, Ordering::Relaxed);
                 return self.accepted(reply);
             }
             self.login.expire(&session);
+            futile = if session.has_worked.load(Ordering::Relaxed) { 0 } else { futile + 1 };
+            if futile == MAX_FUTILE_LOGINS {
+                break;
+            }
         }
         Err(self.refused_login())
     }

@@ -1,6 +1,7 @@
 //! Logging in, on first use.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use reqwest::{Method, RequestBuilder};
 use serde_json::json;
@@ -26,12 +27,17 @@ pub enum Credentials {
 pub(super) struct Session {
     pub(super) token: Secret,
     opened: Instant,
+    /// Whether the server has taken the token for any request.
+    pub(super) has_worked: AtomicBool,
 }
 
 impl Api {
     pub(super) async fn session(&self) -> Result<Arc<Session>> {
         let current = || {
-            let open = async { Ok(Session { token: self.persist(|| self.log_in()).await?, opened: Instant::now() }) };
+            let open = async {
+                let token = self.persist(|| self.log_in()).await?;
+                Ok(Session { token, opened: Instant::now(), has_worked: false.into() })
+            };
             self.login.session(open, |error| !error.is_transient())
         };
         let session = current().await?;

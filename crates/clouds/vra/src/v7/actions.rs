@@ -105,7 +105,14 @@ impl Client {
             Error::unknown(Subject::Whole, &problem, offers.iter().map(|offer| offer.name.as_str()))
         })?;
         let path = format!("{actions}/{}/requests", escaped(&offer.id));
-        let template = self.api.repeatable(Method::GET, &format!("{path}/template"), None).await?;
+        let refusal = |error: Error| match error {
+            Error::Refused { status: 400 | 404, message, .. } => Error::invalid(
+                Subject::Whole,
+                format!("vRA refused {} on {}: {message}", action.name, action.resource_name),
+            ),
+            other => other,
+        };
+        let template = self.api.repeatable(Method::GET, &format!("{path}/template"), None).await.map_err(refusal)?;
         let mut body = action.form.fill(template.clone())?;
         if body == template && matches!(action.form, Form::Scale(_) | Form::Reconfigure { .. }) {
             return Ok(false);
@@ -117,7 +124,8 @@ impl Client {
         (claim.evidence.action, claim.evidence.since) = (Some(offer.id.clone()), self.api.server_time());
         claim.save().await?;
         let evidence = claim.evidence.clone();
-        let id = self.api.submit(limit, || self.post(&path, &body), || self.find_action(action, &evidence)).await?;
+        let post = || async { self.post(&path, &body).await.map_err(refusal) };
+        let id = self.api.submit(limit, post, || self.find_action(action, &evidence)).await?;
         claim.id = Some(id.clone());
         claim.save().await?;
         self.watch(&id, limit).await?.into_result().map(|()| true)

@@ -43,6 +43,7 @@ fn the_resources_of_a_request_make_a_deployment() {
     let values = ["Development0233", "10.145.155.180", "2", "1024", "8", "10.145.155.180", "00:50:56:b6:ff:38"];
     assert_eq!(keys.map(|key| machine.read_back(key).unwrap()), values);
     assert_eq!(machine.properties()["DISK_VOLUMES.0.DISK_CAPACITY"], "8");
+    assert_eq!(instance(&json!({"MachineDailyCost": 0.0})).properties()["MachineDailyCost"], "0");
 }
 
 #[test]

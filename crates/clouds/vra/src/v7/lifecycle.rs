@@ -1,5 +1,6 @@
 //! Creating, changing and destroying a deployment.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -12,10 +13,11 @@ use super::literal::plain;
 use super::{Client, Deployment, Found, Named, Reference, Wish};
 use crate::error::present;
 use crate::text::digest;
-use crate::{Error, Failure, Limits, Result, Subject};
+use crate::{Deployed, Error, Failure, Limits, Machine, Result, Subject};
 
-/// While an address is awaited, one look in so many also reads the details, where some users see it first.
-const LOOKS_PER_DETAILS: usize = 6;
+/// Some users see an address first in a deployment's details, which no list gives. So many are read for each poll, on
+/// average, however many deployments wait.
+const DETAILS_PER_POLL: usize = 3;
 
 type Outcome = Result<Deployment, Failure<Deployment>>;
 
@@ -107,11 +109,26 @@ impl Client {
             if actions.is_empty() {
                 continue;
             }
-            for sent in join_all(actions.iter().map(|action| self.act(action, Some(goal.wish), limit))).await {
-                has_sent |= sent?;
-            }
+            has_sent |= self.act_on_all(&actions, goal.wish, limit).await?;
             let look = || async { present(self.next_look(&id).await?) };
             *deployment = self.api.confirm(present(self.look(&id).await?)?, look, |it| goal.unmet(stage, it)).await?;
+        }
+        Ok(has_sent)
+    }
+
+    /// Runs actions side by side. A server may withdraw a machine's actions while another machine is busy, so those
+    /// that it refused get a second chance, one at a time.
+    async fn act_on_all(&self, actions: &[Action], wish: &Wish, limit: Duration) -> Result<bool> {
+        let outcomes = join_all(actions.iter().map(|action| self.act(action, Some(wish), limit))).await;
+        let (mut has_sent, mut refused) = (false, Vec::new());
+        for (action, outcome) in actions.iter().zip(outcomes) {
+            match outcome {
+                Err(Error::Invalid { subject: Subject::Whole, .. }) if actions.len() > 1 => refused.push(action),
+                outcome => has_sent |= outcome?,
+            }
+        }
+        for action in refused {
+            has_sent |= self.act(action, Some(wish), limit).await?;
         }
         Ok(has_sent)
     }
@@ -138,10 +155,13 @@ impl Client {
     }
 
     async fn finish(&self, deployment: Deployment, limit: Duration, with_details: bool) -> Outcome {
-        let (id, looks) = (deployment.request_id.clone(), AtomicUsize::new(1));
+        let (id, looks) = (deployment.request_id.clone(), AtomicUsize::new(0));
+        let waiters = self.address_waiters.clone();
         let look = || async {
             let mut seen = present(self.next_look(&id).await?)?;
-            if looks.fetch_add(1, Ordering::Relaxed).is_multiple_of(LOOKS_PER_DETAILS) {
+            let spacing = (Arc::strong_count(&waiters) - 1).div_ceil(DETAILS_PER_POLL);
+            if looks.fetch_add(1, Ordering::Relaxed) + 1 >= spacing && seen.machines().any(Machine::awaits_address) {
+                looks.store(0, Ordering::Relaxed);
                 self.add_details(&mut seen).await?;
             }
             Ok(seen)

@@ -32,6 +32,8 @@ pub(super) fn flatten(key: String, value: &Value, into: &mut Properties) {
     match value {
         Value::Array(items) => items.iter().enumerate().for_each(|(at, it)| flatten(format!("{key}.{at}"), it, into)),
         Value::Object(members) => members.iter().for_each(|(name, it)| flatten(format!("{key}.{name}"), it, into)),
+        // The official provider writes 8.0 as 8.
+        Value::Number(number) if number.is_f64() => into.extend(number.as_f64().map(|it| (key, it.to_string()))),
         leaf => drop(into.insert(key, text_of(leaf))),
     }
 }

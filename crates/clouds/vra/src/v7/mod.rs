@@ -17,7 +17,7 @@ mod template;
 mod wish;
 
 use std::collections::HashSet;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -41,6 +41,8 @@ pub struct Client {
     request_polls: Gather<String, Progress>,
     reads: Gather<String, Deployment>,
     polls: Gather<String, Deployment>,
+    /// Each wait for addresses holds a clone, to be counted.
+    address_waiters: Arc<()>,
     /// The requests that this process sent.
     sent: Mutex<HashSet<String>>,
 }
@@ -67,6 +69,7 @@ impl Client {
             request_polls: api.polls(),
             reads: Api::reads(),
             polls: api.polls(),
+            address_waiters: Arc::default(),
             sent: Mutex::default(),
             api,
         })

@@ -23,7 +23,11 @@ impl Client {
     pub async fn item(&self, key: Key<'_>, project: Option<&str>, with_projects: bool) -> Result<Arc<Value>> {
         let search = |name: &str| format!("search={}{}", escaped(name), within(project));
         let query = if with_projects { "?expandProjects=true" } else { "" };
-        self.look_up("catalog item", "/catalog/api/items", key, search, query).await
+        let item = self.look_up("catalog item", "/catalog/api/items", key, search, query).await?;
+        let is_in = |project: &str| {
+            item["global"] == true || item["projectIds"].as_array().is_none_or(|ids| ids.iter().any(|id| id == project))
+        };
+        check_project("catalog item", key, project, is_in).map(|()| item)
     }
 
     pub async fn item_versions(&self, id: &str) -> Result<Vec<Value>> {
@@ -33,7 +37,9 @@ impl Client {
 
     pub async fn blueprint(&self, key: Key<'_>, project: Option<&str>) -> Result<Arc<Value>> {
         let search = |name: &str| format!("name={}{}", escaped(name), within(project));
-        self.look_up("blueprint", "/blueprint/api/blueprints", key, search, "").await
+        let blueprint = self.look_up("blueprint", "/blueprint/api/blueprints", key, search, "").await?;
+        let is_in = |project: &str| blueprint["requestScopeOrg"] == true || blueprint["projectId"] == project;
+        check_project("blueprint", key, project, is_in).map(|()| blueprint)
     }
 
     pub async fn deployment(&self, key: Key<'_>) -> Result<Deployment> {
@@ -70,6 +76,16 @@ impl Client {
 
 fn within(project: Option<&str>) -> String {
     project.map(|project| format!("&projects={}", escaped(project))).unwrap_or_default()
+}
+
+/// A search by name is confined to the project. What is found by its id may lie outside.
+fn check_project(kind: &str, key: Key<'_>, project: Option<&str>, is_in: impl Fn(&str) -> bool) -> Result<()> {
+    match (key, project) {
+        (Key::Id(id), Some(project)) if !is_in(project) => {
+            Err(Error::invalid(Subject::Group, format!("the {kind} {id:?} is not available in project {project:?}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The id of the one row with exactly this name.

@@ -34,7 +34,7 @@ impl Client {
 
     pub(super) async fn record(&self, id: &str) -> Result<Option<Value>> {
         let path = format!("{}?{API_VERSION}&expand=lastRequest&expand=project", deployment_path(id));
-        Ok(self.api.find::<Value>(&path).await?.filter(exists))
+        self.api.find(&path).await
     }
 
     pub(super) async fn look(&self, id: &str) -> Result<Option<Deployment>> {
@@ -86,17 +86,13 @@ impl Client {
             }
             in_full.is_empty().then(|| (id, Deployment::new(record, resources)))
         };
-        Ok(records.into_iter().filter(exists).filter_map(complete).collect())
+        Ok(records.into_iter().filter_map(complete).collect())
     }
 
     /// The records of the deployments with exactly this name.
     pub(super) async fn named(&self, name: &str) -> Result<Vec<Value>> {
         let mut records = self.list(&format!("{DEPLOYMENTS}?{API_VERSION}&name={}", escaped(name))).await?;
-        records.retain(|record| record["name"] == name && exists(record));
+        records.retain(|record| record["name"] == name);
         Ok(records)
     }
-}
-
-fn exists(record: &Value) -> bool {
-    record["status"] != "DELETE_SUCCESSFUL"
 }

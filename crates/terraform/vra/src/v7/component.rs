@@ -21,7 +21,7 @@ block! {
         parent_resource_id: String = computed(),
         /// The id of the catalog request.
         request_id: String = computed(),
-        /// Its machines, by name.
+        /// Its machines, by name at first. Each keeps its order, and new ones come last.
         instances: Vec<Instance> = computed(),
     }
 
@@ -103,7 +103,10 @@ impl Component {
     pub(super) fn show(mut self, deployment: &v7::Deployment) -> Self {
         let name = self.name().to_owned();
         let found = deployment.instances_of(&name);
-        let instances: Vec<_> = found.clone().map(|it| self.instance(it, deployment.is_detailed)).collect();
+        let mut instances: Vec<_> = found.clone().map(|it| self.instance(it, deployment.is_detailed)).collect();
+        // Dependants index this list, and the official provider stored it in the server's order.
+        let place = |id: &Attr<String>| self.instances.items().iter().position(|it| it.resource_id == *id);
+        instances.sort_by_cached_key(|it| place(&it.resource_id).unwrap_or(usize::MAX));
         // Software and networks have no machines to count.
         if !instances.is_empty() || !self.instances.items().is_empty() {
             self.cluster = i64::try_from(instances.len()).ok().into();

@@ -1,0 +1,135 @@
+//! Arguments that only vRA 7 has.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use vmuster_testkit::Config;
+
+use crate::day_two::web_cpus;
+use crate::scene::Kind;
+use crate::support::assert_mentions;
+
+fn configured(kind: Kind, properties: &Value) -> Config {
+    let dotted =
+        properties.as_object().into_iter().flatten().map(|(key, value)| (format!("CentosOS.{key}"), value.clone()));
+    let form = match kind {
+        Kind::Map => Value::Object(dotted.collect()),
+        _ => json!([{"component_name": "CentosOS", "configuration": properties}]),
+    };
+    kind.config("CentOS-static", json!({"resource_configuration": form}))
+}
+
+cases!(properties_reach_the_machine_and_placeholders_do_not: blocks(Kind::Blocks), map(Kind::Map));
+fn properties_reach_the_machine_and_placeholders_do_not(kind: Kind) -> Result<()> {
+    let mut scene = kind.scene("[vra7]\nreconfigure_reads_storage = false\n")?;
+    let notes = json!({
+        "description": "R&D <é>", "reasons": "Why not", "businessgroup_name": "lab", "deployment_configuration": {"cost.centre": "007"},
+    });
+    let config =
+        configured(kind, &json!({"memory": 2048, "team.name": "", "release": "1.10", "name": ""})).with_each(&notes);
+    assert_eq!(scene.settle(&config)?, ["provision"]);
+    let request = scene.cloud.vra_requests()?.remove(0);
+    assert_mentions(&format!("{:?} {:?}", request.description, request.reasons), &["R&D <é>", "Why not"]);
+    let sent = &request.sent["CentosOS"]["data"];
+    assert_eq!(
+        json!([request.sent["cost.centre"], sent["memory"], sent["release"], sent["name"]]),
+        json!(["007", 2048, "1.10", null])
+    );
+
+    let changed =
+        json!({"memory": 4096, "storage": 20, "release": "1.20", "tier": "gold", "description": "Mine", "name": ""});
+    assert_eq!(scene.settle(&configured(kind, &changed).with_each(&notes))?, ["reconfigure"]);
+    let it = scene.cloud.vra_machines()?.remove(0);
+    let actual = json!([it.memory, it.storage, it.description, it.properties["release"], it.properties["tier"]]);
+    assert_eq!(actual, json!([4096, 20, "Mine", "1.20", "gold"]));
+    Ok(())
+}
+
+cases!(drift_in_any_machine_of_a_cluster_is_repaired: blocks(Kind::Blocks), map(Kind::Map));
+fn drift_in_any_machine_of_a_cluster_is_repaired(kind: Kind) -> Result<()> {
+    let mut scene = kind.scene("[vra7]\nmachine_actions_overlap = false\nversion = \"7.4\"\n")?;
+    let config = kind.three_tier(3, 2);
+    scene.apply(&config)?;
+    let web: Vec<_> = scene.cloud.vra_machines()?.into_iter().filter(|it| it.component == "web").collect();
+    scene.cloud.patch_vm(&web[1].name, &json!({"cpus": 4}))?;
+    scene.workspace.refresh()?;
+    assert_eq!(scene.settle(&config)?, ["reconfigure"]);
+    scene.cloud.delete_vm(&web[2].name)?;
+    assert_eq!(scene.settle(&config)?, ["scale-out"]);
+    assert_eq!(web_cpus(&scene)?, [2; 3]);
+    Ok(())
+}
+
+#[test]
+fn what_no_action_can_change_is_refused_and_not_recorded() -> Result<()> {
+    let kind = Kind::Blocks;
+    let mut scene = kind.scene("groups = [\"lab\", \"other\"]\n")?;
+    let config = configured(kind, &json!({"cpu": 1}));
+    scene.apply(&config)?;
+    let changed = |arguments| config.clone().with_each(&arguments);
+    for (wrong, word) in [
+        (changed(json!({"catalog_item_name": "CentOS-dhcp"})), "catalog item"),
+        (changed(json!({"businessgroup_name": "other"})), "business group"),
+        (changed(json!({"deployment_configuration": {"a": "b"}})), "\"a\""),
+        (changed(json!({"description": "Alone"})), "description"),
+        (configured(kind, &json!({"ip_address": "10.9.9.9"})), "chosen by vRA"),
+        (configured(kind, &json!({"VirtualMachine.Network0.Name": "Other"})), "Network0"),
+        (configured(kind, &json!({"reservation_policy": "Gold"})), "reservation_policy"),
+    ] {
+        assert_mentions(&scene.refusal(&wrong)?, &[word]);
+    }
+    assert!(scene.settle(&config)?.is_empty());
+    assert_eq!(scene.actions()?, ["provision"]);
+    Ok(())
+}
+
+#[test]
+fn the_days_of_a_lease_count_from_its_start() -> Result<()> {
+    let mut scene = Kind::Blocks.scene("")?;
+    let mut end = |days: u32| -> Result<_> {
+        scene.settle(&Kind::Blocks.config("CentOS-static", json!({"lease_days": days})))?;
+        Ok(scene.deployment()?["expiry_date"].as_str().unwrap_or_default().parse::<jiff::Timestamp>()?.as_second())
+    };
+    let first = end(3000)?;
+    assert_eq!(end(3002)? - first, 2 * 86_400);
+    Ok(())
+}
+
+#[test]
+fn a_destroy_can_have_another_name_or_be_left_out() -> Result<()> {
+    let mut scene = Kind::Blocks.scene("[vra7]\ndestroy_action = \"Retire\"\n")?;
+    let config = |arguments| Kind::Blocks.config("CentOS-static", arguments);
+    scene.apply(&config(json!({})))?;
+    assert_mentions(&scene.workspace.try_destroy()?.only_error()?, &["no action \"Destroy\"", "Retire"]);
+    scene.apply(&config(json!({"deployment_destroy_action": "Retire"})))?;
+    scene.destroy_all()?;
+
+    scene.apply(&config(json!({"deployment_destroy": false})))?;
+    scene.workspace.destroy()?;
+    assert!(scene.workspace.state()?.addresses().is_empty());
+    // What was forgotten is not taken up again.
+    scene.workspace.apply()?;
+    assert_eq!(scene.cloud.vra_deployments()?.len(), 2);
+    Ok(())
+}
+
+#[test]
+fn vra7_resource_takes_its_own_argument_names() -> Result<()> {
+    let mut scene = Kind::Map.scene("[vra7]\nlists_subtenants = false\n")?;
+    let arguments = json!({
+        "catalog_name": "CentOS-static", "businessgroup_name": "lab", "catalog_configuration": {"_leaseDays": 3000},
+        "deployment_configuration": {"reasons": "Why not"}, "resource_configuration": {"CentosOS.Network0.IPAddress": ""},
+    });
+    let config = Config::default().with("vra7_resource.it", arguments);
+    scene.settle(&config)?;
+    let (state, request) = (scene.deployment()?, scene.cloud.vra_requests()?.remove(0));
+    assert_eq!(state["resource_configuration"]["CentosOS.Network0.IPAddress"], state["ip_address"]);
+    assert_eq!(json!([request.sent["_leaseDays"], request.reasons]), json!([3000, "Why not"]));
+
+    assert_eq!(
+        scene.settle(&config.clone().with_each(&json!({"catalog_configuration": {"_leaseDays": 3001}})))?,
+        ["change-lease"]
+    );
+    let ignored = config.with_each(&json!({"deployment_configuration": {"colour": "red"}}));
+    assert_mentions(&scene.refusal(&ignored)?, &["colour", "catalog_configuration"]);
+    Ok(())
+}
