@@ -32,7 +32,8 @@ fn split(id: &str) -> Option<(ResourceId, &str)> {
 impl Part for Attachment {
     const TYPE_NAME: &'static str = "azurerm_virtual_machine_data_disk_attachment";
     const NOUN: &'static str = "disk attachment";
-    const IMPORT_ID: &'static str = "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/virtualMachines/VM/dataDisks/DISK";
+    const IMPORT_ID: &'static str = "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/\
+        virtualMachines/VM/dataDisks/DISK";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.tracked

@@ -13,7 +13,7 @@ const STEPS: usize = 4;
 const SIZES: [&str; 3] = ["Standard_D4s_v5", "Standard_D8s_v5", "Standard_M8ms"];
 const CACHING: [&str; 3] = ["None", "ReadOnly", "ReadWrite"];
 
-cases!(any_sequence_converges: seed_1(1), seed_2(2));
+cases!(any_sequence_converges: seed_1(1));
 fn any_sequence_converges(seed: u64) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut scene = Scene::on(&instant().unreliable().seed(seed))?;

@@ -28,15 +28,16 @@ fn a_vm_is_deallocated_only_for_what_needs_it() -> Result<()> {
     for (change, writes) in [
         (live, &[PATCH][..]),
         (undone, &[PATCH]),
-        (json!({"size": "Standard_M8ms", "network_interface_ids": nics}), &["deallocate", PATCH, "start"]),
-        (json!({"size": "Standard_D4s_v5"}), &["deallocate", PATCH, "start"]),
+        (json!({"size": "Standard_M8ms"}), &["deallocate", PATCH, "start"]),
+        (json!({"network_interface_ids": nics}), &["deallocate", PATCH, "start"]),
         (os_disk(json!({"disk_size_gb": 64})), &["deallocate", PATCH_DISK, "start"]),
         (json!({"timeouts": [{"update": "5m"}]}), &[]),
     ] {
         config = config.with(VM, change.clone());
-        assert_eq!(scene.settle(&config)?, writes, "{change}");
+        assert_eq!(scene.apply(&config)?.writes(), writes, "{change}");
         assert_eq!(scene.power()?, "running");
     }
+    scene.workspace.check_plan_is_empty()?;
     assert_eq!(scene.workspace.state()?[VM]["private_ip_addresses"], json!(scene.web()?.ips));
     assert_eq!(scene.disks()?[0]["properties"]["diskSizeGB"], 64);
     assert_mentions(&scene.refusal(&config.with(VM, os_disk(json!({"disk_size_gb": 40}))))?, &["cannot shrink"]);
@@ -62,9 +63,8 @@ fn a_vm_with_an_ephemeral_disk_is_powered_off_instead() -> Result<()> {
     let ephemeral = os_disk(json!({"caching": "ReadOnly", "diff_disk_settings": [{"option": "Local"}]}));
     let config = one_vm().with(VM, ephemeral).with(VM, json!({"size": "Standard_D4ds_v5"}));
     let mut scene = Scene::applied(&config)?;
-    scene.workspace.configure(&config.with(VM, json!({"size": "Standard_M8ms"})))?;
-    let writes = scene.during(|| scene.workspace.try_apply().map(drop))?.writes();
-    assert_eq!((&*writes[0], &*writes[writes.len() - 1]), ("powerOff", "start"), "{writes:?}");
+    let writes = scene.apply(&config.with(VM, json!({"size": "Standard_D4s_v3"})))?.writes();
+    assert_eq!(writes, ["powerOff", PATCH, "start"]);
     scene.destroy()
 }
 
@@ -80,8 +80,9 @@ fn a_data_disk_grows_live_when_it_may() -> Result<()> {
     ] {
         let features = json!({"managed_disk": [{"expand_without_downtime": may_be_live}]});
         config = with_features(config.with(&disk("data"), change.clone()), &features);
-        assert_eq!(scene.settle(&config)?, writes, "{change}");
+        assert_eq!(scene.apply(&config)?.writes(), writes, "{change}");
     }
+    scene.workspace.check_plan_is_empty()?;
     assert_eq!((scene.power()?, scene.luns()?), ("running".into(), vec![(3, "data".into())]));
     assert_eq!(scene.cloud.arm_get(&compute_id("disks/data"))?["properties"]["diskSizeGB"], 8192);
     assert_mentions(&scene.refusal(&config.with(&disk("data"), json!({"disk_size_gb": 10})))?, &["cannot shrink"]);

@@ -9,7 +9,7 @@ use super::describe::{hidden, on_by_default};
 use super::schema::{IMPORTED_PASSWORD, Machine, NOT_WITH_EXISTING_DISK, either_is_imported};
 use super::show::{blocks, flag, or_default, spelled};
 use crate::common::{is_not_blank, text};
-use crate::compute::rules::{Breaches, is_unset};
+use crate::compute::rules::{Breaches, is_set, is_unset};
 use crate::compute::{is_id_in, owned};
 
 const LICENSES: &[&str] = &[
@@ -40,14 +40,14 @@ block! {
             .same_when(either_is_imported)
             .conflicts_with(NOT_WITH_EXISTING_DISK),
         /// True unless set.
-        disable_password_authentication: bool = optional_computed().replace(),
+        disable_password_authentication: bool = optional_computed().replace().conflicts_with(NOT_WITH_EXISTING_DISK),
         /// The same as `name` unless set.
         computer_name: String =
             optional_computed().replace().check(linux_host_name).conflicts_with(NOT_WITH_EXISTING_DISK),
         license_type: String = optional().one_of(LICENSES),
         patch_mode: String =
             optional_computed().one_of(&["ImageDefault", "AutomaticByPlatform"]).conflicts_with(NOT_WITH_EXISTING_DISK),
-        secret: Vec<Vault> = list_block(),
+        secret: Vec<Vault> = list_block().conflicts_with(NOT_WITH_EXISTING_DISK),
     }
 
     pub(in crate::compute) struct SshKey {
@@ -125,14 +125,15 @@ impl Guest for LinuxVm {
 
     fn rules(&self, rules: &mut Breaches) {
         self.machine.rules(&self.patch_mode, rules);
-        let has_disk = self.admin_username.is_null();
-        rules.note(has_disk && !self.secret.items().is_empty(), "secret", "cannot be set with `os_managed_disk_id`");
     }
 
     fn first_boot_rules(&self, rules: &mut Breaches) {
         self.machine.first_boot_rules(&self.computer_name, linux_host_name, rules);
         let is_from_image = self.machine.is_from_image();
         let has_no_key = !self.admin_ssh_key.is_unknown() && self.admin_ssh_key.items().is_empty();
+        let is_keys_only = matches!(self.disable_password_authentication, Attr::Null | Attr::Known(true));
+        let unused = "is not given to the VM, unless `disable_password_authentication` is false";
+        rules.warn(is_keys_only && is_set(&self.admin_password), "admin_password", unused);
         match self.disable_password_authentication {
             Attr::Null | Attr::Known(true) => rules.note(
                 is_from_image && has_no_key,

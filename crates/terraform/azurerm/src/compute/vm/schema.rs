@@ -62,8 +62,7 @@ block! {
         /// A Spot VM must have one.
         eviction_policy: String = optional().replace().one_of(&["Deallocate", "Delete"]),
         /// The most to pay for an hour of a Spot VM, in US dollars, or -1 for any price. A change deallocates the VM.
-        max_bid_price: f64 =
-            optional().default(-1.0).check(|price: &f64| must(*price >= -1.0, "be at least -1")),
+        max_bid_price: f64 = optional().default(-1.0).check(is_price),
 
         /// For the first boot, in base64.
         custom_data: String = optional().replace().sensitive().check(base64).conflicts_with(NOT_WITH_EXISTING_DISK),
@@ -72,7 +71,7 @@ block! {
         /// True unless set.
         provision_vm_agent: bool = optional_computed().replace().conflicts_with(NOT_WITH_EXISTING_DISK),
         /// True unless set.
-        allow_extension_operations: bool = optional_computed(),
+        allow_extension_operations: bool = optional_computed().conflicts_with(NOT_WITH_EXISTING_DISK),
         extensions_time_budget: String = optional().default("PT1H30M").check(duration(15, 120)),
         vm_agent_platform_updates_enabled: bool =
             optional_computed().deprecated("Azure has made it read-only, so setting it has no effect. Remove it."),
@@ -187,6 +186,11 @@ block! {
 fn interfaces(ids: &[String]) -> Check {
     must(!ids.is_empty(), "name at least one interface")?;
     ids.iter().try_for_each(|id| is_id_of(Kind::Nic)(id))
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "the form of every check")]
+fn is_price(price: &f64) -> Check {
+    must(*price > 0.0 || price.total_cmp(&-1.0).is_eq(), "be above 0, or -1")
 }
 
 fn identities(ids: &BTreeSet<String>) -> Check {

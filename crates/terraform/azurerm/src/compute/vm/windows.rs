@@ -36,8 +36,9 @@ block! {
         /// The same as `name` unless set.
         computer_name: String =
             optional_computed().replace().check(windows_host_name).conflicts_with(NOT_WITH_EXISTING_DISK),
-        timezone: String = optional().replace().check(time_zone),
-        license_type: String = optional().one_of(&["None", "Windows_Client", "Windows_Server"]).same_when(are_no_license),
+        timezone: String = optional().replace().check(time_zone).conflicts_with(NOT_WITH_EXISTING_DISK),
+        license_type: String =
+            optional().one_of(&["None", "Windows_Client", "Windows_Server"]).same_when(are_no_license),
         /// True unless set.
         automatic_updates_enabled: bool =
             optional_computed().replace().conflicts_with(&["enable_automatic_updates", "os_managed_disk_id"]),
@@ -182,8 +183,6 @@ impl Guest for WindowsVm {
         self.machine.first_boot_rules(&self.computer_name, windows_host_name, rules);
         let has_no_password = is_set(&self.admin_username) && is_unset(&self.admin_password);
         rules.note(has_no_password, "admin_password", "must be set with `admin_username`");
-        let has_disk = is_set(&self.machine.os_managed_disk_id);
-        rules.note(has_disk && is_set(&self.timezone), "timezone", "cannot be set with `os_managed_disk_id`");
     }
 }
 
