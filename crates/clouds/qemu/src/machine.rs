@@ -177,7 +177,7 @@ impl Machine {
         Error::Boot { vm: self.id.clone(), fault: fault.to_owned(), last_words }
     }
 
-    /// The end of a log, without the control characters by which a guest could steer the user's terminal.
+    /// The end of a log, without the colours and other controls by which a guest could steer the user's terminal.
     fn tail(&self, name: &str) -> Result<String> {
         const BYTES: u64 = 4096;
         let mut bytes = Vec::new();
@@ -185,6 +185,20 @@ impl Machine {
             file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(BYTES)))?;
             file.take(BYTES).read_to_end(&mut bytes)?;
         }
-        Ok(String::from_utf8_lossy(&bytes).replace(|c: char| c.is_control() && c != '\n', ""))
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        Ok(text.replace(|c: char| c.is_control() && c != '\n', ""))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_console_is_quoted_as_plain_text() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(CONSOLE), "[\x1b[0;32m  OK  \x1b[0m] Started\x07\r\n").unwrap();
+        let machine = Machine { id: "vm".to_owned(), folder: folder.path().to_owned() };
+        assert_eq!(machine.tail(CONSOLE).unwrap(), "[  OK  ] Started\n");
     }
 }
