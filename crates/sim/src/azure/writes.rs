@@ -106,7 +106,12 @@ impl Azure {
             self.check_place(&mut draft)?;
         }
         let superseded = self.make_way(&id, false)?;
-        let job = types::write(self, draft)?;
+        let before = self.ready_network_part(&id);
+        let mut job = types::write(self, draft)?;
+        // Microsoft.Network announces an operation even for a write that changes nothing, but it is already over.
+        if let Some(job) = job.as_mut().filter(|_| before.is_some() && before == self.ready_network_part(&id)) {
+            job.duration = 0.0;
+        }
         for id in &superseded {
             self.supersede(id);
         }
@@ -114,6 +119,14 @@ impl Azure {
             self.store.edit(&id.key()).state = Provisioning::Succeeded;
         }
         Ok(Written { created, job })
+    }
+
+    /// The documents of a network resource and its children, if all of them are ready.
+    fn ready_network_part(&self, id: &Id) -> Option<Vec<(String, Value)>> {
+        let own = self.store.get(&id.key()).filter(|_| id.kind.service() == Service::Network)?;
+        let entry =
+            |part: &Resource| (part.state == Provisioning::Succeeded).then(|| (part.id.key(), part.doc.clone()));
+        [own].into_iter().chain(self.store.under(&id.key(), "")).map(entry).collect()
     }
 
     fn check_place(&self, draft: &mut Draft) -> Result {

@@ -12,6 +12,7 @@ use crate::azure::operations::Job;
 use crate::azure::store::Provisioning;
 use crate::azure::throttle::Policy;
 use crate::azure::types::{self, vm};
+use crate::cloud::Cloud;
 use crate::faults::Fault;
 use crate::tasks::TaskNumber;
 
@@ -129,22 +130,34 @@ fn write(azure: &mut Azure, call: &mut Call, id: &Id) -> Result<Answer> {
     admit(azure, call, id, if azure.find(id).is_ok() { Policy::UpdateVM } else { Policy::PutVM })?;
     let written = if call.method == "PUT" { azure.put(id, body.clone()) } else { azure.patch(id, body.clone()) }?;
     let task = written.job.map(|job| start(azure, call, job));
+    azure.advance(azure.now);
 
     let mut shown = types::show(azure, azure.find(id)?);
     let status = match id.kind {
         Kind::Disk => StatusCode::ACCEPTED,
         Kind::AvailabilitySet => StatusCode::OK,
+        // As recorded for a network that is written again unchanged.
+        Kind::Network if shown.at("properties.provisioningState") == "Succeeded" && task.is_some() => {
+            StatusCode::CREATED
+        }
         _ if written.created => StatusCode::CREATED,
         _ => StatusCode::OK,
     };
-    if id.kind == Kind::Disk {
-        let [creation, size] = ["creationData", "diskSizeGB"].map(|field| shown["properties"][field].take());
-        shown["properties"] = json!({"creationData": creation, "diskSizeGB": size, "provisioningState": "Updating"});
-        if written.created && !body.has("sku") {
-            shown.pluck("sku");
+    match (id.kind, written.created) {
+        (Kind::Disk, is_new) => {
+            let mut partial = json!({"provisioningState": "Updating"});
+            partial.inherit(&shown["properties"], &["creationData", "diskSizeGB"]);
+            if !is_new {
+                partial.inherit(&shown["properties"], &["diskSizeBytes"]);
+            } else if !body.has("sku") {
+                shown.pluck("sku");
+            }
+            shown["properties"] = partial;
         }
-    } else if id.kind == Kind::Vm && written.created {
-        vm::hide_new_disks(&mut shown, &body);
+        (Kind::Vm, true) => vm::hide_new_disks(&mut shown, &body),
+        // As recorded, even when nothing changes and there is no operation to watch.
+        (Kind::Vm, false) if task.is_none() => shown.set("properties.provisioningState", "Updating"),
+        _ => {}
     }
     let answer = with_etag(status, shown);
     Ok(match task {

@@ -60,6 +60,8 @@ struct Subnet {
 }
 
 pub(crate) fn populate(azure: &mut Azure) -> Result<(), Mistake> {
+    // Long ago, so that no lag hides them.
+    azure.now = -1e12;
     for group in std::mem::take(&mut azure.world.groups) {
         let id = Id::of_group(group.name.as_ref());
         let location = group.location.as_deref().unwrap_or("westeurope");
@@ -72,6 +74,7 @@ pub(crate) fn populate(azure: &mut Azure) -> Result<(), Mistake> {
             maker.network(&id, network)?;
         }
     }
+    azure.now = 0.0;
     Ok(())
 }
 
@@ -87,8 +90,6 @@ impl Maker<'_> {
         let written =
             self.azure.put(id, body).map_err(|error| Mistake { span: place.span(), message: error.message() })?;
         self.azure.settle(written);
-        // Long ago, so that no lag hides it.
-        self.azure.store.edit(&id.key()).created_at = -1e12;
         Ok(())
     }
 
