@@ -42,6 +42,7 @@ pub struct Field {
     pub(crate) replace_once_set: bool,
     /// Nested blocks that the engine is told are an attribute.
     pub(crate) as_attribute: bool,
+    pub(crate) stored_as: Option<fn(&str) -> String>,
     pub(crate) deprecated_as_input: bool,
     pub(crate) ignore_case: bool,
     pub(crate) replace: bool,

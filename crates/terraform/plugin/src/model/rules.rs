@@ -86,6 +86,7 @@ impl<T: Data> Rule<T> {
             checks: Vec::new(),
             limits: Vec::new(),
             same_when: Vec::new(),
+            stored_as: None,
             deprecated_as_input: false,
             ignore_case: false,
             replace: false,
@@ -200,6 +201,13 @@ impl Rule<String> {
     /// Case makes no difference, to a plan or to [`one_of`](Self::one_of).
     pub fn ignore_case(self) -> Self {
         self.with(|field| field.ignore_case = true)
+    }
+
+    /// It is planned in the form in which a read returns it. Whatever refers to it would otherwise change during the
+    /// apply, which the engine does not allow.
+    pub fn stored_as(self, normalise: fn(&str) -> String) -> Self {
+        self.with(|field| field.stored_as = Some(normalise))
+            .same_when(move |prior: &str, configured: &str| normalise(prior) == normalise(configured))
     }
 
     /// A top-level attribute that holds the resource's URL. A rehearsal refuses state in which it

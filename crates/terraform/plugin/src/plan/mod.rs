@@ -70,7 +70,10 @@ fn plan_field(field: &Field, configured: &Value, prior: Option<&Value>) -> Value
             let plan_blocks = if field.is_set() { plan_set } else { plan_list };
             Value::List(plan_blocks(nested.declaration, configured.items(), priors))
         }
-        _ => configured.clone(),
+        _ => match field.stored_as.zip(configured.as_str()) {
+            Some((normalise, text)) => Value::String(normalise(text)),
+            None => configured.clone(),
+        },
     };
     match prior {
         Some(prior) if is_no_change(field, prior, &wanted) => prior.clone(),
