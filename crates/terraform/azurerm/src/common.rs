@@ -15,7 +15,7 @@ block! {
         /// Its resource group.
         resource_group_name: String = required().replace().check(is_group_name),
         /// Its region, such as `westeurope` or `West Europe`.
-        location: String = required().replace().same_when(same_location).check(is_not_blank),
+        location: String = required().replace().stored_as(normal_location).check(is_not_blank),
         /// Its tags.
         tags: Tags = optional().check(are_tags),
     }
@@ -170,10 +170,6 @@ pub(crate) fn respell(attribute: &mut Attr<String>, found: &str) {
 /// The id that an argument holds.
 pub(crate) fn id_in(kind: Kind, attribute: &Attr<String>) -> Result<ResourceId, Error> {
     ResourceId::parse(kind, text(attribute))
-}
-
-pub(crate) fn same_location(a: &str, b: &str) -> bool {
-    normal_location(a) == normal_location(b)
 }
 
 fn duration(text: &str) -> Option<Duration> {

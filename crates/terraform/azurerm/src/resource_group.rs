@@ -8,8 +8,7 @@ use vmuster_plugin::{Attr, Update, block};
 use vmuster_runtime::Backoff;
 
 use crate::common::{
-    Base, Sought, Tags, Tracked, are_tags, is_group_name, is_not_blank, location_of, same_location, tags_of, text,
-    write_tags,
+    Base, Sought, Tags, Tracked, are_tags, is_group_name, is_not_blank, location_of, tags_of, text, write_tags,
 };
 use crate::lifecycle::{Context, Lookup, Managed};
 
@@ -23,7 +22,7 @@ block! {
         /// Unique in the subscription.
         name: String = required().replace().check(is_group_name),
         /// The region that stores its description.
-        location: String = required().replace().same_when(same_location).check(is_not_blank),
+        location: String = required().replace().stored_as(normal_location).check(is_not_blank),
         /// The id of the resource or application that manages it.
         managed_by: String = optional().check(is_not_blank),
         /// Its tags.

@@ -10,7 +10,7 @@ use vmuster_runtime::{Arrivals, Memo, lock};
 use super::Edit;
 use super::evidence::Evidence;
 use super::queues::Change;
-use crate::{Client, Error, Kind, Object, Progress, ResourceId};
+use crate::{Client, Error, Object, Progress, ResourceId};
 
 /// A journal entry. It has no evidence unless the name was seen to be free.
 type Entry = Arc<tokio::sync::Mutex<Claim<Option<Evidence>>>>;
@@ -19,14 +19,19 @@ type Entry = Arc<tokio::sync::Mutex<Claim<Option<Evidence>>>>;
 #[derive(Default)]
 pub(crate) struct Attempts {
     by_key: Mutex<HashMap<String, (ResourceId, Entry)>>,
-    new_groups: Mutex<HashSet<ResourceId>>,
+    /// What it has made and not deleted, which other parts of Azure may not know of yet.
+    made: Mutex<HashSet<ResourceId>>,
     /// Reads that are under way, for the parts of one resource to share.
     looks: Memo<ResourceId, Object, Error>,
 }
 
 impl Attempts {
-    pub(super) fn made(&self, group: &ResourceId) -> bool {
-        lock(&self.new_groups).contains(group)
+    pub(super) fn made(&self, id: &ResourceId) -> bool {
+        lock(&self.made).contains(id)
+    }
+
+    pub(super) fn unmake(&self, id: &ResourceId) {
+        lock(&self.made).remove(id);
     }
 }
 
@@ -64,8 +69,8 @@ impl Client {
             None if id.parent().is_some() => self.write(id, Arc::new(edit)).await,
             None => self.first_write(id, &body, Arc::new(edit), &entry).await,
         };
-        if id.kind() == Kind::Group {
-            lock(&self.0.attempts.new_groups).insert(id.clone());
+        if outcome.is_ok() {
+            lock(&self.0.attempts.made).insert(id.clone());
         }
         self.end(&id.key(), &entry, found.is_some(), outcome).await
     }

@@ -107,6 +107,7 @@ fn unique_id(object: &Value) -> &str {
 /// Whether `found` agrees with all of `sent`, in any order and spelling. `echoes` says that it must also show it all.
 fn holds(found: &Value, sent: &Value, echoes: bool) -> bool {
     match (found, sent) {
+        (_, Value::Null) => true,
         (_, Value::Object(fields)) => fields.iter().all(|(key, sent)| holds(&found[key], sent, echoes)),
         (Value::Null, _) if !echoes => true,
         (_, Value::Array(items)) => {
@@ -114,7 +115,7 @@ fn holds(found: &Value, sent: &Value, echoes: bool) -> bool {
         }
         (Value::String(found), Value::String(sent)) => normal_location(found) == normal_location(sent),
         (Value::Number(found), Value::Number(sent)) => found.as_f64() == sent.as_f64(),
-        (Value::Null, _) => sent.is_null() || sent == "" || sent == false || sent == "None",
+        (Value::Null, _) => sent == "" || sent == false || sent == "None",
         _ => found == sent,
     }
 }
@@ -162,6 +163,12 @@ mod tests {
         let evidence = Evidence::of(&json!({ "properties": { "addressPrefix": "10.0.1.0/24", "delegations": [] } }));
         assert!(evidence.proves(&json!({ "properties": { "addressPrefix": "10.0.1.0/24" } })));
         assert!(!evidence.proves(&json!({ "properties": { "addressPrefixes": ["10.0.2.0/24"] } })));
+    }
+
+    #[test]
+    fn the_owner_of_a_part_fits_whatever_it_holds() {
+        let evidence = Evidence::of(&json!({}));
+        assert!(evidence.fits(&made(evidence.at)));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::OwnedRwLockWriteGuard;
 
 use super::Edit;
@@ -104,11 +104,12 @@ impl Client {
             let read = match self.api().at_rest(id).await? {
                 Some(read) => read,
                 None if may_create => Value::Null,
+                None if self.0.attempts.made(id) => Arc::unwrap_or_clone(self.require(id).await?),
                 None => return Err(Error::Missing(id.clone())),
             };
             let mut body = read.clone();
             edit(&mut body)?;
-            if body == read && Progress::of(&read) == Progress::Succeeded {
+            if substance(&body) == substance(&read) && Progress::of(&read) == Progress::Succeeded {
                 return Ok(Arc::new(read));
             }
             let write = async {
@@ -124,6 +125,7 @@ impl Client {
 
     /// The caller holds the lock.
     pub(super) async fn remove(&self, id: &ResourceId, query: &[(&str, &str)]) -> Result<(), Error> {
+        self.0.attempts.unmake(id);
         let request = self.api().request(Method::DELETE, id).query(query);
         let (mut retries, mut lag) = (self.api().retries(), self.api().lag());
         loop {
@@ -142,6 +144,18 @@ impl Client {
         }
         self.settle(&id.to_string()).await;
         Ok(())
+    }
+}
+
+/// Without the empty lists and objects, which Azure adds and leaves out as it likes.
+fn substance(value: &Value) -> Value {
+    let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
+    match value {
+        Value::Array(items) => items.iter().map(substance).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, it)| (key, substance(it))).filter(|(_, it)| !is_empty(it)).collect()
+        }
+        _ => value.clone(),
     }
 }
 

@@ -22,7 +22,14 @@ impl Client {
 
     /// As [`get`](Self::get), for one that must exist.
     pub async fn require(&self, id: &ResourceId) -> Result<Object, Error> {
-        self.get(id).await?.ok_or_else(|| Error::Missing(id.clone()))
+        let mut lag = self.api().lag();
+        loop {
+            match self.get(id).await? {
+                Some(object) => return Ok(object),
+                None if self.0.attempts.made(id) => lag.pause_or(Error::Missing(id.clone())).await?,
+                None => return Err(Error::Missing(id.clone())),
+            }
+        }
     }
 
     /// For a refresh: takes the resource from one list of its group and kind, which is fetched once. What the list

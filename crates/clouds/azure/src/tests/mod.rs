@@ -1,5 +1,6 @@
 //! The client against a scripted server on this machine, for answers that the simulator never gives.
 
+mod compute;
 mod conformance;
 mod requests;
 

@@ -1,11 +1,11 @@
 //! `azurerm_network_interface`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, Object, ResourceId, same};
+use vmuster_azure::{Error, Fields, Kind, Object, ResourceId, normal_location, same};
 use vmuster_plugin::{Attr, Diagnostics, Update, block};
 
 use super::{Wish, envelope, has_no_blank, is_id_in, reference, refuse, refuse_twins, show_named, wishes};
-use crate::common::{Base, Placed, edge_zone_of, is_id_of, is_not_blank, respell, same_location, text};
+use crate::common::{Base, Placed, edge_zone_of, is_id_of, is_not_blank, respell, text};
 use crate::lifecycle::{Context, Managed};
 
 const CONFIGURATIONS: &str = "/properties/ipConfigurations";
@@ -29,7 +29,7 @@ block! {
         /// Its name inside the network.
         internal_dns_name_label: String = optional().check(is_not_blank),
         /// Its edge zone.
-        edge_zone: String = optional().replace().same_when(same_location),
+        edge_zone: String = optional().replace().stored_as(normal_location),
         /// The name servers in force.
         applied_dns_servers: Vec<String> = computed(),
         /// The domain of names inside the network.
@@ -142,11 +142,16 @@ impl Wish for Nic {
 impl Nic {
     pub(super) fn show_settings(&mut self, object: &Value) {
         let properties = &object["properties"];
-        let auxiliary = |name: &str| properties[name].as_str().filter(|value| *value != "None").unwrap_or_default();
         self.accelerated_networking_enabled = properties.flag("/enableAcceleratedNetworking").into();
         self.ip_forwarding_enabled = properties.flag("/enableIPForwarding").into();
-        self.auxiliary_mode = auxiliary("auxiliaryMode").into();
-        self.auxiliary_sku = auxiliary("auxiliarySku").into();
+        for (attribute, name) in
+            [(&mut self.auxiliary_mode, "auxiliaryMode"), (&mut self.auxiliary_sku, "auxiliarySku")]
+        {
+            let found = properties[name].as_str().filter(|value| *value != "None").unwrap_or_default();
+            if !attribute.get().is_some_and(|held| both_none(held, found)) {
+                *attribute = found.into();
+            }
+        }
         self.dns_servers = Attr::Known(properties.texts("/dnsSettings/dnsServers"));
         self.internal_dns_name_label = properties.text("/dnsSettings/internalDnsNameLabel").into();
         self.edge_zone = edge_zone_of(object);

@@ -1,13 +1,12 @@
 //! `azurerm_public_ip`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId};
+use vmuster_azure::{Error, Fields, Kind, ResourceId, normal_location};
 use vmuster_plugin::{Attr, Diagnostics, block, replacing_changes};
 
 use super::{Set, Wish, envelope, has_no_blank, is_id_in, members, reference, refuse};
 use crate::common::{
-    Base, Placed, Sought, Tags, edge_zone_of, is_group_name, is_not_blank, location_of, must, respell, same_location,
-    tags_of,
+    Base, Placed, Sought, Tags, edge_zone_of, is_group_name, is_not_blank, location_of, must, respell, tags_of,
 };
 use crate::lifecycle::{Lookup, Managed};
 
@@ -29,7 +28,7 @@ block! {
         /// Its availability zones.
         zones: Set = optional().replace().check(has_no_blank::<Set>),
         /// Its edge zone.
-        edge_zone: String = optional().replace().same_when(same_location),
+        edge_zone: String = optional().replace().stored_as(normal_location),
         /// How long an idle connection stays open.
         idle_timeout_in_minutes: i64 = optional().default(4).between(4, 30),
         /// The first part of `fqdn`.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use vmuster_azure::{Error, Fields, Kind, ResourceId};
 use vmuster_plugin::{Attr, Diagnostics, block};
 
-use super::pools::{self, Pool};
+use super::pools::{Pool, pools_of};
 use super::subnet_settings::{Delegation, SubnetSettings, endpoints_of, prefixes_of, show_delegations};
 use super::{Wish, has_no_blank, refuse, refuse_twins};
 use crate::common::{Base, Sought, Tracked, is_group_name, is_not_blank};
@@ -25,7 +25,7 @@ block! {
         /// Shares it across the tenant. It needs `default_outbound_access_enabled` to be false.
         sharing_scope: String = optional().one_of(&["Tenant"]),
         delegation: Vec<Delegation> = list_block(),
-        ip_address_pool: Vec<Pool> = list_block().max_items(1),
+        ip_address_pool: Vec<Pool> = list_block().max_items(1).unsupported(),
     }
 
     /// An existing subnet.
@@ -59,7 +59,6 @@ impl Wish for Subnet {
     fn wish(&self) -> Value {
         let mut properties = self.settings.wish(&self.address_prefixes, &self.delegation);
         properties["sharingScope"] = self.sharing_scope.non_empty().into();
-        properties["ipamPoolPrefixAllocations"] = pools::wish(&self.ip_address_pool).into();
         json!({ "properties": properties })
     }
 }
@@ -90,7 +89,7 @@ impl Managed for Subnet {
         self.address_prefixes = prefixes_of(properties);
         self.sharing_scope = properties.text("/sharingScope").into();
         show_delegations(&mut self.delegation, properties);
-        pools::show(&mut self.ip_address_pool, properties);
+        self.ip_address_pool = pools_of(properties);
         self.settings.show(properties);
     }
 
@@ -98,14 +97,10 @@ impl Managed for Subnet {
         refuse_twins(diagnostics, "delegation", self.delegation.items().iter().map(|it| &it.name));
     }
 
-    fn plan(&mut self, prior: Option<&Self>, _: &Self, diagnostics: &mut Diagnostics) {
+    fn plan(&mut self, _: Option<&Self>, _: &Self, diagnostics: &mut Diagnostics) {
         if self.sharing_scope.non_empty().is_some() && self.settings.default_outbound_access_enabled == true.into() {
             refuse(diagnostics, "sharing_scope", "`sharing_scope` needs `default_outbound_access_enabled = false`.");
         }
-        let Some(prior) = prior.filter(|_| !self.ip_address_pool.items().is_empty()) else { return };
-        pools::plan(&mut self.ip_address_pool, &prior.ip_address_pool, diagnostics);
-        let is_unchanged = self.ip_address_pool == prior.ip_address_pool;
-        self.address_prefixes = if is_unchanged { prior.address_prefixes.clone() } else { Attr::Unknown };
     }
 }
 

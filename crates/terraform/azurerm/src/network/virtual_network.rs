@@ -1,17 +1,16 @@
 //! `azurerm_virtual_network`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId};
+use vmuster_azure::{Error, Fields, Kind, ResourceId, normal_location};
 use vmuster_plugin::{Attr, Diagnostics, block};
 
-use super::pools::{self, Pool};
+use super::pools::{Pool, pools_of};
 use super::subnet_settings::{Delegation, SubnetSettings, prefixes_of, show_delegations};
 use super::{
     Set, Wish, envelope, has_no_blank, is_id_in, members, reference, refuse, refuse_twins, show_named, wishes,
 };
 use crate::common::{
-    Base, Placed, Sought, Tags, edge_zone_of, is_group_name, is_not_blank, location_of, must, respell, same_location,
-    tags_of,
+    Base, Placed, Sought, Tags, edge_zone_of, is_group_name, is_not_blank, location_of, must, respell, tags_of,
 };
 use crate::lifecycle::{Lookup, Managed};
 
@@ -27,7 +26,7 @@ block! {
         /// Its name servers. Set `[]` to go back to Azure's.
         dns_servers: Vec<String> = optional_computed().check(has_no_blank::<[String]>),
         /// Its edge zone.
-        edge_zone: String = optional().replace().same_when(same_location),
+        edge_zone: String = optional().replace().stored_as(normal_location),
         /// How long an idle connection is tracked.
         flow_timeout_in_minutes: i64 = optional().between(4, 30),
         /// The policies for private endpoints.
@@ -36,7 +35,7 @@ block! {
         guid: String = computed(),
         ddos_protection_plan: Vec<DdosPlan> = list_block().max_items(1),
         encryption: Vec<Encryption> = list_block().max_items(1),
-        ip_address_pool: Vec<Pool> = list_block().max_items(2),
+        ip_address_pool: Vec<Pool> = list_block().max_items(2).unsupported(),
         /// All of its subnets. Leave it out to manage them with `azurerm_subnet`, and set `[]` to delete them.
         subnet: Vec<InlineSubnet> = set_block().computed().as_attribute(),
     }
@@ -127,10 +126,7 @@ impl Wish for Network {
     fn wish(&self) -> Value {
         let (ddos, encryption) = (self.ddos_protection_plan.items().first(), self.encryption.items().first());
         let properties = json!({
-            "addressSpace": {
-                "addressPrefixes": members(&self.address_space),
-                "ipamPoolPrefixAllocations": pools::wish(&self.ip_address_pool),
-            },
+            "addressSpace": { "addressPrefixes": members(&self.address_space) },
             "bgpCommunities": self.bgp_community.non_empty().map(|it| json!({ "virtualNetworkCommunity": it })),
             "ddosProtectionPlan": ddos.and_then(|plan| reference(&plan.id)),
             "dhcpOptions": { "dnsServers": self.dns_servers.items() },
@@ -171,7 +167,7 @@ impl Managed for Network {
         self.bgp_community = properties.text("/bgpCommunities/virtualNetworkCommunity").into();
         self.dns_servers = Attr::Known(properties.texts("/dhcpOptions/dnsServers"));
         self.edge_zone = edge_zone_of(object);
-        self.flow_timeout_in_minutes = properties.number("/flowTimeoutInMinutes").into();
+        self.flow_timeout_in_minutes = properties["flowTimeoutInMinutes"].as_i64().into();
         self.private_endpoint_vnet_policies =
             properties["privateEndpointVNetPolicies"].as_str().unwrap_or("Disabled").into();
         self.guid = properties.text("/resourceGuid").into();
@@ -183,7 +179,7 @@ impl Managed for Network {
         self.ddos_protection_plan = Vec::from_iter(ddos).into();
         let encryption = Encryption { enforcement: properties.text("/encryption/enforcement").into() };
         self.encryption = Vec::from_iter(properties.flag("/encryption/enabled").then_some(encryption)).into();
-        pools::show(&mut self.ip_address_pool, &properties["addressSpace"]);
+        self.ip_address_pool = pools_of(&properties["addressSpace"]);
         show_named(&mut self.subnet, properties.items("/subnets"), |it| &mut it.name, InlineSubnet::show);
     }
 
@@ -193,12 +189,6 @@ impl Managed for Network {
         if services.into_iter().any(|service| !service.is_unknown() && service.items().len() != 1) {
             refuse(diagnostics, "subnet", "Each `delegation` needs exactly one `service_delegation`.");
         }
-    }
-
-    fn plan(&mut self, prior: Option<&Self>, _: &Self, diagnostics: &mut Diagnostics) {
-        let Some(prior) = prior.filter(|_| !self.ip_address_pool.items().is_empty()) else { return };
-        pools::plan(&mut self.ip_address_pool, &prior.ip_address_pool, diagnostics);
-        self.address_space = prior.address_space.clone();
     }
 }
 

@@ -1,9 +1,10 @@
 //! The attributes of a managed disk, and the rules between them.
 
 use vmuster_azure::compute::Disk;
+use vmuster_azure::normal_location;
 use vmuster_plugin::{Attr, block};
 
-use crate::common::{Placed, is_not_blank, is_on, must, same_location, text};
+use crate::common::{Placed, is_not_blank, is_on, must, text};
 use crate::compute::rules::{Breaches, is_none_of, is_set, is_unset};
 use crate::compute::{is_id_in, number};
 
@@ -26,7 +27,7 @@ block! {
     pub(in crate::compute) struct ManagedDisk(placed: Placed) {
         name: String = required().replace(),
         zone: String = optional().replace().check(is_not_blank),
-        edge_zone: String = optional().replace().same_when(same_location).check(is_not_blank),
+        edge_zone: String = optional().replace().stored_as(normal_location).check(is_not_blank),
         /// A change deallocates its VM.
         storage_account_type: String = required().one_of(TYPES),
         /// It can only grow. That deallocates its VM, unless the disk and the VM's size allow it live.

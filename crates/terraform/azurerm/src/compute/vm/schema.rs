@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use vmuster_azure::{Kind, same};
+use vmuster_azure::{Kind, normal_location, same};
 use vmuster_plugin::block;
 
 use super::checks::{base64, duration, image_id, vm_name, web_address};
-use crate::common::{Placed, is_id_of, is_not_blank, must, same_location};
+use crate::common::{Placed, is_id_of, is_not_blank, must};
 use crate::compute::{CACHING, Check, is_id_in};
 
 /// Settings of the guest's first boot, which a VM that starts from an existing disk does not have.
@@ -36,7 +36,7 @@ block! {
         disk_controller_type: String = optional_computed().one_of(&["SCSI", "NVMe"]),
 
         zone: String = optional().replace().check(is_not_blank),
-        edge_zone: String = optional().replace().same_when(same_location).check(is_not_blank),
+        edge_zone: String = optional().replace().stored_as(normal_location).check(is_not_blank),
         availability_set_id: String = optional()
             .replace()
             .ignore_case()
