@@ -54,19 +54,25 @@ impl Config {
         self.patched(patch)
     }
 
+    /// The provider blocks, and the rest.
+    pub fn split(mut self) -> (Self, Self) {
+        let providers = self.0.as_object_mut().and_then(|members| members.remove("provider"));
+        (Self(providers.map_or(json!({}), |blocks| json!({"provider": blocks}))), self)
+    }
+
     /// The arguments of each resource of one type.
     pub fn of_type(&self, kind: &str) -> impl Iterator<Item = &Value> {
         self.0["resource"][kind].as_object().into_iter().flat_map(serde_json::Map::values)
     }
 
     pub(crate) fn render(&self, provider: &Provider) -> String {
-        let required = json!({provider.name(): {"source": provider.source()}});
+        let required = json!({provider.name(): {"source": provider.source(), "version": provider.version}});
         let whole = self.clone().patched(json!({"terraform": {"required_providers": required}}));
         // One argument to a line, so that a diagnostic's snippet shows which one it points at.
         format!("{:#}\n", whole.0)
     }
 
-    fn patched(mut self, patch: Value) -> Self {
+    pub(crate) fn patched(mut self, patch: Value) -> Self {
         merge(&mut self.0, patch);
         self
     }

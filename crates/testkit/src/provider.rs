@@ -20,6 +20,8 @@ const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d
 pub struct Provider {
     name: String,
     source: String,
+    /// What configurations pin it to, if they do.
+    pub(crate) version: Option<String>,
     mirror: PathBuf,
     executable: PathBuf,
 }
@@ -44,6 +46,7 @@ impl Provider {
             executable: only_entry(&only_entry(&version)?)?,
             mirror: mirror.to_owned(),
             source,
+            version: None,
         })
     }
 
@@ -56,14 +59,30 @@ impl Provider {
 
     /// Likewise for an official provider of any name.
     pub fn peer(&self, name: &str, executable: &Path) -> Result<Self> {
+        self.linked(&format!("official/{name}"), None, executable)
+    }
+
+    /// Likewise under its own name and version, such as `vmware/vcd` and `3.14.1`, by which `vmuster run` knows it.
+    pub fn released(&self, name: &str, version: &str, executable: &Path) -> Result<Self> {
+        self.linked(name, Some(version), executable)
+    }
+
+    fn linked(&self, address: &str, version: Option<&str>, executable: &Path) -> Result<Self> {
+        let name = address.rsplit('/').next().unwrap_or(address);
         let package = self.executable.parent().and_then(Path::file_name);
         let platform = package.context("a provider lies in its platform's directory")?;
-        let source = format!("localhost/official/{name}");
-        let package = self.mirror.join(&source).join("1.0.0").join(platform);
+        let source = format!("localhost/{address}");
+        let package = self.mirror.join(&source).join(version.unwrap_or("1.0.0")).join(platform);
         let link = package.join(format!("terraform-provider-{name}"));
         fs::create_dir_all(package)?;
         fs::os::unix::fs::symlink(fs::canonicalize(executable)?, &link)?;
-        Ok(Self { name: name.to_owned(), source, executable: link, mirror: self.mirror.clone() })
+        Ok(Self {
+            name: name.to_owned(),
+            source,
+            version: version.map(Into::into),
+            executable: link,
+            mirror: self.mirror.clone(),
+        })
     }
 
     /// The same provider under another local name.

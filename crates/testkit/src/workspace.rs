@@ -31,6 +31,8 @@ pub struct Workspace {
     config: Config,
     env: BTreeMap<String, OsString>,
     time_limit: Duration,
+    /// The executable whose `run` goes before the engine.
+    prefix: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -57,6 +59,7 @@ impl Workspace {
             config: Config::default(),
             env: BTreeMap::new(),
             time_limit: PATIENCE,
+            prefix: None,
         };
         for name in INHERITED {
             if let Some(value) = env::var_os(name) {
@@ -104,6 +107,18 @@ impl Workspace {
         for command in ["plan", "apply", "destroy"] {
             self.set_env(&format!("TF_CLI_ARGS_{command}"), &flag);
         }
+    }
+
+    /// Runs later commands under `vmuster run`, or with None by themselves again.
+    pub fn set_prefix(&mut self, vmuster: Option<&Path>) {
+        self.prefix = vmuster.map(Path::to_owned);
+    }
+
+    /// As [`configure`](Self::configure), with `module` as the child module `fleet`.
+    pub fn configure_with_module(&mut self, root: &Config, module: &Config) -> Result<()> {
+        fs::create_dir_all(self.path().join("module"))?;
+        fs::write(self.path().join("module/main.tf.json"), module.render(&self.provider))?;
+        self.configure(&root.clone().patched(json!({"module": {"fleet": {"source": "./module"}}})))
     }
 
     /// Replaces the configuration, and runs `init` the first time.
@@ -230,7 +245,10 @@ impl Workspace {
     }
 
     fn engine_command(&self, args: &[&str]) -> Command {
-        let mut command = self.command(self.engine.path());
+        let mut command = self.command(self.prefix.as_deref().unwrap_or(self.engine.path()));
+        if self.prefix.is_some() {
+            command.args(["run", "--"]).arg(self.engine.path());
+        }
         command.args(args);
         command
     }

@@ -2,6 +2,7 @@
 
 mod azure;
 mod deployments;
+mod forwarding;
 mod local;
 mod schedule;
 mod vcd;
@@ -32,6 +33,8 @@ enum Suite {
     Azure(azure::Args),
     /// Planning, unchanged deploys and interpolation
     Deployments(deployments::Args),
+    /// A call that `vmuster run` passes on
+    Forwarding(forwarding::Args),
     /// A deploy of local VMs
     Local(local::Args),
 }
@@ -44,6 +47,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
         Suite::Vra(args) => vra::run(project, &vmuster, args),
         Suite::Azure(args) => azure::run(project, &vmuster, args),
         Suite::Deployments(args) => deployments::run(&vmuster, args),
+        Suite::Forwarding(args) => forwarding::run(project, &vmuster, args),
         Suite::Local(args) => local::run(project, &vmuster, args),
     }
 }

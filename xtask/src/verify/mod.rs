@@ -5,6 +5,7 @@ mod checks;
 mod cloud_init;
 mod deployments;
 mod handover;
+mod prefix;
 mod releases;
 mod vcd;
 mod vra;

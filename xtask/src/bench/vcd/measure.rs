@@ -34,6 +34,7 @@ pub(super) fn measure(rig: &Rig, run: &Run, provider: &Provider) -> Result<Measu
     let (mut simulator, mut workspace) =
         if needs_a_lab { rig.cloud(&options, &rig.provider)? } else { rig.cloud(&options.speed(run.speed), provider)? };
     workspace.set_time_limit(TIME_LIMIT);
+    workspace.set_prefix(run.is_prefixed.then_some(&rig.vmuster));
     let config = config(run, &simulator)?;
     workspace.configure(&config)?;
 

@@ -37,14 +37,15 @@ pub(crate) struct Args {
 pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> {
     let rows = args.rows()?;
     let rig = Rig::new(project, vmuster)?;
-    let official = args.official.as_deref().map(|path| rig.provider.official_counterpart(path)).transpose()?;
+    let official =
+        args.official.as_deref().map(|path| rig.provider.released("vmware/vcd", "3.14.1", path)).transpose()?;
 
     step("Timing the provider's start");
     let is_trial = args.speed.is_some() || args.max_vapps.is_some();
     let runs: Vec<_> = rows.iter().flat_map(Row::runs).collect();
     let report = Mutex::new(Report::new(rows, measure::start_up(&rig.provider)?, is_trial));
     schedule::perform_all(runs, &|run: Run| {
-        let provider = official.as_ref().filter(|_| run.is_official).unwrap_or(&rig.provider);
+        let provider = official.as_ref().filter(|_| run.is_official || run.is_prefixed).unwrap_or(&rig.provider);
         let measurement = schedule::announced(run, || measure(&rig, &run, provider));
         let mut report = report.lock().expect("a run does not panic");
         report.record(run, measurement);
@@ -62,6 +63,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
 impl Args {
     fn rows(&self) -> Result<Vec<Row>> {
         let mut rows = schedule::select(rows::all(), &self.filters, Row::name)?;
+        rows.retain(|row| !row.ours.is_prefixed || self.official.is_some());
         for row in &mut rows {
             row.ours = self.scaled(row.ours);
             row.baseline = row.baseline.filter(|run| !run.is_official || self.official.is_some());

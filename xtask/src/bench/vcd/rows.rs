@@ -86,6 +86,7 @@ fn classrooms() -> Vec<Row> {
         rows.push(Row::new(ours, Some(theirs.official()), &[Faster(gain)]));
         rows.push(Row::new(pessimistic(ours), Some(pessimistic(theirs).official()), &[]));
     }
+    rows.push(Row::new(Run { is_prefixed: true, ..unchanged }, Some(unchanged.official()), &[Faster(4.0)]));
     let detailed = Run { style: Style::Detailed, ..Run::apply(1, 6, Lane::Long) };
     let copies = Run { style: Style::Copies, ..Run::apply(100, 4, Lane::Long) };
     rows.push(Row::against_official(detailed, &[Faster(4.5)]));

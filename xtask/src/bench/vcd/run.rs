@@ -9,6 +9,8 @@ use crate::bench::schedule::{Lane, Scheduled};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Run {
     pub(super) is_official: bool,
+    /// Whether the configuration names the official provider, and runs under `vmuster run`.
+    pub(super) is_prefixed: bool,
     pub(super) work: Work,
     pub(super) style: Style,
     pub(super) lab: Lab,
@@ -45,6 +47,7 @@ impl Run {
     pub(super) const fn apply(vapps: u32, vms_each: u32, lane: Lane) -> Self {
         Self {
             is_official: false,
+            is_prefixed: false,
             work: Work::Apply,
             style: Style::Separate,
             lab: Lab::new(vapps, vms_each),
@@ -92,6 +95,9 @@ impl fmt::Display for Run {
         write!(f, "{} {work}{style}", self.lab)?;
         if let Some(parallelism) = self.parallelism {
             write!(f, ", parallelism {parallelism}")?;
+        }
+        if self.is_prefixed {
+            f.write_str(", under vmuster run")?;
         }
         if !self.children_carry_spec {
             f.write_str(", children without spec")?;

@@ -9,8 +9,10 @@ mod trace;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use vmuster_testkit::simulator::Options;
 
 use super::checks::Checks;
+use super::prefix::{Subject, vcd_lab};
 use crate::project::Project;
 use crate::rig::Rig;
 use crate::setup;
@@ -21,6 +23,9 @@ pub(super) struct Peers {
     /// The executable of the official vcd provider, version 3.14.1
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
     vcd: Option<PathBuf>,
+    /// The same at version 3.8.2
+    #[arg(long, value_name = "PATH")]
+    vcd_old: Option<PathBuf>,
     /// A Python that has pyvcloud [default: one installed under the target directory]
     #[arg(long, value_name = "PATH", env = "VMUSTER_PYVCLOUD_PYTHON")]
     python: Option<PathBuf>,
@@ -36,6 +41,15 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
         pyvcloud::list_vms(project, &rig, &python, subject)
     });
     checks.run("lab example", |subject| lab_example::rehearse(project, &rig, subject));
+
+    for (version, peer, flag) in [("3.14.1", &peers.vcd, "--vcd"), ("3.8.2", &peers.vcd_old, "--vcd-old")] {
+        let Some(executable) = peer else {
+            checks.lacks(&format!("run: vmware/vcd {version}"), flag);
+            continue;
+        };
+        let subject = Subject { name: "vmware/vcd", version, executable, cloud: Options::new("vcd"), config: &vcd_lab };
+        subject.check(project, &rig, checks);
+    }
 
     let Some(official) = &peers.vcd else {
         checks.lacks("official vcd provider", "--vcd");

@@ -31,6 +31,15 @@ impl Form {
         if self == Self::Map { "vra7-legacy" } else { self.local_name() }
     }
 
+    /// The official provider's name and version.
+    pub(super) fn release(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Blocks => ("vmware/vra7", "3.0.15"),
+            Self::Map => ("vmware/vra7", "0.5.0"),
+            Self::Eight => ("vmware/vra", "0.17.3"),
+        }
+    }
+
     pub(super) fn local_name(self) -> &'static str {
         if self == Self::Eight { "vra" } else { "vra7" }
     }

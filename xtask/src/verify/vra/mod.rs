@@ -13,6 +13,7 @@ use vmuster_testkit::simulator::Options;
 use self::configs::Form;
 use super::checks::Checks;
 use super::handover::Handover;
+use super::prefix::Subject;
 use crate::project::Project;
 use crate::rig::Rig;
 
@@ -38,6 +39,11 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
             checks.lacks(&format!("official {name} provider"), &format!("--{name}"));
             continue;
         };
+        let (address, version) = form.release();
+        let cloud = Options::new(form.version().cloud()).world(configs::SETTLED);
+        let config = &|size: u32| form.version().config("CentOS-static", serde_json::json!({"count": size}));
+        Subject { name: address, version, executable: peer, cloud, config }.check(project, rig, checks);
+
         let ours = rig.install(name)?;
         let [official, ours] = &[ours.official_counterpart(peer)?, ours].map(|it| it.named(form.local_name()));
 
