@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fs_err as fs;
 use serde_json::json;
 use vmuster_testkit::{Sshd, Tool, vra, wait_for};
@@ -48,12 +48,12 @@ fn a_provisioner_logs_in_at_the_address_of_each_machine(tool: Tool, item: &str) 
 
     let actual: HashMap<_, _> = machines.iter().map(|it| (it.name.as_str(), it.ips[0].as_str())).collect();
     let outputs = scene.workspace.state()?.outputs;
-    for index in 0..2 {
-        let name = outputs["names"][index].as_str().context("a name")?;
+    let names: [String; 2] = serde_json::from_value(outputs["names"].clone())?;
+    for (index, name) in names.iter().map(String::as_str).enumerate() {
         assert_eq!(outputs["addresses"][index], actual[name]);
         assert_mentions(&outcome, &[&format!("{name} answers at {}", actual[name])]);
     }
-    assert_ne!(outputs["names"][0], outputs["names"][1]);
+    assert_ne!(names[0], names[1]);
     assert_eq!(scene.workspace.state()?["terraform_data.hosts"]["output"]["value"], json!(actual));
     assert_eq!(scene.actions()?, ["provision", "provision"]);
     scene.check_in_step()

@@ -127,6 +127,14 @@ impl Form for Deployment {
         self
     }
 
+    /// The order of the instances.
+    fn recall(&mut self, prior: &Self) {
+        for block in self.resource_configuration.items_mut().iter_mut().filter(|it| it.instances.is_unknown()) {
+            let before = prior.resource_configuration.items().iter().find(|it| it.name() == block.name());
+            block.instances = before.map_or(Attr::Unknown, |it| it.instances.clone());
+        }
+    }
+
     /// They are, if anything that a list shows of a machine has changed.
     fn wants_details(&self, deployment: &v7::Deployment) -> bool {
         let is_stale = |block: &Component| {

@@ -34,6 +34,9 @@ pub(super) trait Form: Block {
 
     fn validate(&self, _diagnostics: &mut Diagnostics) {}
 
+    /// Gives a plan back what `show` needs of the prior state, where the plan left it unknown.
+    fn recall(&mut self, _prior: &Self) {}
+
     /// Whether the custom properties in this state may be out of date.
     fn wants_details(&self, _deployment: &Deployment) -> bool {
         false
@@ -110,7 +113,11 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
         })
     }
 
-    async fn update(provider: &Self::Provider, Update { prior, config, planned }: Update<F>) -> Result<F, Failed<F>> {
+    async fn update(
+        provider: &Self::Provider,
+        Update { prior, config, mut planned }: Update<F>,
+    ) -> Result<F, Failed<F>> {
+        planned.recall(&prior);
         let (before, wish, limits) = (prior.wish(), config.wish(), config.common().limits());
         let update =
             async { provider.client().await?.update(ids(&prior).0, &before, &wish, limits, F::HAS_DETAILS).await };
