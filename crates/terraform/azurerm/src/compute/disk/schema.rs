@@ -46,14 +46,14 @@ block! {
         /// An image version in a gallery, for `FromImage`.
         gallery_image_reference_id: String = optional().replace().ignore_case().check(is_id_in("versions")),
         /// For `Upload`.
-        upload_size_bytes: i64 = optional().replace().at_least(1),
+        upload_size_bytes: i64 = optional().default(0).replace().at_least(1),
         os_type: String = optional().one_of(&["Linux", "Windows"]),
         hyper_v_generation: String = optional().replace().one_of(&["V1", "V2"]),
 
         /// The performance tier of a Premium disk. A change deallocates its VM.
         tier: String = optional_computed(),
         /// For a Premium disk of over 512 GB. A change deallocates its VM.
-        on_demand_bursting_enabled: bool = optional(),
+        on_demand_bursting_enabled: bool = optional().default(false),
         performance_plus_enabled: bool = optional().default(false).replace(),
         optimized_frequent_attach_enabled: bool = optional().default(false),
         /// How many VMs can have it at once.
@@ -81,7 +81,7 @@ block! {
             .check(is_id_in("diskEncryptionSets"))
             .conflicts_with(&["secure_vm_disk_encryption_set_id"]),
         encryption_settings: Vec<Keys> = list_block().max_items(1).replace_on_removal(),
-        trusted_launch_enabled: bool = optional().replace(),
+        trusted_launch_enabled: bool = optional().default(false).replace(),
         security_type: String = optional().replace().one_of(&[
             "ConfidentialVM_VMGuestStateOnlyEncryptedWithPlatformKey",
             "ConfidentialVM_DiskEncryptedWithPlatformKey",

@@ -86,10 +86,10 @@ block! {
             optional().default(false).conflicts_with(NOT_WITH_EXISTING_DISK),
         gallery_application: Vec<Application> = list_block().max_items(100).conflicts_with(NOT_WITH_EXISTING_DISK),
 
-        secure_boot_enabled: bool = optional().replace(),
-        vtpm_enabled: bool = optional().replace(),
+        secure_boot_enabled: bool = optional().default(false).replace(),
+        vtpm_enabled: bool = optional().default(false).replace(),
         /// A change deallocates the VM.
-        encryption_at_host_enabled: bool = optional(),
+        encryption_at_host_enabled: bool = optional().default(false),
         identity: Vec<Identity> = list_block().max_items(1),
         /// A change deallocates the VM.
         additional_capabilities: Vec<Capabilities> = list_block().max_items(1),
