@@ -1,7 +1,7 @@
 //! `vmuster run` in front of the official azurerm provider.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
@@ -76,7 +76,7 @@ impl Scene {
     }
 }
 
-fn write_script(path: &PathBuf, text: &str) -> Result<()> {
+fn write_script(path: &Path, text: &str) -> Result<()> {
     fs::write(path, format!("#!/bin/sh\n{text}\n"))?;
     Ok(fs::set_permissions(path, std::fs::Permissions::from_mode(0o755))?)
 }
@@ -171,10 +171,7 @@ fn a_child_that_cannot_start_is_named() -> Result<()> {
 
     let error = scene.workspace.try_apply()?.only_error()?;
 
-    assert!(
-        error.detail.split_whitespace().collect::<Vec<_>>().join(" ").contains("broken ended unexpectedly"),
-        "{error}"
-    );
+    assert!(error.to_string().contains("broken ended unexpectedly (exit status: 3)"), "{error}");
     Ok(())
 }
 
