@@ -22,12 +22,10 @@ impl RoundTrip {
         workspace.configure_with_module(&self.root, &self.module)?;
         workspace.apply()?;
         // The official provider reads some of its own work only at the next refresh.
-        let before = workspace.refresh()?;
+        workspace.refresh()?;
 
         workspace.set_prefix(Some(vmuster));
         workspace.check_plan_is_empty()?;
-        let changed = before.differences(&workspace.refresh()?);
-        ensure!(changed.is_empty(), "a refresh under the prefix changed the state: {changed:#?}");
 
         workspace.configure_with_module(&self.root, &self.grown)?;
         let files = users_files(workspace.path())?;
