@@ -16,7 +16,7 @@ pub(crate) use replace::replacement_paths;
 
 use crate::diagnostics::{Diagnostics, Path};
 use crate::model::{Block, Declaration, Field, Nested};
-use crate::value::Value;
+use crate::value::{Type, Value};
 
 /// Plans a block as if it did not exist yet.
 pub fn plan_as_new<B: Block>(config: &B) -> Result<B, Diagnostics> {
@@ -77,7 +77,26 @@ fn plan_field(field: &Field, configured: &Value, prior: Option<&Value>) -> Value
     };
     match prior {
         Some(prior) if is_no_change(field, prior, &wanted) => prior.clone(),
+        _ if field.as_attribute => with_zeros(&field.ty, wanted),
         _ => wanted,
+    }
+}
+
+/// Inside blocks that are an attribute, the old SDK stores a zero value for all that is not set.
+fn with_zeros(ty: &Type, value: Value) -> Value {
+    match (ty, value) {
+        (Type::List(element) | Type::Set(element), Value::List(items)) => {
+            Value::List(items.into_iter().map(|item| with_zeros(element, item)).collect())
+        }
+        (Type::Object(types), Value::Map(mut attributes)) => {
+            for (name, ty) in types {
+                attributes.entry(name.clone()).and_modify(|it| *it = with_zeros(ty, it.clone()));
+            }
+            Value::Map(attributes)
+        }
+        (Type::List(_) | Type::Set(_), Value::Null) => Value::List(Vec::new()),
+        (Type::String, Value::Null) => Value::String(String::new()),
+        (_, value) => value,
     }
 }
 

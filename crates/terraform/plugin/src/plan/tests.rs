@@ -219,3 +219,22 @@ fn only_the_first_value_is_set_in_place() {
     };
     assert!(replaces("a", "b") && replaces("a", "") && !replaces("", "a") && !replaces("a", "a"));
 }
+
+#[test]
+fn values_are_planned_as_they_will_be_stored() {
+    crate::block! {
+        struct Group {
+            region: String = optional().stored_as(str::to_lowercase),
+            rule: Vec<Entry> = set_block().computed().as_attribute(),
+        }
+
+        struct Entry {
+            note: String = optional(),
+        }
+    }
+    let planned = |rule| plan_as_new(&Group { region: "West".into(), rule }).unwrap();
+    let expected = Group { region: "west".into(), rule: vec![Entry { note: "".into() }].into() };
+    assert_eq!(planned(vec![Entry::default()].into()), expected);
+    assert_eq!(planned(Vec::new().into()).rule, Vec::new().into());
+    assert!(planned(crate::Attr::Null).rule.is_unknown());
+}
