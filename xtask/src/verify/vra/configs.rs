@@ -65,6 +65,18 @@ impl Form {
         [&all, own].concat()
     }
 
+    /// So many deployments, beside a data source that only the official provider has, if it has one.
+    pub(super) fn fleet(self, size: u32) -> Config {
+        let deployments = self.version().config("CentOS-static", json!({"count": size}));
+        if self != Self::Eight {
+            return deployments;
+        }
+        let version = json!({"blueprint_id": "${data.vra_blueprint.it.id}", "id": "1"});
+        deployments
+            .with_data("vra_blueprint.it", json!({"name": "CentOS-static"}))
+            .with_data("vra_blueprint_version.it", version)
+    }
+
     /// `Three-tier`, with so many web servers of so many CPUs.
     pub(super) fn three_tier(self, servers: u32, cpus: u32) -> Config {
         let arguments = match self {

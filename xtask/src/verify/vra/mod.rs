@@ -41,7 +41,7 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
         };
         let (address, version) = form.release();
         let cloud = Options::new(form.version().cloud()).world(configs::SETTLED);
-        let config = &|size: u32| form.version().config("CentOS-static", serde_json::json!({"count": size}));
+        let config = &|size: u32| form.fleet(size);
         Subject { name: address, version, executable: peer, cloud, config }.check(project, rig, checks);
 
         let ours = rig.install(name)?;

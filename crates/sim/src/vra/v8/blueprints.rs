@@ -32,6 +32,12 @@ pub(super) fn one(call: &Call, id: &str) -> Result<Answer> {
     Ok(with(write(call.vra, &item), json!({"content": content::write(&item.blueprint)})).into())
 }
 
+pub(super) fn version(call: &Call, id: &str, version: &str) -> Result<Answer> {
+    let item = find(call.vra, id, Some(version))?;
+    let own = json!({"id": version, "version": version, "blueprintId": item.blueprint_id, "content": content::write(&item.blueprint)});
+    Ok(with(write(call.vra, &item), own).into())
+}
+
 pub(super) fn schema(call: &Call, id: &str, version: Option<&str>) -> Result<Answer> {
     Ok(inputs::schema(&find(call.vra, id, version)?.blueprint).into())
 }

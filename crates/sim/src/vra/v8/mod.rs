@@ -98,6 +98,7 @@ fn blueprint_route(call: &mut Call, method: &str, path: &[&str]) -> Result<Answe
     match (method, path) {
         ("GET", ["blueprints"]) => blueprints::list(call.taking("$top $skip $orderby name search projects")?),
         ("GET", ["blueprints", id]) => blueprints::one(call.plain()?, id),
+        ("GET", ["blueprints", id, "versions", version]) => blueprints::version(call.taking("$select")?, id, version),
         ("GET", ["blueprints", id, "inputs-schema"]) => blueprints::schema(call.plain()?, id, None),
         ("GET", ["blueprints", id, "versions", version, "inputs-schema"]) => {
             blueprints::schema(call.plain()?, id, Some(version))
