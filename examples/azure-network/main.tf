@@ -14,6 +14,7 @@ provider "azurerm" {
 }
 
 variable "open_ports" {
+  type    = map(number)
   default = { https = 443, http = 80 }
 }
 

@@ -49,7 +49,7 @@ fn check_agrees(written: &Value, body: &Value, path: &str) {
     let is_default = || body.is_null() && DEFAULTS.contains(&(path.rsplit('/').next().unwrap(), &written.to_string()));
     match written {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, it)| check_agrees(it, &body[key], &format!("{path}/{key}")))
+            fields.iter().for_each(|(key, it)| check_agrees(it, &body[key], &format!("{path}/{key}")));
         }
         Value::Array(items) => {
             assert_eq!(items.len(), body.items("").len(), "{path}");

@@ -213,7 +213,7 @@ impl Managed for Nic {
         if configurations.iter().any(|it| is_ipv4(it) && it.subnet_id.is_null()) {
             refuse(diagnostics, "ip_configuration", "An IPv4 `ip_configuration` needs a `subnet_id`.");
         }
-        if self.auxiliary_mode.is_null() != self.auxiliary_sku.is_null()
+        if self.auxiliary_mode.non_empty().is_some() != self.auxiliary_sku.non_empty().is_some()
             && !self.auxiliary_mode.is_unknown()
             && !self.auxiliary_sku.is_unknown()
         {

@@ -28,7 +28,7 @@ block! {
         /// Its edge zone.
         edge_zone: String = optional().replace().stored_as(normal_location),
         /// How long an idle connection is tracked.
-        flow_timeout_in_minutes: i64 = optional().between(4, 30),
+        flow_timeout_in_minutes: i64 = optional().default(0).between(4, 30),
         /// The policies for private endpoints.
         private_endpoint_vnet_policies: String = optional().default("Disabled").one_of(&["Basic", "Disabled"]),
         /// Azure's unique id for it.
@@ -167,7 +167,7 @@ impl Managed for Network {
         self.bgp_community = properties.text("/bgpCommunities/virtualNetworkCommunity").into();
         self.dns_servers = Attr::Known(properties.texts("/dhcpOptions/dnsServers"));
         self.edge_zone = edge_zone_of(object);
-        self.flow_timeout_in_minutes = properties["flowTimeoutInMinutes"].as_i64().into();
+        self.flow_timeout_in_minutes = properties.number("/flowTimeoutInMinutes").into();
         self.private_endpoint_vnet_policies =
             properties["privateEndpointVNetPolicies"].as_str().unwrap_or("Disabled").into();
         self.guid = properties.text("/resourceGuid").into();
