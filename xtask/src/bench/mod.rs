@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: vmuster beside its peers, held to the speed targets.
 
 mod azure;
+mod clouds;
 mod deployments;
 mod forwarding;
 mod local;
@@ -29,12 +30,14 @@ enum Suite {
     Vcd(vcd::Args),
     /// The vRealize Automation providers (about 55 minutes)
     Vra(vra::Args),
-    /// The azurerm provider (about 25 minutes)
+    /// The azurerm provider (about 35 minutes)
     Azure(azure::Args),
     /// Planning, unchanged deploys and interpolation
     Deployments(deployments::Args),
     /// A call that `vmuster run` passes on
     Forwarding(forwarding::Args),
+    /// Deploys on the simulated Cloud Director and Azure (about 5 minutes)
+    Clouds(clouds::Args),
     /// A deploy of local VMs
     Local(local::Args),
 }
@@ -48,6 +51,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
         Suite::Azure(args) => azure::run(project, &vmuster, args),
         Suite::Deployments(args) => deployments::run(&vmuster, args),
         Suite::Forwarding(args) => forwarding::run(project, &vmuster, args),
+        Suite::Clouds(args) => clouds::run(&vmuster, args),
         Suite::Local(args) => local::run(project, &vmuster, args),
     }
 }

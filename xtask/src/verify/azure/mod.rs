@@ -1,6 +1,7 @@
 //! The Azure simulator and the `azurerm` provider, against the official provider.
 
 mod logins;
+mod service_management;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,9 @@ use crate::project::Project;
 use crate::rig::Rig;
 use crate::setup;
 use crate::verdict::none_of;
+
+/// Once a licence is taken off a Windows VM, the official provider records the word `None`.
+const OWN: &[&str] = &["azurerm_windows_virtual_machine.full.license_type"];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -36,6 +40,7 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
     let official = || official.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"));
     let cloud = || Options::new("azure");
 
+    checks.run("azure: Service Management client", |subject| service_management::check(project, rig, subject));
     checks.run("azurerm: official logins", |subject| logins::check(rig, official()?, subject));
     checks.run("azurerm: every attribute", |subject| {
         let (_simulator, mut workspace) = rig.cloud(&cloud(), official()?)?;
@@ -58,7 +63,7 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
         {
             checks.run(format!("azurerm: {step}, {case}"), |subject| {
                 let config = &|_: &_| Ok(config.clone());
-                Handover { rig, cloud: cloud(), ours, official: official()?, config, own: &[] }
+                Handover { rig, cloud: cloud(), ours, official: official()?, config, own: OWN }
                     .check_after(earlier, subject)
             });
         }
