@@ -47,7 +47,12 @@ impl Client {
             }
             if patch.is_empty() { Ok(None) } else { locked.held.patch(request(&patch, &locked.vm)).await.map(Some) }
         });
-        if is_resized || patch.needs_downtime() || !self.fits_its_hardware(id, new_size(&patch)).await? {
+        let must_move = !self.fits_its_hardware(id, new_size(&patch)).await?;
+        if must_move && locked.vm.os_disk().diff_disk_settings.is_some() {
+            let problem = "the VM's hardware lacks that size, and its ephemeral OS disk cannot move. Replace the VM";
+            return Err(Error::invalid_argument("size", problem));
+        }
+        if is_resized || must_move || patch.needs_downtime() {
             self.while_down(std::slice::from_ref(&locked), write).await?;
         } else if let Some(written) = write.await? {
             return Ok(written);
@@ -147,7 +152,7 @@ fn is_data_disk(vm: &Vm, id: &str) -> bool {
 }
 
 /// Azure quotes a value that it cannot accept.
-fn without_secrets(error: Error, vm: &Vm) -> Error {
+pub(crate) fn without_secrets(error: Error, vm: &Vm) -> Error {
     let Some(profile) = &vm.properties.os_profile else { return error };
     let unattended = profile.configuration().into_iter().flat_map(|guest| &guest.additional_unattend_content);
     let secrets = [&profile.admin_password, &profile.custom_data].into_iter().chain(unattended.map(|it| &it.content));

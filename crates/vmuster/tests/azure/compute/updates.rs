@@ -59,12 +59,15 @@ fn power_is_restored_after_a_refusal_and_a_stopped_vm_stays_off() -> Result<()> 
 }
 
 #[test]
-fn a_vm_with_an_ephemeral_disk_is_powered_off_instead() -> Result<()> {
+fn a_vm_with_an_ephemeral_disk_is_never_deallocated() -> Result<()> {
     let ephemeral = os_disk(json!({"caching": "ReadOnly", "diff_disk_settings": [{"option": "Local"}]}));
     let config = one_vm().with(VM, ephemeral).with(VM, json!({"size": "Standard_D4ds_v5"}));
     let mut scene = Scene::applied(&config)?;
-    let writes = scene.apply(&config.with(VM, json!({"size": "Standard_D4s_v3"})))?.writes();
-    assert_eq!(writes, ["powerOff", PATCH, "start"]);
+    let moved = config.clone().with(VM, json!({"size": "Standard_D4s_v3"}));
+    assert_mentions(&scene.refusal(&moved)?, &["ephemeral", "Replace the VM"]);
+    // Azure wants this one deallocated, so the VM is only started again.
+    scene.refusal(&config.with(VM, json!({"encryption_at_host_enabled": true})))?;
+    assert_eq!(scene.requests()?.writes(), ["PUT virtualMachines", "powerOff", "start"]);
     scene.destroy()
 }
 

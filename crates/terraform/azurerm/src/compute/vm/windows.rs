@@ -128,7 +128,7 @@ impl Guest for WindowsVm {
     }
 
     fn take(&mut self, vm: &Vm, is_import: bool) {
-        if is_import || !are_no_license(text(&self.license_type), &vm.properties.license_type) {
+        if !(vm.properties.license_type.is_empty() && text(&self.license_type) == "None") {
             self.license_type = vm.properties.license_type.as_str().into();
         }
         let Some(profile) = &vm.properties.os_profile else { return };
