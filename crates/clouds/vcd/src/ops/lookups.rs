@@ -33,17 +33,29 @@ impl Lookups {
 }
 
 impl Client {
-    pub(crate) async fn vdc_id(&self, place: &VappName) -> Result<VdcId> {
-        let VappName { org, vdc: name, .. } = place;
-        let list = || async {
-            let query = Query::new("orgVdc");
-            if !self.0.api.is_system() {
-                return Ok(self.0.api.query(query).await?.records);
-            }
-            let mut vdcs = self.0.api.query(query.matching("orgName", &[org])).await?.records;
-            vdcs.retain(|vdc| vdc.get("orgName").to_lowercase() == *org);
-            Ok(vdcs)
+    async fn vdcs_of(&self, org: &str) -> Result<Vec<Record>> {
+        let query = Query::new("orgVdc");
+        if !self.0.api.is_system() {
+            return Ok(self.0.api.query(query).await?.records);
+        }
+        let mut vdcs = self.0.api.query(query.matching("orgName", &[org])).await?.records;
+        vdcs.retain(|vdc| vdc.get("orgName").to_lowercase() == org);
+        Ok(vdcs)
+    }
+
+    pub(super) async fn vdc_name(&self, org: &str, id: VdcId) -> Result<String> {
+        let find = |vdcs: &[Record]| {
+            let vdc = vdcs.iter().find(|vdc| VdcId::parse(vdc.get("href")) == Some(id));
+            let unseen = || Error::invalid(Subject::Vdc, format!("organization {org:?} shows this user no VDC {id}"));
+            vdc.map(|vdc| vdc.get("name").to_owned()).ok_or_else(unseen)
         };
+        self.0.lookups.vdcs.find(&org.to_owned(), || self.vdcs_of(org), find).await
+    }
+
+    /// The id of the VDC that `place` names.
+    pub async fn vdc_id(&self, place: &VappName) -> Result<VdcId> {
+        let VappName { org, vdc: name, .. } = place;
+        let list = || self.vdcs_of(org);
         let sought = Sought { kind: "VDC", place: format!("organization {org:?}"), subject: Subject::Vdc };
         let stand_in = self.0.lookups.stand_in_vdc.as_ref().filter(|(real, _)| real == name);
         let find = |vdcs: &[Record]| {
