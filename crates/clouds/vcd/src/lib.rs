@@ -3,6 +3,7 @@
 //! Callers ask [`Client`] for one thing each. Calls that concern the same vApp are merged, and every change is worked
 //! out from a fresh read, so that repeating it after any failure is safe.
 
+mod access;
 mod api;
 mod client;
 #[cfg(test)]
@@ -14,6 +15,7 @@ mod model;
 mod ops;
 mod xml;
 
+pub use access::{Access, Mistake, login_org};
 pub use api::Credentials;
 pub use client::*;
 pub use error::{Error, Failure, Outcome, Refusal, Result, Subject};
@@ -26,7 +28,7 @@ pub use ops::disks::*;
 pub use ops::networks::*;
 pub use ops::{
     Attachment, CloneSource, Composed, Composition, InternalDiskWish, Media, MetadataWish, NetworkView, NewVm, NicWish,
-    Presence, Source, TemplateName, VappWish, VmView, VmWish, cores_for,
+    Presence, Source, TemplateName, VappListing, VappWish, VmView, VmWish, cores_for,
 };
 pub use xml::is_xml_text;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Path, Provider, Registry, block, warn};
 use vmuster_runtime::Arrivals;
-use vmuster_vcd::{Client, Credentials, Error, Settings, VappName};
+use vmuster_vcd::{Access, Client, Credentials, Error, Mistake, Settings, VappName, login_org};
 
 use crate::common::is_true;
 use crate::metadata::{Ignored, IgnoredMetadata};
@@ -142,13 +142,7 @@ impl Vcd {
 
 fn settings(config: &Config) -> Result<Settings, Diagnostic> {
     let org = config.org.cloned().unwrap_or_default();
-    let login_org = config.sysorg.non_empty().unwrap_or(&org);
-    if !login_org.eq_ignore_ascii_case("system") && !login_org.eq_ignore_ascii_case(&org) {
-        return Err(refusal(
-            "sysorg",
-            "must be `System` or the same as `org`: other users reach only their own organization",
-        ));
-    }
+    let login_org = login_org(&org, config.sysorg.non_empty()).map_err(refusal)?;
     Ok(Settings {
         url: config.url.cloned().unwrap_or_default(),
         login_org: login_org.into(),
@@ -163,34 +157,22 @@ fn settings(config: &Config) -> Result<Settings, Diagnostic> {
 }
 
 fn credentials(config: &Config) -> Result<Option<Credentials>, Diagnostic> {
-    let (token, api_token) = (config.token.non_empty(), config.api_token.non_empty());
-    let auth_type = config.auth_type.non_empty().unwrap_or("integrated");
-    if auth_type == "saml_adfs" {
-        return Err(refusal(
-            "auth_type",
-            "is \"saml_adfs\", and SAML logins are not supported. Use an API token instead",
-        ));
-    }
-    if let Some(path) = config.service_account_token_file.non_empty() {
+    let access = Access {
+        auth_type: config.auth_type.non_empty(),
+        user: config.user.non_empty(),
+        password: config.password.non_empty(),
+        token: config.token.non_empty(),
+        api_token: config.api_token.non_empty(),
+        api_token_file: config.api_token_file.non_empty(),
+        service_account_token_file: config.service_account_token_file.non_empty(),
+    };
+    let credentials = access.credentials().map_err(refusal)?;
+    if let Some(path) = access.service_account_token_file {
         warn_of_secret("service_account_token_file", path, config.allow_service_account_token_file);
-        return Ok(Some(Credentials::ServiceAccountFile(path.into())));
-    }
-    if let Some(path) = config.api_token_file.non_empty() {
+    } else if let Some(path) = access.api_token_file {
         warn_of_secret("api_token_file", path, config.allow_api_token_file);
-        return Ok(Some(Credentials::ApiTokenFile(path.into())));
     }
-    match (auth_type, token, api_token) {
-        ("integrated", None, None) => {
-            let login = config.user.non_empty().zip(config.password.non_empty());
-            Ok(login.map(|(user, password)| Credentials::Password { user: user.into(), password: password.into() }))
-        }
-        ("token", token, None) => Ok(token.map(|token| Credentials::Token(token.trim().into()))),
-        ("api_token", None, token) => Ok(token.map(|token| Credentials::ApiToken(token.trim().into()))),
-        ("integrated" | "api_token", Some(_), _) => Err(refusal("token", "is set, but `auth_type` is not \"token\"")),
-        ("integrated" | "token", ..) => Err(refusal("api_token", "is set, but `auth_type` is not \"api_token\"")),
-        (_, None, None) => Ok(None),
-        (file, ..) => Err(refusal(file, &format!("must be set when `auth_type` is {file:?}"))),
-    }
+    Ok(credentials)
 }
 
 fn warn_of_secret(argument: &str, path: &str, is_allowed: Attr<bool>) {
@@ -203,6 +185,6 @@ fn warn_of_secret(argument: &str, path: &str, is_allowed: Attr<bool>) {
     }
 }
 
-fn refusal(argument: &str, problem: &str) -> Diagnostic {
+fn refusal(Mistake(argument, problem): Mistake) -> Diagnostic {
     Diagnostic::error("Invalid provider settings", format!("`{argument}` {problem}.")).at(Path::attribute(argument))
 }

@@ -17,5 +17,6 @@ pub use self::data_disks::{attach, data_disk, detach};
 pub use self::disk_change::DiskChange;
 pub use self::power::Power;
 pub use self::vm_change::VmChange;
+pub(crate) use self::vms::without_secrets;
 pub use self::vms::{Addresses, Deletion};
 pub use self::wire::*;

@@ -3,6 +3,7 @@
 mod creation;
 mod evidence;
 mod held;
+mod own;
 mod queues;
 mod reads;
 

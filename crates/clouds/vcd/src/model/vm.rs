@@ -31,6 +31,11 @@ pub struct Vm {
 }
 
 impl Vm {
+    /// A server may leave the disks out of a VM that is embedded in its vApp.
+    pub fn shows_disks(&self) -> bool {
+        self.hardware.spec.is_some()
+    }
+
     /// Whether a task is at work on this VM.
     pub fn is_busy(&self) -> bool {
         !self.active_tasks.is_empty()

@@ -3,6 +3,7 @@
 mod batch;
 mod composed;
 pub(crate) mod disks;
+mod fleet;
 mod founding;
 mod lookups;
 mod metadata;
@@ -17,6 +18,7 @@ mod workbench;
 
 pub(crate) use batch::Call;
 pub use composed::{Composed, Composition};
+pub use fleet::VappListing;
 pub(crate) use lookups::Lookups;
 pub use metadata::MetadataWish;
 pub(crate) use reads::Reads;

@@ -159,10 +159,14 @@ impl Element {
         all
     }
 
-    /// The passwords anywhere in the tree.
+    /// The passwords anywhere in the tree, and the guest properties that are long enough to hold a key.
     pub(crate) fn secrets(&self) -> Vec<&str> {
         let own = self.name.ends_with("Password").then_some(self.text.as_str());
-        own.into_iter().chain(self.children.iter().flat_map(Self::secrets)).collect()
+        let values = self.attributes.iter().filter(|(name, value)| name.ends_with(":value") && value.len() >= 64);
+        own.into_iter()
+            .chain(values.map(|(_, value)| value.as_str()))
+            .chain(self.children.iter().flat_map(Self::secrets))
+            .collect()
     }
 
     pub(crate) fn to_document(&self) -> String {

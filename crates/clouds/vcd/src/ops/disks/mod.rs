@@ -3,6 +3,7 @@
 //! A [`VappName`] gives the VDC of a disk, and its `name` is the disk's.
 
 mod create;
+mod hot_plug;
 mod model;
 pub(crate) mod requests;
 mod update;
@@ -86,6 +87,7 @@ impl Client {
             match self.0.api.run(&change).await {
                 Ok(()) => return self.find_disk(place, id).await,
                 Err(error) if error.is_transient() => {
+                    self.0.api.wait_for_blocker(&error).await;
                     backoff.pause_or(error).await?;
                     is_repeat = true;
                 }

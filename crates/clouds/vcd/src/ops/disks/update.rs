@@ -100,17 +100,10 @@ impl Client {
         let _turn = self.0.lanes.turn(&home).await;
         let mut bench = Workbench::open(self, &home, *vapp).await?.ok_or_else(|| home.missing())?;
         bench.settle(|other| other.id == vm.id).await?;
-        let href = self.0.api.url(&id.path());
-        let request = if attached {
-            requests::attach(vm.id, href.as_str(), *slot)
+        if attached {
+            self.plug_disk(place, id, vm.id, slot.bus, slot.unit).await
         } else {
-            requests::detach(vm.id, href.as_str())
-        };
-        let is_done = |disk: &IndependentDisk| disk.vms.iter().any(|holder| holder.id == vm.id) == attached;
-        match self.change_disk(place, id, |disk| (!is_done(disk)).then(|| request.clone())).await? {
-            Some(disk) if is_done(&disk) => Ok(()),
-            Some(_) => Err(Error::NotApplied(format!("the change to the disks of VM {:?}", vm.name))),
-            None => Err(missing(place)),
+            self.unplug_disk(place, id, vm.id).await
         }
     }
 }

@@ -108,7 +108,7 @@ impl Client {
         Ok(())
     }
 
-    async fn call(&self, vapp: &VappName, request: Request) -> VmOutcome {
+    pub(super) async fn call(&self, vapp: &VappName, request: Request) -> VmOutcome {
         self.merged(vapp, |reply| Call::Vm(Box::new(VmCall { request, reply }))).await
     }
 }
