@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::globals::Globals;
 use crate::interpolate::Interpolate;
 use crate::ui::Ui;
-use crate::{cloud_check, deploy, deployments, disks, instances, lifecycle, refused, render, ssh, stemcells};
+use crate::{cloud_check, deploy, deployments, disks, instances, lifecycle, refused, render, ssh, state, stemcells};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -65,6 +65,9 @@ pub enum Command {
     /// Upload a stemcell through a CPI
     #[command(visible_alias = "us")]
     UploadStemcell(stemcells::Upload),
+    /// Move or back up the whole store
+    #[command(subcommand)]
+    State(state::State),
     /// Write the files of each instance's jobs to a folder
     Render(Box<render::Render>),
     /// Apply ops files and variables to a YAML file, and print it
@@ -111,6 +114,7 @@ impl Command {
                 Self::DeleteDisk(args) => args.run(context).await,
                 Self::Stemcells => stemcells::list(context).await,
                 Self::UploadStemcell(args) => args.run(context).await,
+                Self::State(args) => args.run(context).await,
                 Self::Render(args) => args.run(context).await,
                 Self::Interpolate(_) => unreachable!("it runs without the store"),
             }

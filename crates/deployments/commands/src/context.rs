@@ -1,12 +1,10 @@
 //! What every command that uses the store has at hand.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, anyhow};
 use tokio_util::sync::CancellationToken;
 use vmuster_document::suggestion;
 use vmuster_executor::{Control, Executor, Prepared};
-use vmuster_store::{Deployment, Snapshot, Store};
+use vmuster_store::{Deployment, Location, Snapshot, Store};
 
 use crate::failure::{Hinted, INTERRUPTED};
 use crate::globals::Globals;
@@ -18,7 +16,7 @@ pub(crate) struct Context<'a> {
     pub(crate) ui: &'a Ui,
     pub(crate) globals: &'a Globals,
     pub(crate) executor: Executor,
-    state: PathBuf,
+    pub(crate) state: Location,
 }
 
 /// A deployment that exists.
@@ -29,8 +27,8 @@ pub(crate) struct Deployed {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(ui: &'a Ui, globals: &'a Globals) -> Result<Self> {
-        let state = Store::default_path()?;
-        Ok(Self { ui, globals, executor: Executor::new(state.clone()), state })
+        let state = Location::from_environment()?;
+        Ok(Self { ui, globals, executor: Executor::new(state.clone()).through(globals.gateway.gateway()?), state })
     }
 
     /// Reads from the store. Where there is none yet, none is made, and it reads as empty.
@@ -56,7 +54,7 @@ impl<'a> Context<'a> {
         }
         let known = self.read(Store::deployments).await?;
         let hint = if known.is_empty() {
-            format!("{} holds no deployments; VMUSTER_STATE names another store", self.state.display())
+            format!("{} holds no deployments; VMUSTER_STATE names another store", self.state)
         } else {
             suggestion(name, known.iter().map(|deployment| deployment.name.as_str()))
         };

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
 
 use crate::failure::Hinted;
+use crate::gateway::GatewayFlags;
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq, Eq)]
 #[command(next_help_heading = "Options of all deployment commands")]
@@ -33,6 +34,8 @@ pub struct Globals {
     /// How many instances `ssh` runs a command on at once [default: 32]
     #[arg(long, value_name = "N")]
     pub(crate) parallel: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub(crate) gateway: GatewayFlags,
 }
 
 impl Globals {
@@ -47,6 +50,7 @@ impl Globals {
             tty: before.tty || after.tty || is_on("BOSH_TTY")?,
             no_color: before.no_color || after.no_color || env::var_os("NO_COLOR").is_some_and(|on| !on.is_empty()),
             parallel: after.parallel.or(before.parallel),
+            gateway: after.gateway.over(before.gateway),
         })
     }
 
@@ -59,7 +63,7 @@ impl Globals {
     }
 }
 
-fn is_on(variable: &str) -> Result<bool, clap::Error> {
+pub(crate) fn is_on(variable: &str) -> Result<bool, clap::Error> {
     let value = env::var_os(variable).unwrap_or_default();
     match value.to_ascii_lowercase().to_str() {
         Some("" | "0" | "f" | "false") => Ok(false),

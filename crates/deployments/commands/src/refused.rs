@@ -56,8 +56,8 @@ const FLAGS: &[Refusal] = &[
     },
     Refusal {
         commands: &["ssh"],
-        flags: &[("gw-host", None), ("gw-user", None), ("gw-private-key", None), ("gw-socks5", None)],
-        reason: "vmuster uses no gateway; `--opts` passes options such as `-J HOST` to ssh",
+        flags: &[("gw-socks5", None)],
+        reason: "name a host with `--gw-host`, to which your SSH configuration may give a proxy",
     },
     Refusal {
         commands: &["ssh"],

@@ -14,7 +14,7 @@ pub(crate) const DEFAULT_CLOUD: &str = "local";
 
 #[derive(clap::Args)]
 pub(crate) struct CloudFlags {
-    /// `local` for VMs under QEMU, or `cpi:PATH` for a BOSH CPI [default: the deployment's, else local]
+    /// `local` for VMs under QEMU, `vcd`, `azure`, or `cpi:PATH` for a BOSH CPI [default: the deployment's, else local]
     #[arg(long, value_name = "CLOUD")]
     cloud: Option<String>,
     /// A setting of that cloud (repeatable); an empty value removes a remembered one
@@ -52,7 +52,7 @@ impl CloudFlags {
                 (key, value) => _ = options.insert(key.to_owned(), value.to_owned()),
             }
         }
-        Ok(CloudChoice { name, options })
+        Ok(CloudChoice { name, options, home: None })
     }
 }
 

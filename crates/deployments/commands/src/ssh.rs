@@ -39,9 +39,6 @@ pub struct Ssh {
     /// Collect the output in a table, instead of showing it as it comes
     #[arg(short, long)]
     results: bool,
-    /// There is never a gateway, so this asks for what happens anyway.
-    #[arg(long, hide = true)]
-    gw_disable: bool,
 }
 
 /// What came of the command on one instance.

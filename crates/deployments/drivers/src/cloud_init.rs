@@ -57,22 +57,32 @@ impl Guest<'_> {
 
     /// Holds the private host key. `each_boot` is a shell command, run when the rest of the set-up is done.
     pub(crate) fn user_data(&self, each_boot: &str) -> String {
+        let mut config = self.config(USER);
+        config["write_files"] = json!([{
+            "path": "/var/lib/cloud/scripts/per-boot/vmuster",
+            "permissions": "0755",
+            "content": format!("#!/bin/sh\n{each_boot}\n"),
+        }]);
+        format!("#cloud-config\n{config}\n")
+    }
+
+    /// The same with no command, and with this account.
+    pub(crate) fn user_data_for(&self, user: &str) -> String {
+        format!("#cloud-config\n{}\n", self.config(user))
+    }
+
+    fn config(&self, user: &str) -> Value {
         let mut config = json!({
             "manage_etc_hosts": true,
             "ssh_pwauth": false,
-            "users": [{"name": USER, "shell": "/bin/bash", "lock_passwd": true, "sudo": "ALL=(ALL) NOPASSWD:ALL"}],
-            "write_files": [{
-                "path": "/var/lib/cloud/scripts/per-boot/vmuster",
-                "permissions": "0755",
-                "content": format!("#!/bin/sh\n{each_boot}\n"),
-            }],
+            "users": [{"name": user, "shell": "/bin/bash", "lock_passwd": true, "sudo": "ALL=(ALL) NOPASSWD:ALL"}],
         });
         if let Some(keys) = self.keys {
             config["users"][0]["ssh_authorized_keys"] = json!([keys.client_public]);
             config["ssh_keys"] =
                 json!({"ed25519_private": keys.host_private.expose(), "ed25519_public": keys.host_public});
         }
-        format!("#cloud-config\n{config}\n")
+        config
     }
 }
 

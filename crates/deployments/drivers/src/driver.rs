@@ -9,6 +9,7 @@ use std::future::Future;
 use std::net::IpAddr;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream};
@@ -31,6 +32,32 @@ pub trait Driver: Send + Sync {
     /// How many addresses at the start of each subnet the cloud keeps for itself, counting the network address.
     fn first_addresses_kept(&self) -> u8 {
         0
+    }
+
+    /// Whether guests are on another network than this machine, so that a gateway host may be the way to them.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Driver::create_vms`] finishes a VM that was found [`Found::Partial`], which then need not be deleted.
+    fn finishes_partial_vms(&self) -> bool {
+        false
+    }
+
+    /// How much longer a guest may be booting, where [`Driver::reach`] cannot tell. Until then SSH is tried again.
+    fn boot_time_left(&self, _cid: &str) -> Duration {
+        Duration::ZERO
+    }
+
+    /// Where the credentials lead, for a deployment to remember and to give to [`open`](crate::open). A driver that
+    /// was opened for another place fails this call and every other.
+    async fn home(&self) -> Result<Option<String>, DriverError> {
+        Ok(None)
+    }
+
+    /// Deletes what held a deployment's VMs and is empty now. No other call is under way for that deployment.
+    async fn tidy(&self, _deployment: &str) -> Result<(), DriverError> {
+        Ok(())
     }
 
     /// Everything in these requests that the cloud would refuse. Changes nothing, in the cloud or on disk: a dry run
@@ -282,6 +309,8 @@ pub enum GuestDevice {
     Serial(String),
     /// A device, or a link to one, that is this disk's alone.
     Path(String),
+    /// The target number of a SCSI disk, which no other disk of the VM has on any controller.
+    ScsiUnit(i64),
 }
 
 /// Something that [`Driver::check`] refuses. Equal refusals of several requests are shown once.

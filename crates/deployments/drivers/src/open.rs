@@ -5,11 +5,15 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::azure::AzureDriver;
 use crate::cpi::CpiDriver;
 use crate::local::LocalDriver;
+use crate::vcd::VcdDriver;
 use crate::{Driver, DriverError};
 
-const LOCAL: &str = "local";
+pub const LOCAL: &str = "local";
+const VCD: &str = "vcd";
+const AZURE: &str = "azure";
 const CPI: &str = "cpi:";
 
 /// The store on whose behalf a driver works.
@@ -17,16 +21,25 @@ const CPI: &str = "cpi:";
 pub struct Owner<'a> {
     /// Its UUID.
     pub id: &'a str,
-    /// Its file. Addresses are unique within a store, so each has a local cloud of its own, in a folder beside it.
+    /// Its file, or a path that stands for a server. Addresses are unique within a store, so each has a local cloud of its own, in a folder beside it.
     pub state: &'a Path,
 }
 
-/// Asks the cloud nothing, and makes no file.
-pub fn open(cloud: &str, options: &BTreeMap<String, String>, owner: Owner) -> Result<Arc<dyn Driver>, DriverError> {
+/// Asks the cloud nothing, and makes no file. `home` is what [`Driver::home`] said when there was nothing there yet.
+pub fn open(
+    cloud: &str,
+    options: &BTreeMap<String, String>,
+    home: Option<&str>,
+    owner: Owner,
+) -> Result<Arc<dyn Driver>, DriverError> {
     match cloud.strip_prefix(CPI) {
         Some(path) if !path.is_empty() => Ok(Arc::new(CpiDriver::open(Path::new(path), options, owner)?)),
         None if cloud == LOCAL => Ok(Arc::new(LocalDriver::open(options, owner.state)?)),
-        _ => Err(DriverError::Unsupported(format!("`{cloud}` is not a cloud: give `{LOCAL}` or `{CPI}PATH`"))),
+        None if cloud == VCD => Ok(Arc::new(VcdDriver::open(options, home, owner)?)),
+        None if cloud == AZURE => Ok(Arc::new(AzureDriver::open(options, home, owner)?)),
+        _ => Err(DriverError::Unsupported(format!(
+            "`{cloud}` is not a cloud: give `{LOCAL}`, `{VCD}`, `{AZURE}` or `{CPI}PATH`"
+        ))),
     }
 }
 

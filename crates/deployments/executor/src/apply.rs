@@ -2,11 +2,13 @@
 
 use std::sync::Mutex;
 
+use vmuster_drivers::is_simulated;
 use vmuster_planner::{Plan, Verb};
 use vmuster_store::{self as store, Write};
 
+use crate::claim::claim;
 use crate::guest::generate_key;
-use crate::prepare::{Goal, Prepared};
+use crate::prepare::{Goal, Prepared, is_in_cloud};
 use crate::rendering::Rendering;
 use crate::run::{Ledger, Manner, Run};
 use crate::{Control, Error};
@@ -15,11 +17,15 @@ impl Prepared<'_> {
     /// Fails at once if another command holds the deployment, or has changed it since the plan was made. Others are
     /// told that `command` holds it. A plan with nothing to do still saves settings that have changed.
     pub async fn apply(self, command: &str, control: Control<'_>) -> Result<(), Error> {
-        let Self { executor, snapshot, mut settings, plan, goal } = self;
+        let Self { executor, snapshot, mut settings, mut plan, goal } = self;
         let ledger = Ledger::open(executor, &settings.name, snapshot, command).await?;
         let driver = executor.driver(&settings.cloud, Some(ledger.store()))?;
         match goal {
             Goal::Deleted { force } => {
+                // Under the wrong credentials every step would fail, and `force` would forget VMs that still run.
+                if is_in_cloud(snapshot) && !(force && settings.cloud.home.as_deref().is_some_and(is_simulated)) {
+                    driver.home().await?;
+                }
                 let manner = Manner { deleting: true, force, ..Manner::plain(&settings) };
                 Run::new(executor, &ledger, driver, &settings, &manner, None, control).carry_out(&plan).await?;
                 ledger.write(vec![Write::RemoveDeployment]).await
@@ -32,8 +38,8 @@ impl Prepared<'_> {
                     settings.render_inputs = None;
                 }
                 if !plan.is_empty() || snapshot.deployment.as_ref() != Some(&settings) {
-                    // Together, so that the records never belong to a manifest other than the one remembered.
-                    ledger.save_with(plan.records.clone(), vec![settings.clone().into()]).await?;
+                    (plan, rendering) =
+                        claim(&ledger, &*driver, &settings, &mut planning, (plan, rendering), control).await?;
                 }
                 let manner = Manner::deploying(&planning);
                 let carry_out = async |plan: &Plan, rendering: &mut Option<Rendering>| {

@@ -26,7 +26,7 @@ impl Executor {
         }
         let ledger = Ledger::open(self, &settings.name, snapshot, "attach-disk").await?;
         let store = ledger.store();
-        let _orphans = store.lock_orphans("attach-disk")?;
+        let _orphans = store.lock_orphans("attach-disk").await?;
         let driver = self.driver(&settings.cloud, Some(store))?;
         let manner = Manner::plain(settings);
         let run = || Run::new(self, &ledger, driver.clone(), settings, &manner, None, control);
@@ -77,7 +77,7 @@ impl Executor {
     pub async fn delete_disk(&self, cid: &str) -> Result<(), Error> {
         Store::read(&self.state).await?.ok_or_else(|| unknown(cid))?;
         let store = Store::open(&self.state).await?;
-        let lock = store.lock_orphans("delete-disk")?;
+        let lock = store.lock_orphans("delete-disk").await?;
         let Some(orphan) = find_orphan(&store, cid).await? else {
             refuse_used(&store, cid).await?;
             return Err(unknown(cid));

@@ -7,6 +7,7 @@
 
 mod apply;
 mod check;
+mod claim;
 mod disks;
 mod error;
 mod events;
@@ -22,18 +23,17 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use uuid::Uuid;
-use vmuster_drivers::{Driver, DriverError, Owner};
+use vmuster_drivers::{Driver, DriverError, LOCAL, Owner};
 use vmuster_planner::Instance;
-use vmuster_store::{self as store, CloudChoice, Snapshot, Store};
+use vmuster_store::{self as store, CloudChoice, Location, Snapshot, Store};
 
 pub use check::{Fault, Finding, Resolution};
 pub use error::{Error, Failure};
 pub use events::{Control, Event};
-pub use guest::Login;
+pub use guest::{Gateway, Login};
 pub use prepare::{Prepared, Wish, render};
 pub use status::{ProcessState, Status};
 
@@ -43,30 +43,54 @@ type OpenDriver = dyn Fn(&CloudChoice, Uuid) -> Result<Arc<dyn Driver>, DriverEr
 
 /// Acts on the deployments of one store.
 pub struct Executor {
-    state: PathBuf,
+    state: Location,
     open_driver: Box<OpenDriver>,
     shell: Arc<dyn Shell>,
+    gateway: Option<Gateway>,
 }
 
 impl Executor {
     /// The store at `state` is created only once there is something to record.
-    pub fn new(state: PathBuf) -> Self {
-        let path = state.clone();
+    pub fn new(state: Location) -> Self {
+        let location = state.clone();
         let open_driver = move |cloud: &CloudChoice, id: Uuid| {
-            vmuster_drivers::open(&cloud.name, &cloud.options, Owner { id: &id.to_string(), state: &path })
+            if cloud.name == LOCAL && location.is_shared() {
+                return Err(DriverError::Unsupported(
+                    "the local cloud lives on one machine, beside a SQLite file, and VMUSTER_STATE names PostgreSQL; \
+                    give another `--cloud`, or another store"
+                        .into(),
+                ));
+            }
+            let path = location.anchor(id).map_err(|cause| DriverError::Failed(cause.to_string()))?;
+            vmuster_drivers::open(
+                &cloud.name,
+                &cloud.options,
+                cloud.home.as_deref(),
+                Owner { id: &id.to_string(), state: &path },
+            )
         };
-        Self { state, open_driver: Box::new(open_driver), shell: Arc::new(OpenSsh::default()) }
+        Self { state, open_driver: Box::new(open_driver), shell: Arc::new(OpenSsh::default()), gateway: None }
+    }
+
+    /// Reaches the guests of remote clouds through this host.
+    pub fn through(self, gateway: Option<Gateway>) -> Self {
+        Self { gateway, ..self }
     }
 
     fn driver(&self, cloud: &CloudChoice, store: Option<&Store>) -> Result<Arc<dyn Driver>, Error> {
-        Ok((self.open_driver)(cloud, store.map(Store::id).unwrap_or_default())?)
+        let driver = (self.open_driver)(cloud, store.map(Store::id).unwrap_or_default())?;
+        if !driver.is_remote() && self.gateway.as_ref().is_some_and(|gateway| gateway.is_explicit) {
+            let message = format!("no gateway leads to the VMs of the cloud `{}`", cloud.name);
+            return Err(Error::refusal(message, "leave out `--gw-host`, which is for `vcd` and `azure`"));
+        }
+        Ok(driver)
     }
 
     /// The way to a deployment's cloud and guests, for what changes nothing.
     async fn visit(&self, snapshot: &Snapshot) -> Result<(Arc<dyn Driver>, Guests), Error> {
         let settings = settings_of(snapshot)?;
         let driver = self.driver(&settings.cloud, Store::read(&self.state).await?.as_ref())?;
-        Ok((driver.clone(), Guests::new(driver, self.shell.clone(), settings)))
+        Ok((driver.clone(), Guests::new(driver, self, settings)))
     }
 }
 

@@ -38,6 +38,9 @@ pub struct Deployment {
 pub struct CloudChoice {
     pub name: String,
     pub options: BTreeMap<String, String>,
+    /// The driver's word for the endpoint that holds the VMs and disks, where credentials could lead to another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub home: Option<String>,
 }
 
 /// In OpenSSH's formats.
@@ -91,7 +94,7 @@ pub(crate) fn encode(record: &impl Serialize) -> Result<String, Error> {
 }
 
 /// Reads a row of a key and a record. serde's own message is left out, since it may quote a secret.
-pub(crate) fn decode<T: DeserializeOwned>(kind: &str, (key, record): &(String, String)) -> Result<T, Error> {
+pub(crate) fn decode<T: DeserializeOwned>(kind: &str, [key, record]: &[String; 2]) -> Result<T, Error> {
     serde_json::from_str(record).map_err(|cause| Error::Damaged {
         subject: format!("{kind} {key}"),
         cause: format!("it cannot be read past column {}", cause.column()),

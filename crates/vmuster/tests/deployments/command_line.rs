@@ -16,7 +16,7 @@ fn what_cannot_be_honoured_is_refused_by_name() -> Result<()> {
         ("--sha2 vms", "`--sha2` is not supported"),
         ("delete-disk --dynamic d", "`--dynamic` is not supported"),
         ("recreate --fix", "cloud-check"),
-        ("ssh --gw-host jump", "`--gw-host` is not supported"),
+        ("ssh --gw-socks5 proxy", "`--gw-socks5` is not supported"),
         ("update-cloud-config cloud.yml", "--cloud-config"),
         ("delete-vm vm-1", "stop --hard"),
         ("cloud-check --resolution mend", "recreate_vm"),

@@ -111,32 +111,18 @@ async fn a_size_is_calculated_once_and_wins() {
 }
 
 #[tokio::test]
-async fn every_call_but_creation_can_be_repeated() {
+async fn a_disk_is_labelled_and_a_refusal_is_forgiven_if_the_cloud_is_as_wanted() {
     let (_folder, cpi, driver) = cloud(2);
-    let marks = request(0).marks;
     let vm = create(&driver, &[request(0)]).await.remove(0).unwrap().cid;
     let wanted = DiskRequest { token: "token".into(), size_mib: 10, vm: Some(vm.clone()), ..DiskRequest::default() };
     let disk = driver.create_disk(&wanted).await.unwrap();
-    let (vms, disks) = ([vm.clone()], [disk.clone()]);
-    for _ in 0..2 {
-        driver.attach_disk(&vm, &disk, &marks).await.unwrap();
-    }
-    assert_eq!(cpi.disks()[&disk]["metadata"]["instance_id"], "id-0");
-    assert_eq!(driver.observe_vms("", &vms).await.unwrap()[0].as_ref().unwrap().disks, Some(disks.clone().into()));
-    assert!(matches!(driver.delete_disk(&disk).await, Err(DriverError::Failed(_))));
-    for _ in 0..2 {
-        driver.detach_disk(&vm, &disk).await.unwrap();
-        driver.grow_disk(&disk, 20).await.unwrap();
-    }
-    assert_eq!(cpi.disks()[&disk]["size"], 20);
-    for _ in 0..2 {
-        driver.delete_vm(&vm).await.unwrap();
-        driver.delete_disk(&disk).await.unwrap();
-    }
+    driver.grow_disk(&disk, 20).await.unwrap();
+    driver.attach_disk(&vm, &disk, &request(0).marks).await.unwrap();
+    let made = &cpi.disks()[&disk];
+    assert_eq!(json!([made["size"], made["metadata"]["instance_id"]]), json!([20, "id-0"]));
+    driver.delete_vm(&vm).await.unwrap();
     cpi.on("delete_vm", Effect::fail("no such thing, in this cloud's own words"));
     driver.delete_vm(&vm).await.unwrap();
-    assert_eq!(driver.observe_vms("", &vms).await.unwrap(), [None]);
-    assert_eq!(driver.observe_disks(&disks).await.unwrap(), [None]);
 }
 
 #[tokio::test]

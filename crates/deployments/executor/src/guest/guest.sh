@@ -1,6 +1,6 @@
 #!/bin/sh
 # Persistent disks, and the processes of jobs. The caller sets `root` and appends calls of these functions.
-# A disk is written `serial:TEXT` or `path:DEVICE`.
+# A disk is written `serial:TEXT`, `path:DEVICE` or `unit:SCSI_TARGET`.
 set -eu
 : "${root:?}"
 PATH=$PATH:/usr/sbin:/sbin
@@ -8,6 +8,11 @@ PATH=$PATH:/usr/sbin:/sbin
 device_of() {
     case $1 in
     path:*) [ ! -b "${1#path:}" ] || readlink -f "${1#path:}" ;;
+    unit:*)
+        # Two disks with the number are as good as none: the wrong one might be formatted.
+        set -- /sys/bus/scsi/devices/*:0:"${1#unit:}":0/block/sd*
+        [ "$#" -gt 1 ] || [ ! -b "/dev/${1##*/}" ] || echo "/dev/${1##*/}"
+        ;;
     serial:*)
         for file in /sys/block/*/serial; do
             serial=

@@ -1,5 +1,6 @@
 //! The way into guests.
 
+mod gateway;
 mod login;
 mod ssh;
 mod work;
@@ -14,12 +15,13 @@ use vmuster_drivers::Driver;
 use vmuster_planner::Vm;
 use vmuster_store::{self as store, KeyPair};
 
+pub use gateway::Gateway;
 pub use login::Login;
 pub(crate) use login::generate_key;
 pub(crate) use ssh::OpenSsh;
 pub(crate) use work::{Inspection, Work, folder_of};
 
-use crate::{Error, locked};
+use crate::{Error, Executor, locked};
 
 #[async_trait]
 pub(crate) trait Shell: Send + Sync {
@@ -34,14 +36,16 @@ pub(crate) trait Shell: Send + Sync {
 pub(crate) struct Guests {
     driver: Arc<dyn Driver>,
     shell: Arc<dyn Shell>,
+    gateway: Option<Gateway>,
     client_key: Option<KeyPair>,
     /// By agent id.
     logins: Mutex<HashMap<Uuid, Arc<Login>>>,
 }
 
 impl Guests {
-    pub(crate) fn new(driver: Arc<dyn Driver>, shell: Arc<dyn Shell>, settings: &store::Deployment) -> Self {
-        Self { driver, shell, client_key: settings.client_key.clone(), logins: Mutex::default() }
+    pub(crate) fn new(driver: Arc<dyn Driver>, executor: &Executor, settings: &store::Deployment) -> Self {
+        let (shell, gateway) = (executor.shell.clone(), executor.gateway.clone());
+        Self { driver, shell, gateway, client_key: settings.client_key.clone(), logins: Mutex::default() }
     }
 
     /// Waits until the guest should answer.
@@ -50,7 +54,10 @@ impl Guests {
             return Err(Error::Unreachable("its VM is unfinished, or was given no SSH keys".into()));
         };
         let endpoint = self.driver.reach(cid).await.map_err(|error| Error::Unreachable(error.to_string()))?;
-        Ok(Login::new(endpoint, client_key, host_key)?)
+        let mut login = Login::new(endpoint, client_key, host_key)?;
+        login.booted_by += self.driver.boot_time_left(cid);
+        login.gateway = self.gateway.clone().filter(|_| self.driver.is_remote());
+        Ok(login)
     }
 
     /// [`Guests::login`], once for each VM.

@@ -1,7 +1,7 @@
 //! Runs work in a guest through the system's OpenSSH, over one connection for each VM.
 
 use std::process::{Output, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use tokio::io::AsyncWriteExt;
@@ -15,6 +15,7 @@ use crate::Error;
 const SSH_FAILED: i32 = 255;
 /// A script's first output. Without it the script never began, and may be sent again.
 const BEGUN: &str = "vmuster: begun\n";
+const WRONG_HOST_KEY: &str = "Host key verification failed";
 const TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_secs(1);
 /// Each `ssh` takes three descriptors, of which a process may have as few as 256.
@@ -45,19 +46,24 @@ impl Shell for OpenSsh {
             let reason =
                 if stderr.trim().is_empty() { format!("ssh ended with {status}") } else { stderr.trim().into() };
             tries += 1;
+            // A booting guest may not listen yet, and may listen before it has its keys.
+            let is_booting = Instant::now() < login.booted_by;
+            let gateway = login.take_gateway_errors();
+            let is_barred = |errors: &String| errors.contains(WRONG_HOST_KEY) || errors.contains("Permission denied");
             return match output {
                 Some(output) if status.success() => Ok(output),
                 output if status.code() != Some(SSH_FAILED) => {
                     Err(Error::Script { reason, output: output.unwrap_or_default() })
                 }
-                None if reason.contains("Host key verification failed") => {
+                None if gateway.as_ref().is_some_and(is_barred) => Err(Error::Unreachable(gateway.unwrap_or(reason))),
+                None if reason.contains(WRONG_HOST_KEY) && !is_booting => {
                     Err(Error::Unreachable("what answers over SSH does not have the VM's host key".into()))
                 }
-                None if tries < TRIES => {
-                    tokio::time::sleep(PAUSE).await;
+                None if tries < TRIES || is_booting => {
+                    tokio::time::sleep(PAUSE * (tries / TRIES + 1).min(5)).await;
                     continue;
                 }
-                _ => Err(Error::Unreachable(reason)),
+                _ => Err(Error::Unreachable(gateway.unwrap_or(reason))),
             };
         }
     }

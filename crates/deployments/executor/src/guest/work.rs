@@ -76,6 +76,7 @@ fn word(device: &GuestDevice) -> String {
     quote(&match device {
         GuestDevice::Serial(serial) => format!("serial:{serial}"),
         GuestDevice::Path(path) => format!("path:{path}"),
+        GuestDevice::ScsiUnit(unit) => format!("unit:{unit}"),
     })
 }
 

@@ -3,7 +3,8 @@
 mod images;
 mod refusals;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -70,16 +71,16 @@ impl Executor {
         let last = snapshot.deployment.as_ref();
         settings.client_key = last.and_then(|last| last.client_key.clone());
         settings.render_inputs = last.and_then(|last| last.render_inputs.clone());
-        let is_in_cloud = |instance: &Instance| instance.vms().next().is_some() || !instance.disks.is_empty();
-        if let Some(last) = last.filter(|last| last.cloud.name != settings.cloud.name)
-            && snapshot.instances.iter().any(is_in_cloud)
-        {
+        let rooted = last.filter(|_| is_in_cloud(snapshot));
+        settings.cloud.home = rooted.and_then(|last| last.cloud.home.clone());
+        if let Some(last) = rooted.filter(|last| last.cloud.name != settings.cloud.name) {
             let message = format!("deployment `{}` is on the cloud `{}`, and cannot move", last.name, last.cloud.name);
             return Err(Error::refusal(message, "leave out `--cloud`, or deploy under another name with `-d`"));
         }
 
         let store = Store::read(&self.state).await?;
         let driver = self.driver(&settings.cloud, store.as_ref())?;
+        settings.cloud.home = driver.home().await?;
         // Only a deploy moves on to a stemcell that was uploaded since.
         let kept = if matches!(request.verb, Verb::Deploy { .. }) && !request.only_targets {
             &[][..]
@@ -139,6 +140,26 @@ impl Planning<'_> {
         installed_from: Option<&str>,
     ) -> Result<(Plan, Option<Rendering>), Error> {
         self.context.seed = Uuid::new_v4();
+        self.plan_from_seed(driver, existing, installed_from).await
+    }
+
+    /// The last plan again, with the same ids and zones, but without the addresses that others hold by now.
+    pub(crate) async fn plan_around(
+        &mut self,
+        held_elsewhere: HashMap<IpAddr, String>,
+        driver: &dyn Driver,
+        existing: &[Instance],
+    ) -> Result<(Plan, Option<Rendering>), Error> {
+        self.context.held_elsewhere = held_elsewhere;
+        self.plan_from_seed(driver, existing, None).await
+    }
+
+    async fn plan_from_seed(
+        &self,
+        driver: &dyn Driver,
+        existing: &[Instance],
+        installed_from: Option<&str>,
+    ) -> Result<(Plan, Option<Rendering>), Error> {
         let placement = place(self.deployment, existing, &self.request, &self.context)?;
         let mut rendering = self.jobs.clone().map(|jobs| Rendering::new(jobs, &placement));
         let plan = match &mut rendering {
@@ -155,6 +176,10 @@ impl Planning<'_> {
         refusals::check(driver, self.deployment, &placement, &plan, &self.requests).await?;
         Ok((plan, rendering))
     }
+}
+
+pub(crate) fn is_in_cloud(snapshot: &Snapshot) -> bool {
+    snapshot.instances.iter().any(|instance| instance.vms().next().is_some() || !instance.disks.is_empty())
 }
 
 async fn stemcells(store: Option<&Store>, settings: &store::Deployment) -> Result<Vec<Stemcell>, Error> {

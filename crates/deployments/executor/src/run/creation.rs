@@ -62,7 +62,7 @@ impl Run<'_> {
         self.unless_interrupted(async { Ok(self.driver.find_vms(&self.settings.name, agent_ids).await?) }).await
     }
 
-    /// Whether an earlier try made the VM, which is then recorded. If not, nothing that can be found is left of that try.
+    /// Whether an earlier try made the VM, which is then recorded. If not, nothing of that try is in the way of another.
     async fn adopt(&self, step: &Step, found: Found<CreatedVm>) -> Result<bool, Error> {
         let agent_id = planned(step).agent_id;
         match found {
@@ -70,8 +70,8 @@ impl Run<'_> {
                 self.driver.adopt_vm(&vm.cid, &self.manner.requests.marks(&self.ledger.get(step.instance))).await?;
                 return self.record_vm(step, vm).await.map(|()| true);
             }
-            Found::Partial(cid) => self.driver.delete_vm(&cid).await?,
-            Found::Nothing => {}
+            Found::Partial(cid) if !self.driver.finishes_partial_vms() => self.driver.delete_vm(&cid).await?,
+            Found::Partial(_) | Found::Nothing => {}
             Found::Unknowable => self.warn_of_vm(&self.ledger.get(step.instance), agent_id),
         }
         Ok(false)

@@ -25,7 +25,7 @@ impl Ledger {
         command: &str,
     ) -> Result<Self, Error> {
         let store = Store::open(&executor.state).await?;
-        let lock = store.lock(name, command)?;
+        let lock = store.lock(name, command).await?;
         lock.confirm(snapshot.revision.as_deref()).await?;
         let instances = snapshot.instances.iter().map(|instance| (instance.id, instance.clone())).collect();
         Ok(Self { store, lock, instances: Mutex::new(instances) })

@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
     ) -> Self {
         Self {
             ledger,
-            guests: Guests::new(driver.clone(), executor.shell.clone(), settings),
+            guests: Guests::new(driver.clone(), executor, settings),
             driver,
             settings,
             manner,

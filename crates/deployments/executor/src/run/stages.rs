@@ -34,6 +34,12 @@ impl Run<'_> {
                 }
             }
         }
+        if (self.manner.deleting || !plan.stages.is_empty())
+            && !self.control.cancel.is_cancelled()
+            && let Err(cause) = self.driver.tidy(&self.settings.name).await
+        {
+            self.warn(format!("what held its VMs may be left in the cloud, empty: {cause}"));
+        }
         self.end().await
     }
 

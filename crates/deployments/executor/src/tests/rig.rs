@@ -111,9 +111,10 @@ impl Rig {
         let world = Arc::new(World::default());
         let cloud = world.clone();
         let executor = Executor {
-            state: folder.path().join("state.db"),
+            state: vmuster_store::Location::File(folder.path().join("state.db")),
             open_driver: Box::new(move |_, _| Ok(cloud.clone())),
             shell: world.clone(),
+            gateway: None,
         };
         Self { world, executor, folder, warnings: Mutex::default() }
     }
@@ -207,7 +208,9 @@ impl Rig {
             outcome = Box::pin(command(Control { report: &report, cancel: &cancel })) => return outcome,
         }
         // A write that had begun keeps the lock until it ends.
-        while self.store().await.is_some_and(|store| store.lock("shop", "test").is_err()) {
+        while let Some(store) = self.store().await
+            && store.lock("shop", "test").await.is_err()
+        {
             tokio::task::yield_now().await;
         }
         Err(Error::Interrupted)

@@ -114,7 +114,7 @@ async fn mistakes_are_found_before_anything_is_made() {
     rig.world.state().blind = true;
     assert!(rig.deploy(&Manifest::default()).await.unwrap_err().to_string().contains("--vms-only"));
     assert_eq!(kinds_of_calls(&rig), "check");
-    assert!(!rig.executor.state.exists());
+    assert!(!std::path::Path::new(&rig.executor.state.to_string()).exists());
 }
 
 #[tokio::test]

@@ -1,0 +1,60 @@
+//! Persistent disks, as managed disks in their VM's zone.
+
+use serde_json::{Value, json};
+use vmuster_azure::compute::{DataDisk, attach, data_disk};
+use vmuster_azure::{Error, Fields, Kind, ResourceId};
+
+use super::site::Site;
+use super::vms::tags;
+use super::wishes::DiskWish;
+use crate::{DiskRequest, GuestDevice};
+
+pub(super) const DATA_DISKS: &str = "/properties/storageProfile/dataDisks";
+pub(super) const SIZE: &str = "/properties/diskSizeGB";
+/// Caching belongs to an attachment, so the disk keeps it for each of its VMs.
+const CACHING: &str = "vmuster-caching";
+
+impl Site {
+    pub(super) async fn create_disk(&self, request: &DiskRequest, wish: DiskWish) -> Result<String, Error> {
+        let id = self.own_id(Kind::Disk, &request.marks.deployment, &request.token)?;
+        let vm = ResourceId::parse(Kind::Vm, request.vm.as_deref().unwrap_or_default())?;
+        let vm = self.client.require(&vm).await?;
+        let mut disk = json!({
+            "location": vm["location"],
+            "tags": tags(&request.marks, &request.marks.tags),
+            "sku": {"name": wish.sku},
+            "properties": {"creationData": {"createOption": "Empty"}, "diskSizeGB": wish.gib},
+        });
+        disk["tags"][CACHING] = wish.caching.into();
+        if !wish.sku.ends_with("_ZRS") {
+            disk.set("/zones", vm["zones"].clone());
+        }
+        self.client.ensure(&id, disk).await?;
+        Ok(id.to_string())
+    }
+
+    /// At the first free LUN. The device is the link that the udev rules of Azure's images make.
+    pub(super) async fn attach_disk(&self, vm: &ResourceId, disk: &ResourceId) -> Result<GuestDevice, Error> {
+        let caching = self.client.require(disk).await?["tags"][CACHING].as_str().unwrap_or("None").to_owned();
+        let id = disk.clone();
+        let edit = move |vm: &mut Value| {
+            let is_free = |lun: &i64| vm.items(DATA_DISKS).iter().all(|entry| entry["lun"] != *lun);
+            let present = data_disk(vm, id.name()).map(|entry| entry.number("/lun"));
+            let lun =
+                present.or_else(|| (0..64).find(is_free)).ok_or_else(|| Error::invalid("the VM has no free LUN"))?;
+            attach(vm, &DataDisk::existing(&id, lun, &caching))
+        };
+        let holder = self.client.edit(vm, edit).await?;
+        let unlisted = || Error::Unexpected(format!("the VM {:?} does not show the disk {:?}", vm.name(), disk.name()));
+        let lun = data_disk(&holder, disk.name()).ok_or_else(unlisted)?.number("/lun");
+        Ok(GuestDevice::Path(format!("/dev/disk/azure/scsi1/lun{lun}")))
+    }
+
+    pub(super) async fn grow_disk(&self, id: &ResourceId, size_mib: u64) -> Result<(), Error> {
+        let gib = size_mib.div_ceil(1024);
+        if self.client.require(id).await?.number(SIZE) < gib.cast_signed() {
+            self.client.patch(id, json!({"properties": {"diskSizeGB": gib}})).await?;
+        }
+        Ok(())
+    }
+}
