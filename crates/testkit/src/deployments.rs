@@ -22,11 +22,13 @@ pub type Row = BTreeMap<String, String>;
 pub struct Operator {
     vmuster: PathBuf,
     folder: TempDir,
+    /// Set for each command.
+    pub variables: BTreeMap<String, String>,
 }
 
 impl Operator {
     pub fn new(vmuster: impl Into<PathBuf>) -> Result<Self> {
-        Ok(Self { vmuster: vmuster.into(), folder: TempDir::new()? })
+        Ok(Self { vmuster: vmuster.into(), folder: TempDir::new()?, variables: BTreeMap::new() })
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -48,6 +50,7 @@ impl Operator {
         command.args(line.split_whitespace()).current_dir(&self.folder).env_clear();
         command.envs(["PATH", "VMUSTER_RUBY"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
         command.env("HOME", self.folder.path()).env("VMUSTER_STATE", self.state());
+        command.envs(&self.variables);
         command
     }
 

@@ -5,10 +5,12 @@
 //! [`Provider`]. Each ends its processes and removes its files when dropped.
 
 pub mod azure;
+pub mod clouds;
 mod config;
 pub mod deployments;
 mod outcome;
 mod plan;
+mod postgres;
 mod prefix;
 mod process;
 mod provider;
@@ -26,6 +28,7 @@ mod workspace;
 pub use config::{Config, merged};
 pub use outcome::{Diagnostic, Outcome};
 pub use plan::{Change, Plan};
+pub use postgres::Postgres;
 pub use prefix::RoundTrip;
 pub use process::Process;
 pub use provider::{Handshake, Provider};

@@ -3,6 +3,7 @@
 //! Tests judge by what the cloud holds and was asked, as well as by the output. None is timed.
 
 mod cloud_check;
+mod clouds;
 mod command_line;
 mod cpi;
 mod deploy;
@@ -12,5 +13,6 @@ mod output;
 mod public;
 mod recovery;
 mod site;
+mod team;
 mod terminal;
 mod zones;
