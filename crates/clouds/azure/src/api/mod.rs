@@ -5,6 +5,7 @@ mod registration;
 mod throttle;
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use reqwest::Method;
@@ -29,6 +30,7 @@ const CONFLICT: Duration = Duration::from_mins(30);
 /// How long one part of Azure may take to learn what another has done.
 const LAG: Duration = Duration::from_secs(20);
 const LONGEST_RETRY_AFTER: u64 = 3600;
+/// How many tokens that never worked one request may try. Under load it can meet any number that expire as it waits.
 const RENEWALS: u32 = 8;
 /// A new token would be refused in the same way.
 const WRONG_TOKEN: &[&str] = &["InvalidAuthenticationTokenTenant", "InvalidAuthenticationTokenAudience"];
@@ -252,11 +254,15 @@ impl Api {
             let body = std::mem::take(&mut reply.body);
             let body = serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body));
             let answer = Answer { reply, body: body.unwrap_or_default() };
-            if answer.reply.status != 401 || answer.refusal().has_code(WRONG_TOKEN) || renewals == RENEWALS {
+            if answer.reply.status != 401 {
+                token.has_worked.store(true, Ordering::Relaxed);
+                return Ok(answer);
+            }
+            if answer.refusal().has_code(WRONG_TOKEN) || renewals == RENEWALS {
                 return Ok(answer);
             }
             self.session.expire(&token);
-            renewals += 1;
+            renewals += u32::from(!token.has_worked.load(Ordering::Relaxed));
         }
     }
 }

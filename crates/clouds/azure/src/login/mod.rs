@@ -5,8 +5,8 @@ mod cloud;
 mod entra;
 mod identity;
 
-use std::process::Stdio;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use base64::Engine;
@@ -43,6 +43,7 @@ pub(crate) struct Token {
     pub(crate) access: Secret,
     /// The header that holds the tokens for other tenants.
     pub(crate) auxiliary: Option<Secret>,
+    pub(crate) has_worked: AtomicBool,
     renewal: i64,
 }
 
@@ -137,7 +138,7 @@ impl Session {
         // The CLI hands out tokens that are nearly spent.
         let margin = RENEWAL_SECONDS.min((expiry - Timestamp::now().as_second()) / 2);
         let auxiliary = (!others.is_empty()).then(|| others.join(", ").into());
-        Ok(Token { access: own.access, auxiliary, renewal: expiry - margin })
+        Ok(Token { access: own.access, auxiliary, has_worked: AtomicBool::default(), renewal: expiry - margin })
     }
 
     async fn grant(&self, other_tenant: Option<&str>) -> Result<Grant, Error> {
@@ -188,8 +189,7 @@ fn secret_in(body: &Value, pointer: &str, source: &Url) -> Result<Secret, Error>
 }
 
 async fn cli_subscription() -> Result<String, Error> {
-    let mut command = tokio::process::Command::new("az");
-    let output = command.args(["account", "show", "-o", "json"]).stdin(Stdio::null()).kill_on_drop(true).output().await;
+    let output = entra::command("az").args(["account", "show", "-o", "json"]).output().await;
     let unknown = |cause: &str| wrong("subscription_id", &format!("is not set, and the Azure CLI gave none: {cause}"));
     let output = output.map_err(|cause| unknown(&format!("cannot run `az`: {cause}")))?;
     let account: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();

@@ -110,6 +110,14 @@ async fn a_token_is_shared_and_renewed_when_it_is_refused_or_spent() {
 }
 
 #[tokio::test]
+async fn tokens_that_never_work_are_given_up_on() {
+    let server = Server::start().await;
+    server.will((0..20).map(|_| refusal(401, "InvalidAuthenticationToken")));
+    assert_eq!(server.client(&[]).get(&nic()).await.unwrap_err().status(), Some(401));
+    assert_eq!(server.seen().len(), 9);
+}
+
+#[tokio::test]
 async fn a_resource_provider_is_registered_when_needed_unless_that_is_turned_off() {
     let server = Server::start().await;
     let unregistered = || refusal(409, "MissingSubscriptionRegistration");
