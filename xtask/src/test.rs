@@ -76,6 +76,7 @@ fn test(project: &Project, filter: Option<&str>) -> Result<()> {
         setup::tools(project, [Tool::NSS_WRAPPER])?;
     }
     let [azurerm] = setup::tools(project, [Tool::OFFICIAL_AZURERM])?;
+    let [postgres] = setup::tools(project, [Tool::POSTGRES])?;
     let path = setup::deploy_path(project, &[xmllint, sshd])?;
     let guest = guest::ensure(project)?;
 
@@ -91,6 +92,7 @@ fn test(project: &Project, filter: Option<&str>) -> Result<()> {
             .env(Tool::OPENTOFU.variable(), &tofu)
             .env(Tool::TERRAFORM.variable(), &terraform)
             .env(Tool::OFFICIAL_AZURERM.variable(), &azurerm)
+            .env(Tool::POSTGRES.variable(), &postgres)
             .args(filter);
         command
     };

@@ -17,6 +17,7 @@ impl Tool {
     pub const OPENTOFU: Self = Self::new("tofu", "opentofu");
     pub const TERRAFORM: Self = Self::new("terraform", "terraform");
     pub const SSHD: Self = Self::new("sshd", "openssh");
+    pub const POSTGRES: Self = Self::new("postgres", "postgresql=17");
     pub const NSS_WRAPPER: Self = Self::new("nss_wrapper.pl", "nss_wrapper");
     pub const OFFICIAL_AZURERM: Self = Self::new("terraform-provider-azurerm", "terraform-provider-azurerm=4.74.0");
 

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use serde::de::DeserializeOwned;
 use vmuster_planner::Instance;
 
+use crate::connection::Intent;
 use crate::records::decode;
 use crate::{Deployment, Error, Orphan, Stemcell, Store};
 
@@ -23,13 +24,13 @@ pub struct Snapshot {
 
 impl Store {
     pub async fn snapshot(&self, name: &str) -> Result<Snapshot, Error> {
-        let mut transaction = self.pool.begin().await?;
-        let mut rows = async |sql: &'static str| {
-            sqlx::query_as::<_, (String, String)>(sql).bind(name).fetch_all(&mut *transaction).await
-        };
-        let deployment = rows("SELECT revision, record FROM deployments WHERE name = $1").await?.pop();
-        let instances = rows("SELECT id, record FROM instances WHERE deployment = $1").await?;
-        let addresses = rows("SELECT address, deployment FROM addresses WHERE deployment <> $1").await?;
+        let mut connection = self.connection().await?;
+        let mut transaction = connection.begin(Intent::Read).await?;
+        let deployment =
+            transaction.rows("SELECT revision, record FROM deployments WHERE name = $1", &[name]).await?.pop();
+        let instances = transaction.rows("SELECT id, record FROM instances WHERE deployment = $1", &[name]).await?;
+        let addresses =
+            transaction.rows("SELECT address, deployment FROM addresses WHERE deployment <> $1", &[name]).await?;
         transaction.commit().await?;
 
         let mut known = HashSet::new();
@@ -40,13 +41,13 @@ impl Store {
         });
         let mut instances = instances.collect::<Result<Vec<_>, Error>>()?;
         instances.sort_by(|a, b| (&a.group, a.index).cmp(&(&b.group, b.index)));
-        let held = |(address, deployment): (String, String)| match address.parse::<IpAddr>() {
+        let held = |[address, deployment]: [String; 2]| match address.parse::<IpAddr>() {
             Ok(address) => Ok((address, deployment)),
             Err(cause) => Err(Error::Damaged { subject: format!("address {address}"), cause: cause.to_string() }),
         };
-        let (revision, record) = deployment.unzip();
+        let (revision, record) = deployment.map(<(String, String)>::from).unzip();
         Ok(Snapshot {
-            deployment: record.map(|record| decode("deployment", &(name.to_owned(), record))).transpose()?,
+            deployment: record.map(|record| decode("deployment", &[name.to_owned(), record])).transpose()?,
             instances,
             held_elsewhere: addresses.into_iter().map(held).collect::<Result<_, _>>()?,
             revision,
@@ -55,7 +56,10 @@ impl Store {
 
     /// By name.
     pub async fn deployments(&self) -> Result<Vec<Deployment>, Error> {
-        self.records("deployment", "SELECT name, record FROM deployments ORDER BY name").await
+        // Sorted here, because a server's order depends on its locale.
+        let mut all: Vec<Deployment> = self.records("deployment", "SELECT name, record FROM deployments").await?;
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(all)
     }
 
     /// Oldest first.
@@ -67,10 +71,16 @@ impl Store {
 
     /// Of all clouds.
     pub async fn stemcells(&self) -> Result<Vec<Stemcell>, Error> {
-        self.records("stemcell", "SELECT name, record FROM stemcells ORDER BY cloud, name, version").await
+        let mut all: Vec<Stemcell> = self.records("stemcell", "SELECT name, record FROM stemcells").await?;
+        all.sort_by(|a, b| (&a.cloud, &a.name, &a.version).cmp(&(&b.cloud, &b.name, &b.version)));
+        Ok(all)
     }
 
     async fn records<T: DeserializeOwned>(&self, kind: &str, sql: &'static str) -> Result<Vec<T>, Error> {
-        sqlx::query_as(sql).fetch_all(&self.pool).await?.iter().map(|row| decode(kind, row)).collect()
+        let mut connection = self.connection().await?;
+        let mut transaction = connection.begin(Intent::Read).await?;
+        let rows = transaction.rows(sql, &[]).await?;
+        transaction.commit().await?;
+        rows.iter().map(|row| decode(kind, row)).collect()
     }
 }

@@ -7,14 +7,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use fs_err::os::unix::fs::OpenOptionsExt;
-use sqlx::Sqlite;
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::ConnectOptions;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 
+use crate::connection::Connection;
 use crate::error::{Error, cause};
 
-pub(crate) type Pool = sqlx::Pool<Sqlite>;
-pub(crate) type Connection = sqlx::SqliteConnection;
-pub(crate) type Query = sqlx::QueryBuilder<Sqlite>;
+/// Takes the write lock at the start, since SQLite does not wait when a reader asks to become a writer.
+pub(crate) const BEGIN_WRITING: &str = "BEGIN IMMEDIATE";
+pub(crate) const TABLE_NAMES: &str = "SELECT name FROM sqlite_master WHERE type = 'table'";
 
 /// How long to wait for another process's transaction.
 const PATIENCE: Duration = Duration::from_mins(1);
@@ -45,7 +46,7 @@ pub(crate) fn make_private(path: &Path) -> Result<(), Error> {
 
 /// The journal is SQLite's default, not a write-ahead log: between commands the one file is the whole state, and a
 /// reader leaves nothing beside it. A reader still opens it for writing, to undo a transaction that was killed.
-pub(crate) async fn connect(path: &Path, only_reads: bool) -> Result<Pool, Error> {
+pub(crate) async fn connect(path: &Path, only_reads: bool) -> Result<Connection, Error> {
     let failed = |cause| Error::Open { path: path.to_owned(), cause };
     if !fs_err::metadata(path)?.is_file() {
         return Err(failed("it is not a file".into()));
@@ -55,15 +56,5 @@ pub(crate) async fn connect(path: &Path, only_reads: bool) -> Result<Pool, Error
         .busy_timeout(PATIENCE)
         .synchronous(SqliteSynchronous::Extra)
         .pragma("query_only", only_reads.to_string());
-    let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false).acquire_timeout(10 * PATIENCE);
-    pool.connect_with(options).await.map_err(|error| failed(cause(&error)))
-}
-
-/// Takes the write lock at the start, since SQLite does not wait when a reader asks to become a writer.
-pub(crate) async fn begin_writing(pool: &Pool) -> Result<sqlx::Transaction<'static, Sqlite>, sqlx::Error> {
-    pool.begin_with("BEGIN IMMEDIATE").await
-}
-
-pub(crate) async fn table_names(connection: &mut Connection) -> Result<Vec<String>, sqlx::Error> {
-    sqlx::query_scalar("SELECT name FROM sqlite_master WHERE type = 'table'").fetch_all(connection).await
+    options.connect().await.map(Connection::Sqlite).map_err(|error| failed(cause(&error)))
 }

@@ -1,16 +1,16 @@
 //! Writing, in a number of statements that hardly grows with the number of instances.
+//!
+//! Writers cannot deadlock. A deployment's rows are written only under its lock, addresses change hands in one
+//! transaction at a time, and orphans are written last and in order.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 use vmuster_planner::Instance;
 
+use crate::connection::{Connection, Intent, Transaction};
 use crate::records::encode;
-use crate::sqlite::{self, Connection, Query};
 use crate::{Deployment, Error, Orphan, Stemcell, Store};
-
-/// Rows in one statement, well under any database's limit on parameters.
-const ROWS: usize = 1000;
 
 /// One change to the locked deployment.
 #[derive(Clone, Debug)]
@@ -50,55 +50,58 @@ impl Store {
     pub async fn save_stemcell(&self, stemcell: &Stemcell) -> Result<(), Error> {
         let sql = "INSERT INTO stemcells (cloud, name, version, record) VALUES ($1, $2, $3, $4) \
             ON CONFLICT (cloud, name, version) DO UPDATE SET record = excluded.record";
-        let query = sqlx::query(sql).bind(&stemcell.cloud).bind(&stemcell.name).bind(&stemcell.version);
-        query.bind(encode(stemcell)?).execute(&self.pool).await?;
-        Ok(())
+        let mut connection = self.connection().await?;
+        let mut transaction = connection.begin(Intent::Write).await?;
+        transaction.run(sql, &[&stemcell.cloud, &stemcell.name, &stemcell.version, &encode(stemcell)?]).await?;
+        transaction.commit().await
     }
 }
 
-pub(crate) async fn commit(store: &Store, name: &str, writes: &[&Write]) -> Result<(), Error> {
-    let mut transaction = sqlite::begin_writing(&store.pool).await?;
-    let connection = &mut *transaction;
-    let mut instances = BTreeMap::new();
-    let mut orphans = BTreeMap::new();
+pub(crate) async fn commit(connection: &mut Connection, name: &str, writes: &[&Write]) -> Result<(), Error> {
+    let mut transaction = connection.begin(Intent::Write).await?;
+    let (mut instances, mut orphans, mut adopted) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     let mut removed = false;
     for write in writes {
         match write {
             Write::Deployment(deployment) => {
                 let sql = "INSERT INTO deployments (name, revision, record) VALUES ($1, '', $2) \
                     ON CONFLICT (name) DO UPDATE SET record = excluded.record";
-                sqlx::query(sql).bind(name).bind(encode(deployment)?).execute(&mut *connection).await?;
+                transaction.run(sql, &[name, &encode(deployment)?]).await?;
             }
             Write::Instance(instance) => _ = instances.insert(instance.id, Some(instance.as_ref())),
             Write::RemoveInstance(id) => _ = instances.insert(*id, None),
             Write::Orphan(orphan) => _ = orphans.insert(orphan.disk.token, encode(orphan)?),
             Write::Adopt(token) if orphans.remove(token).is_some() => {}
-            Write::Adopt(token) => remove_orphan(connection, *token).await?,
+            Write::Adopt(token) => adopted.push(*token),
             Write::RemoveDeployment => removed = true,
         }
     }
-    write_instances(connection, name, &instances).await?;
+    write_instances(&mut transaction, name, &instances).await?;
+    adopted.sort_unstable();
+    for token in adopted {
+        remove_orphan(&mut transaction, token).await?;
+    }
     let orphans: Vec<_> = orphans.into_iter().map(|(token, record)| [token.to_string(), record]).collect();
     let replace = "ON CONFLICT (token) DO UPDATE SET record = excluded.record";
-    for_rows(connection, "INSERT INTO orphans (token, record)", &orphans, replace).await?;
-    let last = if removed {
-        sqlx::query("DELETE FROM deployments WHERE name = $1").bind(name)
+    transaction.for_rows("INSERT INTO orphans (token, record)", &orphans, replace).await?;
+    if removed {
+        transaction.run("DELETE FROM deployments WHERE name = $1", &[name]).await?;
     } else {
-        sqlx::query("UPDATE deployments SET revision = $1 WHERE name = $2").bind(Uuid::new_v4().to_string()).bind(name)
-    };
-    last.execute(connection).await?;
-    Ok(transaction.commit().await?)
+        let revision = Uuid::new_v4().to_string();
+        transaction.run("UPDATE deployments SET revision = $1 WHERE name = $2", &[&revision, name]).await?;
+    }
+    transaction.commit().await
 }
 
-pub(crate) async fn remove_orphan(connection: &mut Connection, token: Uuid) -> Result<(), Error> {
+pub(crate) async fn remove_orphan(transaction: &mut Transaction<'_>, token: Uuid) -> Result<(), Error> {
     let removed =
-        sqlx::query("DELETE FROM orphans WHERE token = $1").bind(token.to_string()).execute(connection).await?;
-    if removed.rows_affected() == 0 { Err(Error::NotOrphaned) } else { Ok(()) }
+        transaction.rows::<1>("DELETE FROM orphans WHERE token = $1 RETURNING token", &[&token.to_string()]).await?;
+    if removed.is_empty() { Err(Error::NotOrphaned) } else { Ok(()) }
 }
 
 /// `None` removes an instance.
 async fn write_instances(
-    connection: &mut Connection,
+    transaction: &mut Transaction<'_>,
     name: &str,
     instances: &BTreeMap<Uuid, Option<&Instance>>,
 ) -> Result<(), Error> {
@@ -113,44 +116,37 @@ async fn write_instances(
         }
     }
     let ids: Vec<_> = instances.keys().map(|id| [id.to_string()]).collect();
-    let (release, returning) = ("DELETE FROM address_uses WHERE instance IN (", ") RETURNING address, instance");
-    let released = for_rows(connection, release, &ids, returning).await?;
-    for_rows(connection, "DELETE FROM instances WHERE id IN (", &removed, ")").await?;
+    let before =
+        transaction.for_rows("SELECT instance, address FROM address_uses WHERE instance IN (", &ids, ")").await?;
     let replace = "ON CONFLICT (id) DO UPDATE SET record = excluded.record";
-    for_rows(connection, "INSERT INTO instances (id, deployment, record)", &records, replace).await?;
-
-    let claimed: BTreeSet<&String> = uses.iter().map(|[_, address]| address).collect();
-    let claims: Vec<_> = claimed.iter().map(|&address| [address.clone(), name.to_owned()]).collect();
-    let released = released.into_iter().map(|(address, _)| address);
-    let freed: Vec<_> = released.filter(|address| !claimed.contains(address)).map(|address| [address]).collect();
-    let keep = "ON CONFLICT (address) DO UPDATE SET deployment = addresses.deployment RETURNING address, deployment";
-    let owners = for_rows(connection, "INSERT INTO addresses (address, deployment)", &claims, keep).await?;
-    if let Some((address, deployment)) = owners.into_iter().find(|(_, owner)| owner != name) {
-        return Err(Error::AddressTaken { address, deployment });
+    transaction.for_rows("INSERT INTO instances (id, deployment, record)", &records, replace).await?;
+    // Most writes move no address, and so wait for no other deployment.
+    if BTreeSet::from_iter(before) != uses {
+        move_addresses(transaction, name, &ids, &Vec::from_iter(uses)).await?;
     }
-    let uses: Vec<_> = uses.into_iter().collect();
-    for_rows(connection, "INSERT INTO address_uses (instance, address)", &uses, "").await?;
-    let unused = ") AND NOT EXISTS (SELECT 1 FROM address_uses WHERE address_uses.address = addresses.address)";
-    for_rows(connection, "DELETE FROM addresses WHERE address IN (", &freed, unused).await?;
-    Ok(())
+    transaction.for_rows("DELETE FROM instances WHERE id IN (", &removed, ")").await.map(drop)
 }
 
-/// Runs `before VALUES (..), (..) after` over all of `rows`, and collects what it returns.
-async fn for_rows<const COLUMNS: usize>(
-    connection: &mut Connection,
-    before: &'static str,
-    rows: &[[String; COLUMNS]],
-    after: &'static str,
-) -> Result<Vec<(String, String)>, Error> {
-    let mut returned = Vec::new();
-    for rows in rows.chunks(ROWS) {
-        let mut query = Query::new(before);
-        query.push(" ").push_values(rows, |mut values, row| {
-            for value in row {
-                values.push_bind(value.as_str());
-            }
-        });
-        returned.extend(query.push(" ").push(after).build_query_as().fetch_all(&mut *connection).await?);
+/// Replaces the uses of the instances with these ids, claiming and freeing addresses to match.
+async fn move_addresses(
+    transaction: &mut Transaction<'_>,
+    name: &str,
+    ids: &[[String; 1]],
+    uses: &[[String; 2]],
+) -> Result<(), Error> {
+    transaction.take_turn().await?;
+    let (release, returning) = ("DELETE FROM address_uses WHERE instance IN (", ") RETURNING address, instance");
+    let released = transaction.for_rows(release, ids, returning).await?;
+    let claimed: BTreeSet<&String> = uses.iter().map(|[_, address]| address).collect();
+    let claims: Vec<_> = claimed.iter().map(|&address| [address.clone(), name.to_owned()]).collect();
+    let released = released.into_iter().map(|[address, _]| address);
+    let freed: Vec<_> = released.filter(|address| !claimed.contains(address)).map(|address| [address]).collect();
+    let keep = "ON CONFLICT (address) DO UPDATE SET deployment = addresses.deployment RETURNING address, deployment";
+    let owners = transaction.for_rows("INSERT INTO addresses (address, deployment)", &claims, keep).await?;
+    if let Some([address, deployment]) = owners.into_iter().find(|[_, owner]| owner != name) {
+        return Err(Error::AddressTaken { address, deployment });
     }
-    Ok(returned)
+    transaction.for_rows("INSERT INTO address_uses (instance, address)", uses, "").await?;
+    let unused = ") AND NOT EXISTS (SELECT 1 FROM address_uses WHERE address_uses.address = addresses.address)";
+    transaction.for_rows("DELETE FROM addresses WHERE address IN (", &freed, unused).await.map(drop)
 }

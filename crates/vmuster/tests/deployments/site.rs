@@ -14,7 +14,7 @@ pub(crate) const DEPLOY: &str = "deploy shop.yml --cloud cpi:cloud/cpi --image i
 pub(crate) const NO_DISKS: (&str, &str) = ("  persistent_disk_pool: data\n", "");
 
 pub(crate) struct Site {
-    operator: Operator,
+    pub(crate) operator: Operator,
     pub(crate) cpi: TestCpi,
 }
 

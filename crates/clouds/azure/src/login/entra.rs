@@ -2,6 +2,8 @@
 //!
 //! A credential is made for each token, as its own cache could not be told that a token was refused.
 
+use std::ffi::OsStr;
+use std::process::{Output, Stdio};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
@@ -18,6 +20,7 @@ use azure_identity::{
     ClientAssertionCredentialOptions, ClientSecretCredential, ClientSecretCredentialOptions,
 };
 use reqwest::Method;
+use tokio::process::Command;
 use vmuster_runtime::{Secret, http, lock};
 
 use super::cloud::Cloud;
@@ -61,8 +64,26 @@ pub(super) async fn exchange(
 /// The CLI takes a subscription or a tenant, never both.
 pub(super) async fn from_cli(cloud: &Cloud, subscription: &str, tenant: Option<&str>) -> Result<Grant, Error> {
     let subscription = tenant.is_none().then(|| subscription.into());
-    let options = AzureCliCredentialOptions { subscription, tenant_id: tenant.map(Into::into), executor: None };
+    let options =
+        AzureCliCredentialOptions { subscription, tenant_id: tenant.map(Into::into), executor: Some(Arc::new(Runner)) };
     grant(AzureCliCredential::new(Some(options)), cloud).await
+}
+
+/// A way to the Azure CLI, which has no need of the variables that may hold the password of the deployment store.
+pub(super) fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_remove("VMUSTER_STATE").env_remove("PGPASSWORD").stdin(Stdio::null()).kill_on_drop(true);
+    command
+}
+
+#[derive(Debug)]
+struct Runner;
+
+#[async_trait]
+impl azure_identity::Executor for Runner {
+    async fn run(&self, program: &OsStr, args: &[&OsStr]) -> std::io::Result<Output> {
+        command(program).args(args).output().await
+    }
 }
 
 async fn grant(credential: azure_core::Result<Arc<impl TokenCredential>>, cloud: &Cloud) -> Result<Grant, Error> {

@@ -130,6 +130,30 @@ async fn a_plan_is_refused_once_its_parent_has_changed() {
 }
 
 #[tokio::test]
+async fn a_plan_whose_address_was_taken_meanwhile_goes_ahead_with_another() {
+    let manifest = Manifest { template: "<%= spec.ip %>".into(), ..Manifest::default() };
+    let rig = Rig::new();
+    let (deployment, snapshot) = (rig.load(&manifest), rig.snapshot().await);
+    let prepared = rig.prepare(&manifest, &deployment, &snapshot, Request::default()).await.unwrap();
+    let agreed: Vec<_> = prepared.plan().changes.iter().map(|change| (change.id, change.zone.clone())).collect();
+    let rival = vmuster_planner::Instance { id: uuid::Uuid::new_v4(), ..prepared.plan().records[0].clone() };
+    let taken = rival.addresses[0].ip;
+    let store = vmuster_store::Store::open(&rig.executor.state).await.unwrap();
+    let other = vmuster_store::Deployment { name: "other".into(), ..Default::default() };
+    store.lock("other", "deploy").await.unwrap().write(vec![other.into(), rival.into()]).await.unwrap();
+
+    rig.command(async |control| prepared.apply("deploy", control).await).await.unwrap();
+    assert!(rig.take_warnings().iter().any(|warning| warning.contains(&format!("in place of {taken}:"))));
+    let instances = rig.instances().await;
+    assert_eq!(instances.iter().map(|instance| (instance.id, instance.zone.clone())).collect::<Vec<_>>(), agreed);
+    for instance in &instances {
+        let (ip, state) = (instance.addresses[0].ip, rig.world.state());
+        let files = state.vms[instance.vm.as_ref().unwrap().cid.as_ref().unwrap()].files.as_ref().unwrap();
+        assert!(ip != taken && files.get("web/config/conf") == Some(ip.to_string().as_bytes()));
+    }
+}
+
+#[tokio::test]
 async fn a_deploy_with_no_changes_renders_calls_and_writes_nothing() {
     let rig = Rig::new();
     let mark = rig.folder.path().join("rendered");

@@ -33,6 +33,8 @@ impl Ruby {
         let program = env::var_os("VMUSTER_RUBY").unwrap_or_else(|| "ruby".into());
         let mut command = Command::new(&program);
         command.args(["-W0", "-E", "UTF-8:UTF-8", "-e", &PROGRAM.concat()]);
+        // These may hold the password of the store, which is no business of a release's templates.
+        command.env_remove("VMUSTER_STATE").env_remove("PGPASSWORD");
         // Its stderr is the user's only until it has loaded, so that a broken installation can say what is wrong.
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|error| {
             Problem::new(

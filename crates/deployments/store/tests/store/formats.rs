@@ -2,33 +2,23 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use sqlx::ConnectOptions;
-use sqlx::sqlite::SqliteConnectOptions;
 use vmuster_store::{Error, Store};
 
-use crate::{add_deployment, fresh_path};
+use crate::{Place, add_deployment};
 
 /// Never edited: every later release must open it.
-const FORMAT_1: &str = include_str!("format-1.sql");
+pub(crate) const FORMAT_1: &str = include_str!("format-1.sql");
 
-async fn execute(path: &Path, sql: &'static str) {
-    fs_err::create_dir_all(path.parent().unwrap()).unwrap();
-    let mut connection = SqliteConnectOptions::new().filename(path).create_if_missing(true).connect().await.unwrap();
-    sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
-}
-
-fn mode(path: &Path) -> u32 {
+pub(crate) fn mode(path: &Path) -> u32 {
     fs_err::metadata(path).unwrap().permissions().mode() & 0o777
 }
 
-#[tokio::test]
-async fn a_store_of_format_1_opens_whole() {
-    let (_folder, path) = fresh_path();
-    execute(&path, FORMAT_1).await;
+async fn a_store_of_format_1_opens_whole(place: &Place) {
+    place.execute(FORMAT_1).await;
     let documents = FORMAT_1.lines().filter_map(|line| Some(&line[line.find("'{")? + 1..=line.rfind("}'")?]));
     let stored: Vec<Value> = documents.map(|document| serde_json::from_str(document).unwrap()).collect();
 
-    for store in [Store::read(&path).await.unwrap().unwrap(), Store::open(&path).await.unwrap()] {
+    for store in [place.read().await.unwrap(), place.open().await] {
         assert_eq!(store.id().to_string(), "00000000-0000-4000-8000-000000000001");
         let shop = store.snapshot("shop").await.unwrap();
         let mut read = vec![json!(shop.deployment)];
@@ -41,10 +31,11 @@ async fn a_store_of_format_1_opens_whole() {
         let recorded = shop.instances.iter().flat_map(vmuster_planner::Instance::held_addresses);
         assert_eq!(held, recorded.map(|address| (address, "shop".into())).collect());
     }
-    let store = Store::open(&path).await.unwrap();
+    let store = place.open().await;
     let (shop, mut stemcells) = (store.snapshot("shop").await.unwrap(), store.stemcells().await.unwrap());
     store
         .lock("shop", "deploy")
+        .await
         .unwrap()
         .write(shop.instances.iter().cloned().map(Into::into).collect())
         .await
@@ -59,57 +50,77 @@ async fn a_store_of_format_1_opens_whole() {
 
 #[tokio::test]
 async fn a_file_that_is_not_ours_to_use_is_refused_and_left_alone() {
-    let (_folder, path) = fresh_path();
+    let place = Place::sqlite();
+    let path = place.path().to_owned();
     let refuse = async |part: &str| {
         let before = (fs_err::read(&path).unwrap(), mode(&path));
-        for error in [Store::open(&path).await.unwrap_err(), Store::read(&path).await.unwrap_err()] {
+        for error in [Store::open(&place.location).await.unwrap_err(), Store::read(&place.location).await.unwrap_err()]
+        {
             assert!(error.to_string().contains(part) && error.hint().is_some(), "{error}");
         }
         assert_eq!((fs_err::read(&path).unwrap(), mode(&path)), before);
         fs_err::remove_file(&path).unwrap();
     };
-    execute(&path, FORMAT_1).await;
-    execute(&path, "UPDATE store SET format = 999").await;
+    place.execute(FORMAT_1).await;
+    place.execute("UPDATE store SET format = 999").await;
     refuse("written by a newer vmuster").await;
-    execute(&path, "CREATE TABLE bookmarks (url TEXT)").await;
+    place.execute("CREATE TABLE bookmarks (url TEXT)").await;
     refuse("some other program").await;
-    execute(&path, "CREATE TABLE store (address TEXT)").await;
+    place.execute("CREATE TABLE store (address TEXT)").await;
     refuse("some other program").await;
     fs_err::write(&path, "name: a manifest\n").unwrap();
     refuse("not a database").await;
 }
 
-#[tokio::test]
-async fn a_damaged_record_is_named_and_not_quoted() {
-    let (_folder, path) = fresh_path();
-    execute(&path, FORMAT_1).await;
-    execute(&path, r#"UPDATE deployments SET record = '{"vms_only": "hunter2"}'"#).await;
-    let error = Store::open(&path).await.unwrap().snapshot("shop").await.unwrap_err().to_string();
+async fn a_damaged_record_is_named_and_not_quoted(place: &Place) {
+    place.execute(FORMAT_1).await;
+    place.execute(r#"UPDATE deployments SET record = '{"vms_only": "hunter2"}'"#).await;
+    let error = place.open().await.snapshot("shop").await.unwrap_err().to_string();
     assert!(error.contains("damaged record of deployment shop") && !error.contains("hunter2"), "{error}");
 }
 
 #[tokio::test]
-async fn only_its_owner_can_read_a_store() {
-    let (_folder, path) = fresh_path();
-    let id = Store::open(&path).await.unwrap().id();
-    assert_eq!((mode(&path), mode(path.parent().unwrap())), (0o600, 0o700));
-    fs_err::set_permissions(&path, std::fs::Permissions::from_mode(0o644)).unwrap();
-    assert_eq!((Store::open(&path).await.unwrap().id(), mode(&path)), (id, 0o600));
+async fn a_database_that_is_not_ours_to_use_is_refused() {
+    let place = Place::postgres();
+    place.execute("CREATE TABLE bookmarks (url TEXT)").await;
+    assert!(matches!(Store::open(&place.location).await, Err(Error::Foreign(_))));
+    place.execute("DROP TABLE bookmarks").await;
+    place.open().await;
+    place.execute("UPDATE store SET format = 999").await;
+    assert!(matches!(Store::open(&place.location).await, Err(Error::Newer { .. })));
 }
 
 #[tokio::test]
-async fn reading_creates_and_changes_nothing() {
-    let (folder, path) = fresh_path();
-    assert!(Store::read(&path).await.unwrap().is_none());
-    assert_eq!(fs_err::read_dir(folder.path()).unwrap().count(), 0);
+async fn only_its_owner_can_read_a_store() {
+    let place = Place::sqlite();
+    let path = place.path().to_owned();
+    let id = place.open().await.id();
+    assert_eq!((mode(&path), mode(path.parent().unwrap())), (0o600, 0o700));
+    fs_err::set_permissions(&path, std::fs::Permissions::from_mode(0o644)).unwrap();
+    assert_eq!((place.open().await.id(), mode(&path)), (id, 0o600));
+}
 
-    execute(&path, FORMAT_1).await;
-    let before = fs_err::read(&path).unwrap();
-    let reader = Store::read(&path).await.unwrap().unwrap();
+async fn reading_creates_and_changes_nothing(place: &Place) {
+    assert!(place.read().await.is_none());
+    assert_eq!(fs_err::read_dir(place.folder.path()).unwrap().count(), 0);
+
+    place.execute(FORMAT_1).await;
+    let files = || {
+        let path = place.server.is_none().then(|| place.path())?;
+        Some((fs_err::read(path).unwrap(), fs_err::read_dir(path.parent().unwrap()).unwrap().count()))
+    };
+    let before = files();
+    let reader = place.read().await.unwrap();
     let stemcells = reader.stemcells().await.unwrap();
     assert!(matches!(reader.save_stemcell(&stemcells[0]).await, Err(Error::Database(_))));
-    assert_eq!((fs_err::read(&path).unwrap(), fs_err::read_dir(path.parent().unwrap()).unwrap().count()), (before, 1));
+    assert_eq!(files(), before);
 
-    add_deployment(&Store::open(&path).await.unwrap(), "later").await;
+    add_deployment(&place.open().await, "later").await;
     assert_eq!(reader.deployments().await.unwrap().len(), 2);
 }
+
+on_both_databases!(
+    a_store_of_format_1_opens_whole,
+    a_damaged_record_is_named_and_not_quoted,
+    reading_creates_and_changes_nothing,
+);
