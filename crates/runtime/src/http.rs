@@ -65,6 +65,11 @@ pub struct Client {
 
 impl Client {
     pub fn new(trust: &Trust) -> Result<Self, Error> {
+        Self::identified(trust, None)
+    }
+
+    /// A client that shows this certificate to a server that asks for one.
+    pub fn identified(trust: &Trust, identity: Option<reqwest::Identity>) -> Result<Self, Error> {
         let builder = reqwest::Client::builder()
             .user_agent(concat!("vmuster/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
@@ -78,7 +83,7 @@ impl Client {
             Trust::Local(path) => builder.tls_certs_only(certificates(path)?).no_proxy(),
             Trust::Unverified => builder.tls_danger_accept_invalid_certs(true),
         };
-        Self::build(builder)
+        Self::build(identity.into_iter().fold(builder, reqwest::ClientBuilder::identity))
     }
 
     /// A client for plain HTTP on this machine.

@@ -18,6 +18,10 @@ pub(crate) trait Cloud: Send {
     fn request_timing(&self) -> RequestTiming;
     /// The cloud's own address and credentials.
     fn environment(&self) -> Environment;
+    /// Whether clients are invited to show a certificate, which their requests then carry.
+    fn asks_for_certificate(&self) -> bool {
+        false
+    }
     /// Refuses a kind of fault that this cloud cannot suffer.
     fn check_fault(&self, _fault: Fault) -> Result<(), String> {
         Ok(())

@@ -43,7 +43,8 @@ impl Simulation {
             CloudName::Azure => Box::new(Azure::new(options, &api_url, seed, &clock)?),
         };
 
-        let (acceptor, authority_pem) = https::identity().context("cannot make a certificate")?;
+        let (acceptor, authority_pem) =
+            https::identity(cloud.asks_for_certificate()).context("cannot make a certificate")?;
         let mut authority = tempfile::Builder::new().prefix("vmuster-sim-").suffix(".pem").tempfile()?;
         authority.write_all(authority_pem.as_bytes())?;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use vmuster_plugin::{serve, serve_in_front_of};
+use vmuster_provider_azure::Azure;
 use vmuster_provider_azurerm::AzureRm;
 use vmuster_provider_vcd::Vcd;
 use vmuster_provider_vra::{Vra, Vra7, Vra7Legacy};
@@ -70,6 +71,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[
             serve_in_front: serve_in_front_of::<AzureRm>,
         }),
     },
+    Provider { name: "azure", instead_of: None, serve: serve::<Azure>, official: None },
 ];
 
 pub(crate) struct Provider {

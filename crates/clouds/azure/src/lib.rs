@@ -6,9 +6,11 @@
 //! | `api` | Requests inside Azure's budgets, retries, pages and long-running operations |
 //! | `ops` | Shared reads, journalled creates, and a queue of changes for each resource |
 //! | [`compute`] | VMs and disks: their descriptions, changes in place, and power |
+//! | [`classic`] | A separate client, of Service Management |
 
 mod api;
 mod changes;
+pub mod classic;
 mod client;
 pub mod compute;
 mod error;

@@ -6,7 +6,7 @@ use super::login::{CLIENT, SERVICE_CONNECTION, TENANT};
 use crate::environment::Environment;
 
 /// Other ways to log in, and other clouds.
-const REMOVED: [&str; 22] = [
+const REMOVED: [&str; 21] = [
     "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
     "ARM_AUXILIARY_TENANT_IDS",
     "ARM_CLIENT_CERTIFICATE",
@@ -26,7 +26,6 @@ const REMOVED: [&str; 22] = [
     "AZURE_CLIENT_ID",
     "AZURE_CLIENT_SECRET",
     "AZURE_FEDERATED_TOKEN_FILE",
-    "AZURE_PUBLISH_SETTINGS",
     "AZURE_SETTINGS_FILE",
     "AZURE_TENANT_ID",
 ];
@@ -50,11 +49,15 @@ pub(super) fn environment(azure: &Azure) -> Environment {
         ("ARM_RESOURCE_MANAGER_ENDPOINT", url),
         ("ARM_RESOURCE_MANAGER_AUDIENCE", url),
         ("ARM_DISABLE_INSTANCE_DISCOVERY", "true"),
+        ("AZURE_MANAGEMENT_URL", url),
+        ("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION),
+        ("AZURE_PUBLISH_SETTINGS", &azure.classic.certificate.publish_settings(url)),
     ] {
         environment.set(name, value);
     }
     environment.unexported = vec![
         ("VMUSTER_SIM_ACCESS_TOKEN", azure.access_token.clone()),
+        ("VMUSTER_SIM_MANAGEMENT_CERTIFICATE", azure.classic.certificate.pem.clone()),
         ("VMUSTER_SIM_OIDC_TOKEN", credentials.federated.clone()),
         ("VMUSTER_SIM_GITHUB_URL", format!("{url}/github/idtoken?api-version=2.0")),
         ("VMUSTER_SIM_GITHUB_TOKEN", credentials.job_token.clone()),

@@ -2,8 +2,10 @@
 //!
 //! A resource is a JSON document in the `store`. A write is checked for its `shape`, then by the rules of its type in
 //! `types`, and takes effect at once; what takes time is one of the `operations`, at whose end the resource is ready.
-//! `http` picks the service by the first part of the path: `routes` for Resource Manager, and otherwise `login`.
+//! `http` picks the service by the first part of the path: `routes` for Resource Manager, `classic` for
+//! Service Management, and otherwise `login`.
 
+mod classic;
 mod condition;
 mod controls;
 mod environment;
@@ -28,6 +30,7 @@ use axum::http::Response;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
+use self::classic::Classic;
 use self::id::Key;
 use self::login::Credentials;
 use self::operations::Operation;
@@ -57,6 +60,7 @@ pub(crate) struct Azure {
     access_token: String,
     throttle: Throttle,
     store: Store,
+    classic: Classic,
     resources_made: u64,
     private_addresses: PrivateAddresses,
     /// The NICs of VMs that could not be created, each with that VM and the end of its claim.
@@ -90,6 +94,7 @@ impl Azure {
             now: 0.0,
             ids: Ids::new(seed),
             store: Store::default(),
+            classic: Classic::new(),
             resources_made: 0,
             private_addresses: PrivateAddresses::default(),
             reserved_nics: HashMap::new(),
@@ -134,6 +139,10 @@ impl Cloud for Azure {
         environment::environment(self)
     }
 
+    fn asks_for_certificate(&self) -> bool {
+        true
+    }
+
     fn check_fault(&self, fault: Fault) -> Result<(), String> {
         if fault == Fault::IgnoreInline { Err("Azure has no fault ignore-inline".into()) } else { Ok(()) }
     }
@@ -141,7 +150,9 @@ impl Cloud for Azure {
     fn advance(&mut self, now: Seconds) {
         while let Some((task, end)) = self.queue.next_due(now) {
             self.now = end;
-            self.complete(task);
+            if !classic::end(self, task, TaskStatus::Success) {
+                self.complete(task);
+            }
         }
         self.now = now;
     }
@@ -155,31 +166,38 @@ impl Cloud for Azure {
     }
 
     fn interrupt(&mut self, task: TaskNumber, status: TaskStatus) {
-        self.abort(task, status);
+        if !classic::end(self, task, status) {
+            self.abort(task, status);
+        }
     }
 
     fn vms(&self) -> Vec<Value> {
-        controls::vms(self)
+        controls::vms(self).into_iter().chain(self.classic.vms()).collect()
     }
 
     fn groups(&self) -> Vec<Value> {
-        controls::groups(self)
+        controls::groups(self).into_iter().chain(self.classic.groups()).collect()
     }
 
     fn condition(&self) -> Value {
-        condition::condition(self)
+        let mut condition = condition::condition(self);
+        if let Some(classic) = self.classic.condition() {
+            condition["classic"] = classic;
+        }
+        condition
     }
 
     fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult {
-        controls::patch_vm(self, name, within, &parse_control(patch)?)
+        let classic = self.classic.patch_vm(name, within, patch);
+        classic.unwrap_or_else(|| controls::patch_vm(self, name, within, &parse_control(patch)?))
     }
 
     fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult {
-        controls::delete(self, id::Kind::Vm, name, within)
+        self.classic.delete_vm(name, within).unwrap_or_else(|| controls::delete(self, id::Kind::Vm, name, within))
     }
 
     fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult {
-        controls::delete(self, id::Kind::Group, name, within)
+        self.classic.delete_group(name).unwrap_or_else(|| controls::delete(self, id::Kind::Group, name, within))
     }
 
     fn delete_disk(&mut self, name: &str, within: &Within) -> ControlResult {

@@ -22,7 +22,6 @@ pub(super) struct Timing {
     pub start_vm: Seconds,
     pub delete_vm: Seconds,
     pub delete_group: Seconds,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only Service Management has such operations"))]
     pub classic_operation: Seconds,
 }
 

@@ -7,6 +7,7 @@
 #[allow(dead_code, unused_macros, reason = "the rest serves the tests of Cloud Director")]
 mod support;
 
+mod classic;
 mod compute;
 mod examples;
 mod logins;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 pub(super) use self::call::Call;
 pub(super) use self::error::{Error, Result, require};
-use super::{Azure, login, routes};
+use super::{Azure, classic, login, routes};
 use crate::cloud::Exchange;
 use crate::faults::Fault;
 
@@ -51,6 +51,11 @@ impl From<Value> for Answer {
 
 pub(super) fn serve(azure: &mut Azure, exchange: &mut Exchange) -> Response<String> {
     let mut call = Call::new(exchange);
+    if classic::is_for(call.exchange.request.uri().path()) {
+        let response = classic::serve(azure, &mut call);
+        log(azure, &call, response.status());
+        return response;
+    }
     let answer = answer(azure, &mut call).unwrap_or_else(|error| {
         call.exchange.counters.refused_busy += u64::from(error.is_busy);
         call.exchange.counters.throttled += u64::from(error.status == StatusCode::TOO_MANY_REQUESTS);

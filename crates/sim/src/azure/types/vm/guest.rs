@@ -117,7 +117,7 @@ fn check_keys(linux: &Value, user: &str) -> Result {
     })
 }
 
-fn check_password(password: &str, lengths: std::ops::RangeInclusive<usize>) -> Result {
+pub(crate) fn check_password(password: &str, lengths: std::ops::RangeInclusive<usize>) -> Result {
     let classes: [fn(char) -> bool; 4] =
         [char::is_lowercase, char::is_uppercase, char::is_numeric, |c| !c.is_alphanumeric()];
     let is_varied = classes.into_iter().filter(|&class| password.contains(class)).count() >= 3;

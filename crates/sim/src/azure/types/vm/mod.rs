@@ -8,6 +8,7 @@ mod view;
 
 use serde_json::Value;
 
+pub(crate) use self::guest::check_password;
 pub(super) use self::guest::{image_size, system_of_image};
 pub(super) use self::placement::check_public_ip_zones;
 pub(crate) use self::power::{act, is_allocated, on_the_way_to};

@@ -1,0 +1,61 @@
+//! OS images and VM images.
+
+use std::collections::BTreeSet;
+
+use super::Client;
+use super::xml::Element;
+use crate::Error;
+
+const NAMED_LABELS: usize = 20;
+
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub is_windows: bool,
+    /// A VM image describes a whole VM, and an OS image only its first disk.
+    pub is_whole_vm: bool,
+    pub(super) name: String,
+    /// The container that holds a user's own OS image.
+    pub(super) folder: Option<String>,
+    label: String,
+    published: String,
+}
+
+impl Image {
+    fn read(image: &Element) -> Self {
+        Self {
+            is_windows: [image.text("OS"), image.text("OSDiskConfiguration/OS")].contains(&"Windows"),
+            is_whole_vm: image.name == "VMImage",
+            name: image.text("Name").into(),
+            folder: image.text("MediaLink").rsplit_once('/').map(|(folder, _)| folder.into()),
+            label: image.text("Label").into(),
+            published: image.text("PublishedDate").into(),
+        }
+    }
+
+    /// Whether a VM made from it must be told where to keep its disk.
+    pub fn needs_storage(&self) -> bool {
+        !self.is_whole_vm && self.folder.is_none()
+    }
+}
+
+impl Client {
+    /// The image with this label or name. Of several, a VM image goes first, and then the newest.
+    pub async fn image(&self, wanted: &str) -> Result<&Image, Error> {
+        let list = || async {
+            let whole = self.api.get(&["vmimages"], "VMImages").await?.unwrap_or_default();
+            let disks = self.api.get(&["images"], "Images").await?.unwrap_or_default();
+            Ok::<_, Error>(whole.children.iter().chain(&disks.children).map(Image::read).collect())
+        };
+        let images = self.images.get_or_try_init(list).await?;
+        let matches = images.iter().filter(|image| image.label == wanted || image.name == wanted);
+        matches.max_by_key(|&image| (image.is_whole_vm, &image.published)).ok_or_else(|| {
+            let labels: BTreeSet<_> = images.iter().map(|image| image.label.as_str()).collect();
+            let mut labels = Vec::from_iter(labels);
+            let word = wanted.split(' ').next().unwrap_or_default().to_lowercase();
+            labels.sort_by_cached_key(|label| !label.to_lowercase().contains(&word));
+            labels.truncate(NAMED_LABELS);
+            let problem = format!("no image has the label or name {wanted:?}. Some that exist: {}", labels.join(", "));
+            Error::invalid_argument("image", problem)
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The resources on Resource Manager that one of ours consists of.
+
+use std::sync::Mutex;
+
+use serde_json::Value;
+use vmuster_azure::compute::Deletion;
+use vmuster_azure::{Client, Error, Kind, Object, ResourceId, apply_changes};
+use vmuster_plugin::Attr;
+use vmuster_runtime::{journal, lock};
+
+use crate::common::Common;
+
+const NAMED_CONTENTS: usize = 20;
+
+pub(crate) struct Parts<'a> {
+    pub(crate) client: &'a Client,
+    /// Those in the state, or those that a create has begun.
+    ids: Mutex<Vec<ResourceId>>,
+}
+
+impl<'a> Parts<'a> {
+    pub(crate) fn of(client: &'a Client, common: &Common) -> Self {
+        let ids = common.arm_resources.items().iter().filter_map(|id| ResourceId::recognise(id)).collect();
+        Self { client, ids: Mutex::new(ids) }
+    }
+
+    /// Each comes before all that it refers to.
+    fn ids(&self) -> Vec<ResourceId> {
+        let mut ids = lock(&self.ids).clone();
+        ids.sort_by_key(ResourceId::kind);
+        ids
+    }
+
+    pub(crate) fn listed(&self) -> Attr<Vec<String>> {
+        Attr::Known(self.ids().iter().map(ToString::to_string).collect())
+    }
+
+    pub(crate) fn new_id(&self, kind: Kind, names: &[&str]) -> Result<ResourceId, Error> {
+        ResourceId::new(kind, self.client.subscription(), names)
+    }
+
+    fn find(&self, kind: Kind) -> Option<ResourceId> {
+        self.ids().into_iter().find(|id| id.kind() == kind)
+    }
+
+    pub(crate) fn id(&self, kind: Kind) -> Result<ResourceId, Error> {
+        self.find(kind).ok_or_else(|| Error::Unexpected(format!("its state names no {}", kind.noun())))
+    }
+
+    pub(crate) async fn read(&self, kind: Kind) -> Result<Option<Object>, Error> {
+        let Some(id) = self.find(kind) else { return Ok(None) };
+        self.client.read(&id).await
+    }
+
+    pub(crate) async fn make(&self, id: &ResourceId, body: Value) -> Result<(), Error> {
+        self.track(id, Box::pin(self.client.create(id, changes(Value::Null, body)))).await.map(drop)
+    }
+
+    pub(crate) fn add(&self, id: ResourceId) {
+        lock(&self.ids).push(id);
+    }
+
+    pub(crate) async fn track(
+        &self,
+        id: &ResourceId,
+        create: impl Future<Output = Result<Object, Error>>,
+    ) -> Result<Object, Error> {
+        self.add(id.clone());
+        match create.await {
+            // Another resource of this run has that name, and what it makes is its own.
+            Err(Error::Journal(journal::Error::Held)) => {
+                lock(&self.ids).retain(|other| other != id);
+                Err(Error::Exists(id.to_string()))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Writes the difference between two descriptions of a part, if there is one.
+    pub(crate) async fn change(&self, kind: Kind, before: Value, after: Value) -> Result<(), Error> {
+        if before != after {
+            self.client.edit(&self.id(kind)?, changes(before, after)).await?;
+        }
+        Ok(())
+    }
+
+    /// After a failed create, keeps only what it left. Says whether that is anything.
+    pub(crate) async fn keep_remains(&self) -> bool {
+        let mut left = Vec::new();
+        for id in self.ids() {
+            if self.client.remains(&id.to_string()).await.is_some() {
+                left.push(id);
+            }
+        }
+        lock(&self.ids).clone_from(&left);
+        !left.is_empty()
+    }
+
+    pub(crate) async fn settle(&self) {
+        for id in self.ids() {
+            self.client.settle(&id.to_string()).await;
+        }
+    }
+
+    pub(crate) async fn any_exists(&self) -> Result<bool, Error> {
+        for id in self.ids() {
+            if self.client.get(&id).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A resource group that holds anything else is deleted only `with_contents`.
+    pub(crate) async fn delete(&self, with_contents: bool) -> Result<(), Error> {
+        for id in self.ids() {
+            if id.kind() == Kind::Vm {
+                Box::pin(self.client.delete_vm(&id, Deletion { with_os_disk: true, force: false })).await?;
+                continue;
+            }
+            if id.kind() == Kind::Group && !with_contents {
+                let mut contents = self.client.contents(&id).await?;
+                contents.truncate(NAMED_CONTENTS);
+                if !contents.is_empty() {
+                    let (name, contents) = (id.name(), contents.join(", "));
+                    return Err(Error::invalid(format!("the resource group {name} still holds {contents}")));
+                }
+            }
+            Box::pin(self.client.delete(&id)).await?;
+        }
+        Ok(())
+    }
+}
+
+fn changes(before: Value, after: Value) -> impl vmuster_azure::Edit {
+    move |object: &mut Value| {
+        apply_changes(object, &before, &after);
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! Faults, failures and kills lose nothing and make nothing twice.
+
+use vmuster_testkit::wait_for;
+
+use super::*;
+use crate::support::assert_mentions;
+
+fn everything(api: Api) -> Config {
+    api.pair().with("azure_instance.box", api.instance("box", json!({})))
+}
+
+#[test]
+fn all_comes_and_goes_at_the_first_attempt_on_an_unreliable_cloud() -> Result<()> {
+    let mut scene = scene_under(Tool::OPENTOFU, &instant().speed(1000).unreliable().fault("busy", 0.3).seed(1))?;
+    for method in ["POST", "PUT", "DELETE"] {
+        scene.cloud.fault_next("lost-reply", method, 1000)?;
+    }
+    scene.apply(&everything(Api::Classic))?;
+    scene.apply(&everything(Api::Classic).with(WEB, json!({"size": "Large"})))?;
+    assert_eq!(scene.requests()?.count(&["POST ", " 20"]), 5);
+    assert_eq!(scene.requests()?.count(&["PUT ", " 20"]), 2);
+    scene.workspace.check_plan_is_empty()?;
+    destroy(&scene)
+}
+
+/// Kills an apply once the cloud has taken so many writes. The state goes too, as one that is kept elsewhere would.
+fn killed(config: &Config, writes: usize) -> Result<Scene> {
+    let mut scene = scene_under(Tool::OPENTOFU, &instant().speed(50))?;
+    scene.workspace.configure(config)?;
+    let apply = scene.workspace.start_apply()?;
+    wait_for("the writes", || Ok((accepted(&scene)? >= writes).then_some(())))?;
+    apply.kill_all()?;
+    apply.wait()?;
+    if scene.workspace.state_file().exists() {
+        fs_err::remove_file(scene.workspace.state_file())?;
+    }
+    Ok(scene)
+}
+
+fn accepted(scene: &Scene) -> Result<usize> {
+    let requests = scene.requests()?;
+    Ok(requests.count(&["POST ", "/services/", " 20"]) + requests.count(&["PUT ", " 20"]))
+}
+
+cases!(a_killed_apply_is_finished_by_the_next:
+    classic_early(Api::Classic, 3, 6), classic_late(Api::Classic, 5, 6), manager(Api::Manager, 12, 17));
+fn a_killed_apply_is_finished_by_the_next(api: Api, writes: usize, total: usize) -> Result<()> {
+    let scene = killed(&everything(api), writes)?;
+    scene.workspace.apply()?;
+    scene.workspace.check_plan_is_empty()?;
+    assert_eq!(accepted(&scene)?, total, "{:?}", scene.requests()?);
+    Ok(())
+}
+
+#[test]
+fn what_a_killed_apply_made_with_another_password_is_replaced() -> Result<()> {
+    let mut scene = killed(&Api::Classic.lone(), 2)?;
+    let error = scene.refusal(&Api::Classic.lone().with(WEB, json!({"password": "Another-one-2"})))?;
+    assert_mentions(&error, &["other arguments", "marked to be replaced"]);
+    Ok(())
+}
+
+cases!(what_only_has_the_same_name_is_left_alone: classic(Api::Classic), manager(Api::Manager));
+fn what_only_has_the_same_name_is_left_alone(api: Api) -> Result<()> {
+    let mut scene = killed(&api.lone(), 2)?;
+    scene.cloud.set_speed(vmuster_testkit::simulator::INSTANT)?;
+    scene.workspace.connect(&scene.cloud);
+    scene.cloud.wait_until_idle()?;
+    scene.cloud.delete_group("web")?;
+    let theirs = api.lone().with(WEB, json!({"name": "theirs", "hosted_service_name": name_of(SERVICE)}));
+    let service = api.resource(
+        "web",
+        json!({"ephemeral_contents": false, "tags": (api == Api::Manager).then(|| json!({"a": "1"}))}),
+    );
+    let mut stranger = workspace(Tool::OPENTOFU, &scene.cloud)?;
+    stranger.configure(&theirs.with(SERVICE, service))?;
+    stranger.apply()?;
+
+    let before = scene.cloud.condition()?;
+    assert_mentions(&scene.refusal(&api.lone())?, &["exists already", "left alone"]);
+    let twin = api.lone().with(WEB, json!({"name": "theirs", "hosted_service_name": "web"}));
+    assert_mentions(&scene.refusal(&twin)?, &["exists already", "left alone"]);
+    assert_eq!(scene.workspace.state()?.addresses(), [""; 0]);
+    assert_eq!(scene.cloud.condition()?, before);
+    Ok(())
+}
+
+cases!(a_failed_create_is_tracked: classic(Api::Classic, "deployments"), manager(Api::Manager, "virtualMachines"));
+fn a_failed_create_is_tracked(api: Api, request: &str) -> Result<()> {
+    let mut scene = scene()?;
+    scene.cloud.fault_next("task-failure", request, 1)?;
+    assert_mentions(&scene.refusal(&api.lone())?, &["operation failed", "marked to be replaced"]);
+    destroy(&scene)?;
+    assert_mentions(&scene.refusal(&api.lone().with(WEB, json!({"size": "Standard_X"})))?, &["marked to be replaced"]);
+    scene.apply(&api.lone())?;
+    destroy(&scene)
+}
+
+cases!(only_a_confirmed_absence_counts: classic(Api::Classic), manager(Api::Manager));
+fn only_a_confirmed_absence_counts(api: Api) -> Result<()> {
+    let mut scene = scene()?;
+    scene.apply(&api.lone())?;
+    scene.cloud.set_faults(&json!({"error-500": 1.0}))?;
+    scene.workspace.try_plan()?.errors()?;
+    scene.cloud.set_faults(&json!({}))?;
+
+    scene.cloud.delete_vm("web")?;
+    assert_eq!(scene.workspace.plan()?.actions(), [format!("delete+create {WEB}")]);
+    scene.workspace.apply()?;
+    assert_eq!(scene.cloud.azure_vms()?.len(), 1);
+    scene.cloud.delete_group("web")?;
+    assert_eq!(scene.workspace.refresh()?.addresses(), [""; 0]);
+    Ok(())
+}
