@@ -3,6 +3,7 @@
 mod arrivals;
 mod gather;
 pub mod http;
+mod improvise;
 pub mod journal;
 mod lanes;
 mod login;
@@ -13,6 +14,7 @@ mod waiting;
 
 pub use arrivals::Arrivals;
 pub use gather::Gather;
+pub use improvise::{Wanted, is_improvising};
 pub use lanes::Lanes;
 pub use login::SharedLogin;
 pub use rehearsal::{Rehearsal, RehearsalError};

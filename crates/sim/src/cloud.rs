@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::clock::Seconds;
 use crate::environment::Environment;
 use crate::faults::{Fault, Faults};
+use crate::improvised::{MadeUp, Wanted};
 use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
 
 /// A cloud's whole state. It does no I/O and never waits.
@@ -44,6 +45,16 @@ pub(crate) trait Cloud: Send {
     fn delete_disk(&mut self, name: &str, _within: &Within) -> ControlResult {
         Err(ControlError::NotFound(format!("there is no disk named {name:?}")))
     }
+
+    /// The moment until which something that is no task is under way, such as a guest's wait for its address.
+    fn busy_until(&self) -> Seconds {
+        0.0
+    }
+
+    /// Makes up what is wanted, unless it exists.
+    fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp);
+    /// Likewise for what a request names, before it is served.
+    fn improvise_for(&mut self, _request: &mut Request<Bytes>, _made: &mut MadeUp) {}
 
     /// A control that only this cloud has. `None` if there is no such control.
     fn control(&mut self, _method: &str, _path: &[&str], _body: &[u8]) -> Option<ControlResult<Value>> {

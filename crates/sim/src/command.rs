@@ -17,10 +17,7 @@ pub(crate) async fn run(
     environment: &Environment,
 ) -> anyhow::Result<ExitCode> {
     let mut command = Command::new(program);
-    command.args(arguments).envs(environment.exported.iter().cloned());
-    for name in environment.removed {
-        command.env_remove(name);
-    }
+    environment.give_to(command.args(arguments));
     supervise(command).await
 }
 

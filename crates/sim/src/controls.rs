@@ -43,6 +43,7 @@ pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, vari
         .route("/groups/{name}", delete(delete_group))
         .route("/faults", put(set_faults))
         .route("/faults/next", post(script_fault))
+        .route("/wanted", post(improvise))
         .fallback(cloud_control)
         .with_state(simulator);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
@@ -122,6 +123,13 @@ async fn script_fault(sim: Sim, body: Bytes) -> Done {
     let (scripted, mut state) = (parse_control::<Scripted>(&body)?, sim.state());
     state.cloud.check_fault(scripted.kind).map_err(ControlError::Invalid)?;
     state.faults.script(scripted);
+    Ok(done())
+}
+
+async fn improvise(sim: Sim, body: Bytes) -> Done {
+    let state = &mut *sim.state();
+    let strict = || ControlError::Conflict("only the simulator of `vmuster rehearse` makes things up".into());
+    state.cloud.improvise(&parse_control(&body)?, &mut state.rehearsal.as_mut().ok_or_else(strict)?.made_up);
     Ok(done())
 }
 

@@ -26,6 +26,13 @@ impl Environment {
         }
     }
 
+    pub(crate) fn give_to(&self, command: &mut std::process::Command) {
+        command.envs(self.exported.iter().cloned());
+        for name in self.removed {
+            command.env_remove(name);
+        }
+    }
+
     pub(crate) fn all(&self) -> BTreeMap<&'static str, String> {
         self.exported.iter().chain(&self.unexported).cloned().collect()
     }

@@ -14,6 +14,7 @@ mod environment;
 mod faults;
 mod https;
 mod ids;
+mod improvised;
 mod options;
 mod report;
 mod simulation;

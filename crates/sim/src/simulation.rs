@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::net::Ipv4Addr;
+use std::ops::Range;
+use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -17,7 +19,7 @@ use crate::environment::Environment;
 use crate::faults::Faults;
 use crate::options::{CloudName, Options};
 use crate::report::{self, Report};
-use crate::simulator::Simulator;
+use crate::simulator::{Rehearsed, Simulator};
 use crate::vra::{Generation, Vra};
 use crate::{controls, https, vcd};
 
@@ -62,6 +64,36 @@ impl Simulation {
         servers.spawn(https::serve(api, acceptor, simulator.clone()));
         servers.spawn(controls::serve(control, simulator.clone(), environment.all()));
         Ok(Self { environment, simulator, profile: options.profile.clone(), _authority: authority, _servers: servers })
+    }
+
+    /// Makes up from now on what clients name, and keeps the records that a rehearsal reports.
+    pub fn improvising(mut self) -> Self {
+        self.simulator.state().rehearsal = Some(Rehearsed::default());
+        let control = format!("{}/wanted", self.variables()["VMUSTER_SIM"]);
+        self.environment.set("VMUSTER_SIM_WANTED", control);
+        self
+    }
+
+    /// What was made up, such as `catalog "images"`.
+    pub fn made_up(&self) -> Vec<String> {
+        self.simulator.state().rehearsal.iter().flat_map(|it| it.made_up.0.iter().cloned()).collect()
+    }
+
+    /// The simulated seconds in which an improvising cloud had work in hand. They may overlap, and are in no order.
+    pub fn busy_times(&self) -> Vec<Range<f64>> {
+        let state = self.simulator.state();
+        let tasks = state.cloud.tasks().all().iter().map(|task| task.queued_at..task.ended_at.unwrap_or(state.now));
+        tasks.chain(state.rehearsal.iter().flat_map(|it| it.busy.iter().cloned())).collect()
+    }
+
+    /// The cloud and its version, such as `Cloud Director 10.5`.
+    pub fn title(&self) -> String {
+        self.simulator.state().cloud.title()
+    }
+
+    /// Points a command at the simulator, and away from any real cloud.
+    pub fn direct(&self, command: &mut Command) {
+        self.environment.give_to(command);
     }
 
     /// What a client needs to reach the simulator, as `GET /env` gives it.

@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 use crate::clock::{Clock, Seconds};
 use crate::cloud::{Cloud, Counters, Exchange};
 use crate::faults::{Fault, Faults};
+use crate::improvised::MadeUp;
 
 pub(crate) struct Simulator {
     pub clock: Clock,
@@ -29,6 +30,16 @@ pub(crate) struct State {
     pub now: Seconds,
     /// From the arrival of the first request to the last answer.
     pub traffic: Option<Range<Seconds>>,
+    /// `None` in a strict simulator.
+    pub rehearsal: Option<Rehearsed>,
+}
+
+/// What is kept only for `vmuster rehearse`.
+#[derive(Default)]
+pub(crate) struct Rehearsed {
+    pub made_up: MadeUp,
+    /// The times of requests, and of all else that is no task.
+    pub busy: Vec<Range<Seconds>>,
 }
 
 impl Simulator {
@@ -40,7 +51,14 @@ impl Simulator {
             request_duration: timing.duration,
             in_flight: AtomicUsize::new(0),
             peak_in_flight: AtomicUsize::new(0),
-            state: Mutex::new(State { cloud, faults, counters: Counters::default(), now: 0.0, traffic: None }),
+            state: Mutex::new(State {
+                cloud,
+                faults,
+                counters: Counters::default(),
+                now: 0.0,
+                traffic: None,
+                rehearsal: None,
+            }),
         }
     }
 
@@ -50,6 +68,10 @@ impl Simulator {
         let now = self.clock.now();
         state.now = now;
         state.cloud.advance(now);
+        let State { cloud, rehearsal, .. } = &mut *state;
+        if let Some(rehearsal) = rehearsal.as_mut().filter(|_| cloud.busy_until() > now) {
+            rehearsal.busy.push(now..cloud.busy_until());
+        }
         state
     }
 
@@ -58,19 +80,22 @@ impl Simulator {
     }
 
     /// Serves one request. `None` means that the reply is lost.
-    pub(crate) async fn serve(&self, request: Request<Bytes>) -> Option<Response<String>> {
+    pub(crate) async fn serve(&self, mut request: Request<Bytes>) -> Option<Response<String>> {
         let arrived = self.clock.now();
         self.peak_in_flight.fetch_max(self.in_flight.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
         let _slot = self.request_slots.acquire().await.ok()?;
         self.clock.sleep(self.request_duration).await;
-        let (response, extra_time) = self.answer(&request, arrived);
+        let (response, extra_time) = self.answer(&mut request, arrived);
         self.clock.sleep(extra_time).await;
         self.in_flight.fetch_sub(1, Ordering::Relaxed);
         response
     }
 
-    fn answer(&self, request: &Request<Bytes>, arrived: Seconds) -> (Option<Response<String>>, Seconds) {
-        let State { cloud, faults, counters, now, traffic } = &mut *self.state();
+    fn answer(&self, request: &mut Request<Bytes>, arrived: Seconds) -> (Option<Response<String>>, Seconds) {
+        let State { cloud, faults, counters, now, traffic, rehearsal } = &mut *self.state();
+        if let Some(rehearsal) = rehearsal {
+            cloud.improvise_for(request, &mut rehearsal.made_up);
+        }
         counters.requests += 1;
         let tasks_before = cloud.tasks().all().len();
 
@@ -82,6 +107,9 @@ impl Simulator {
         if self.clock.tasks_end_at_once() && cloud.tasks().all().len() > tasks_before {
             // Holding the answer back for these microseconds keeps the first poll from outrunning the task.
             extra_time += cloud.tasks().newest_ends_by() - *now;
+        }
+        if let Some(rehearsal) = rehearsal {
+            rehearsal.busy.push(*now - self.request_duration..*now + extra_time);
         }
         let traffic = traffic.get_or_insert(arrived..arrived);
         traffic.end = traffic.end.max(*now + extra_time);

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{install, run};
+use crate::{install, rehearse, run};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -18,9 +18,11 @@ struct Cli {
 enum Command {
     /// Run OpenTofu or Terraform with vmuster standing in for the official providers
     Run(run::Args),
+    /// Predict how long a configuration takes, by applying a safe copy to a simulated cloud
+    Rehearse(rehearse::Args),
     /// Install the providers where OpenTofu and Terraform find them
     Install(install::Args),
-    /// Rehearse against a simulated cloud
+    /// Serve a simulated cloud
     Sim(vmuster_sim::Args),
     #[command(flatten)]
     Deployments(vmuster_commands::Command),
@@ -36,6 +38,7 @@ pub(crate) fn run() -> anyhow::Result<ExitCode> {
     let (cli, globals) = vmuster_commands::parse::<Cli>();
     match cli.command {
         Command::Run(args) => run::run(&args),
+        Command::Rehearse(args) => rehearse::run(&args),
         Command::Install(args) => install::run(args).map(|()| ExitCode::SUCCESS),
         Command::Sim(args) => vmuster_sim::run(args),
         Command::Deployments(command) => Ok(command.run(&globals)),

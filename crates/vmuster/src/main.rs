@@ -5,6 +5,7 @@
 mod cli;
 mod install;
 mod provider;
+mod rehearse;
 mod run;
 
 use std::process::ExitCode;
@@ -19,6 +20,8 @@ fn main() -> ExitCode {
     let program = std::env::args_os().next().unwrap_or_default();
     let outcome = if let Some(stand_in) = StandIn::started_as(program.as_ref()) {
         stand_in.serve()
+    } else if let Some(outcome) = rehearse::serve_understudy(program.as_ref()) {
+        outcome
     } else if let Some(provider) = Provider::started_as(program.as_ref()) {
         Ok((provider.serve)())
     } else if let Some(engine) = Engine::named(program.as_ref()) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 use vmuster_runtime::http::Trust;
 use vmuster_runtime::journal::Journal;
-use vmuster_runtime::{Arrivals, Lanes, Pace, Rehearsal};
+use vmuster_runtime::{Arrivals, Lanes, Pace, Rehearsal, is_improvising};
 
 use crate::api::{Api, RequestLog};
 use crate::directory::Directory;
@@ -87,6 +87,8 @@ impl Client {
                 login_org = variable("VCD_ORG")?;
                 stand_in_vdc = settings.default_vdc.clone().zip(Some(variable("VCD_VDC")?));
             }
+            // The log of a real run may lie there.
+            settings.request_log.take_if(|_| is_improvising());
             (trust, pace) = (rehearsal.trust()?, rehearsal.pace());
         }
         let base = api_base(&settings.url)?;
@@ -117,7 +119,12 @@ impl Client {
     /// What the server calls `org`. It differs in a rehearsal, where the simulator's stands in for the default one.
     pub(crate) fn org_on_server<'a>(&'a self, org: &'a str) -> &'a str {
         let api = &self.0.api;
-        if !api.is_system() && org.eq_ignore_ascii_case(self.org()) { api.login_org() } else { org }
+        if !api.is_system() && self.is_own_org(org) { api.login_org() } else { org }
+    }
+
+    /// Under `vmuster rehearse`, the simulator's organization stands in for every other.
+    fn is_own_org(&self, org: &str) -> bool {
+        org.eq_ignore_ascii_case(self.org()) || is_improvising()
     }
 
     pub fn default_vdc(&self) -> Option<&str> {
@@ -127,7 +134,7 @@ impl Client {
     /// Completes a vApp's name with the defaults.
     pub fn vapp_name(&self, org: Option<&str>, vdc: Option<&str>, name: &str) -> Result<VappName> {
         let org = org.unwrap_or(self.org());
-        if !self.0.api.is_system() && !org.eq_ignore_ascii_case(self.org()) {
+        if !self.0.api.is_system() && !self.is_own_org(org) {
             let problem = format!("organization {org:?} is out of reach of a login to {:?}", self.org());
             return Err(Error::invalid(Subject::Org, problem));
         }

@@ -24,9 +24,10 @@ mod types;
 mod world;
 mod writes;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
-use axum::http::Response;
+use axum::body::Bytes;
+use axum::http::{Request, Response};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
@@ -44,6 +45,7 @@ use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_
 use crate::environment::Environment;
 use crate::faults::Fault;
 use crate::ids::{Ids, random_hex};
+use crate::improvised::{MadeUp, Wanted};
 use crate::options::Options;
 use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
 use crate::world_file::{self, Mistake};
@@ -65,6 +67,8 @@ pub(crate) struct Azure {
     private_addresses: PrivateAddresses,
     /// The NICs of VMs that could not be created, each with that VM and the end of its claim.
     reserved_nics: HashMap<Key, (Key, Seconds)>,
+    /// The resources that were made up for a rehearsal.
+    improvised: HashSet<Key>,
     queue: TaskQueue,
     /// Resource Manager's operations, by their tasks.
     operations: HashMap<TaskNumber, Operation>,
@@ -98,6 +102,7 @@ impl Azure {
             resources_made: 0,
             private_addresses: PrivateAddresses::default(),
             reserved_nics: HashMap::new(),
+            improvised: HashSet::new(),
             queue: TaskQueue::unlimited(),
             operations: HashMap::new(),
             signature: random_hex().repeat(90),
@@ -169,6 +174,16 @@ impl Cloud for Azure {
         if !classic::end(self, task, status) {
             self.abort(task, status);
         }
+    }
+
+    fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp) {
+        if let Some(id) = wanted.id.as_deref().and_then(id::Id::parse) {
+            self.improvise_resource(&id, made);
+        }
+    }
+
+    fn improvise_for(&mut self, request: &mut Request<Bytes>, made: &mut MadeUp) {
+        self.improvise_for_write(request, made);
     }
 
     fn vms(&self) -> Vec<Value> {

@@ -31,6 +31,7 @@ use crate::clock::{Clock, Seconds};
 use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_control};
 use crate::environment::Environment;
 use crate::ids::Ids;
+use crate::improvised::{MadeUp, Wanted};
 use crate::options::Options;
 use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
 
@@ -139,6 +140,14 @@ impl Cloud for Vcd {
 
     fn interrupt(&mut self, task: TaskNumber, status: TaskStatus) {
         self.abandon(task, status);
+    }
+
+    fn busy_until(&self) -> Seconds {
+        self.inventory.addresses_known_by()
+    }
+
+    fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp) {
+        self.site.improvise(wanted, made);
     }
 
     fn vms(&self) -> Vec<Value> {

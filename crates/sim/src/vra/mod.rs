@@ -37,6 +37,7 @@ use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_
 use crate::environment::Environment;
 use crate::faults::Fault;
 use crate::ids::Ids;
+use crate::improvised::{MadeUp, Wanted};
 use crate::options::Options;
 use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
 
@@ -184,6 +185,14 @@ impl Cloud for Vra {
 
     fn interrupt(&mut self, task: TaskNumber, status: TaskStatus) {
         self.abort(self.request_of(task), status);
+    }
+
+    fn busy_until(&self) -> Seconds {
+        self.alarms.back().map_or(0.0, |&(at, _)| at).max(self.collection_at.unwrap_or_default())
+    }
+
+    fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp) {
+        self.world.improvise(self.generation, wanted, made);
     }
 
     fn vms(&self) -> Vec<Value> {

@@ -14,7 +14,8 @@ use super::Engine;
 use super::launch::Variables;
 use super::tokens::{Block, blocks};
 
-pub(super) struct CliConfig {
+#[derive(Default)]
+pub(crate) struct CliConfig {
     text: String,
     installation: Option<Block>,
 }
@@ -52,7 +53,7 @@ impl CliConfig {
     }
 
     /// Ours follow the user's own overrides, over which they win, and precede the methods, as they must.
-    pub(super) fn with_overrides(&self, overrides: &[(String, PathBuf)]) -> String {
+    pub(crate) fn with_overrides(&self, overrides: &[(String, PathBuf)]) -> String {
         let entries: Map<_, _> =
             overrides.iter().map(|(source, folder)| (source.clone(), folder.to_string_lossy().into())).collect();
         let mut ours = String::from("\n");

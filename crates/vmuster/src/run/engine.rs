@@ -10,13 +10,13 @@ pub(crate) enum Engine {
 }
 
 impl Engine {
-    pub(super) const ALL: [Self; 2] = [Self::OpenTofu, Self::Terraform];
+    pub(crate) const ALL: [Self; 2] = [Self::OpenTofu, Self::Terraform];
 
     pub(crate) fn named(program: &Path) -> Option<Self> {
         Self::ALL.into_iter().find(|engine| program.file_name().is_some_and(|name| name == engine.program()))
     }
 
-    pub(super) fn program(self) -> &'static str {
+    pub(crate) fn program(self) -> &'static str {
         match self {
             Self::OpenTofu => "tofu",
             Self::Terraform => "terraform",

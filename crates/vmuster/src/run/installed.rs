@@ -102,9 +102,18 @@ impl Installed {
 
     /// The provider of ours that behaves as this version does. One of no known version is taken to be recent.
     pub(super) fn stand_in(&self) -> Option<&'static Official> {
-        let major = self.version.as_ref().and_then(|version| version.split('.').next()?.parse().ok());
-        officials().find(|it| it.is_at(&self.source) && major.is_none_or(|major| it.major_versions.contains(&major)))
+        stand_in_at(&self.source, self.version.as_deref())
     }
+}
+
+/// As [`Installed::stand_in`], for the version that the root module in `folder` has locked.
+pub(crate) fn stand_in_for(source: &str, folder: &Path) -> Result<Option<&'static Official>> {
+    Ok(stand_in_at(source, LockFile::read(folder)?.version(source)))
+}
+
+fn stand_in_at(source: &str, version: Option<&str>) -> Option<&'static Official> {
+    let major = version.and_then(|version| version.split('.').next()?.parse().ok());
+    officials().find(|it| it.is_at(source) && major.is_none_or(|major| it.major_versions.contains(&major)))
 }
 
 impl fmt::Display for Installed {

@@ -18,10 +18,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+pub(crate) use cli_config::CliConfig;
 pub(crate) use engine::Engine;
 use engine::Invocation;
 use fs_err as fs;
+pub(crate) use installed::stand_in_for;
 use launch::Launch;
+pub(crate) use parallelism::raised_parallelism;
 pub(crate) use stand_in::StandIn;
 
 /// Names the private folder of the `vmuster run` that is under way.
@@ -120,6 +123,6 @@ pub(crate) fn become_engine(engine: Engine) -> Result<ExitCode> {
     Err(command.exec()).with_context(|| format!("cannot run {}", program.display()))
 }
 
-fn find(program: &OsStr, path: &[PathBuf]) -> Option<PathBuf> {
+pub(crate) fn find(program: &OsStr, path: &[PathBuf]) -> Option<PathBuf> {
     path.iter().map(|folder| folder.join(program)).find(|file| file.is_file())
 }

@@ -1,7 +1,7 @@
 //! Raises `-parallelism`, so that the calls for a whole vApp or network arrive together.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 
@@ -56,6 +56,12 @@ pub(super) fn choose(invocation: &Invocation, others: &[&str], variables: Variab
         variables: SUBCOMMANDS.iter().filter(|subcommand| !is_set_for(subcommand)).map(raise).collect(),
         note: Some(format!("using -parallelism={RAISED}, so that VMs can share tasks")),
     }
+}
+
+/// The value that a plain apply in `folder` gets, if it is raised.
+pub(crate) fn raised_parallelism(folder: &Path, others: &[&str]) -> Option<u32> {
+    let apply = Invocation { folder: folder.into(), ..Invocation::assumed() };
+    (!choose(&apply, others, &|_| None).variables.is_empty()).then_some(RAISED)
 }
 
 fn is_safe(name: &str) -> bool {

@@ -19,7 +19,7 @@ const OWN_OVERRIDE: &str = "override";
 pub(crate) struct StandIn(PathBuf);
 
 impl StandIn {
-    pub(super) fn lay_out(folder: &Path, source: &str, own_override: Option<&Path>) -> Result<()> {
+    pub(crate) fn lay_out(folder: &Path, source: &str, own_override: Option<&Path>) -> Result<()> {
         let name = source.rsplit('/').next().unwrap_or_default();
         fs::create_dir(folder)?;
         fs::write(folder.join(SOURCE), source)?;

@@ -60,6 +60,9 @@ impl Client {
         let mut body = json!({});
         edit(&mut body)?;
         let expected = id.parent().map(|_| Expected::by(self));
+        if let Some(parent) = id.parent() {
+            vmuster_runtime::Wanted::with_id("resource", &parent).improvise().await;
+        }
         let found = self.get(id).await?;
         let is_ours = |evidence: &Evidence| found.as_ref().is_some_and(|found| evidence.proves(found));
         let entry = self.begin(&id.to_string(), id, &body, found.is_some(), is_ours).await?;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use reqwest::Method;
 use serde_json::Value;
-use vmuster_runtime::Memo;
+use vmuster_runtime::{Memo, Wanted};
 
 use super::children;
 use crate::{Client, Error, Fields, Kind, Object, ResourceId};
@@ -22,6 +22,7 @@ impl Client {
 
     /// As [`get`](Self::get), for one that must exist.
     pub async fn require(&self, id: &ResourceId) -> Result<Object, Error> {
+        Wanted::with_id("resource", id).improvise().await;
         let mut lag = self.api().lag();
         loop {
             match self.get(id).await? {

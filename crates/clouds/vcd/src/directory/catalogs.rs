@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use url::Url;
+use vmuster_runtime::{Wanted, is_improvising};
 
 use super::answers::{Link, linked};
 use super::{Pick, Reference, Sought, answered_id, blame_absence, given_id, same_entity, trailing_uuid};
@@ -115,6 +116,7 @@ impl Client {
     /// A catalog that `org` owns, which may be another organization that shares it.
     pub async fn find_catalog(&self, org: Option<&str>, pick: &Pick) -> Result<Catalog> {
         let org = self.org_on_server(org.unwrap_or(self.org()));
+        pick.improvise("catalog", None).await;
         let mut query = Query::new("catalog");
         if self.0.api.is_system() {
             query = query.seen_by(self.tenant(org, Subject::Org).await?);
@@ -152,6 +154,7 @@ impl Client {
 
     pub async fn catalog_named(&self, org: Option<&str>, name: &str) -> Result<Reference> {
         let org = self.org_on_server(org.unwrap_or(self.org()));
+        Wanted::named("catalog", name).improvise().await;
         let list = || async {
             let rows = self.0.api.query(Query::new("catalog").matching("orgName", &[org])).await?.records;
             rows.iter().filter(|row| row.get("orgName").eq_ignore_ascii_case(org)).map(reference).collect()
@@ -164,6 +167,7 @@ impl Client {
 
     pub async fn catalog_with_id(&self, id: &str) -> Result<Reference> {
         let id = given_id(id, "catalog_id")?;
+        Wanted::with_id("catalog", &id).improvise().await;
         let read = async { self.0.api.get(&format!("catalog/{id}")).await };
         self.0.directory.catalog_names.get(&id, read).await.map_err(blame_absence("catalog_id", "catalog"))
     }
@@ -191,6 +195,7 @@ impl Client {
 
     /// The item that holds a template. A name is the item's, and a filter looks at the template.
     pub async fn find_catalog_item(&self, catalog: &Reference, pick: &Pick) -> Result<CatalogItem> {
+        pick.improvise("template", Some(&catalog.name)).await;
         let template = if let Pick::Name(_) = pick {
             let sought = Sought::new("template", format!("catalog {:?}", catalog.name));
             let belongs =
@@ -208,6 +213,7 @@ impl Client {
     }
 
     pub async fn find_media(&self, catalog: &Reference, pick: &Pick) -> Result<Media> {
+        pick.improvise("media file", Some(&catalog.name)).await;
         let sought = Sought::new("media file", format!("catalog {:?}", catalog.name));
         let row = self.pick(&sought, contents("media", catalog), |row| is_in(catalog, row), pick).await?;
         let id = row.id("href", MediaId::parse)?;
@@ -229,6 +235,10 @@ impl Client {
     }
 
     pub async fn download_media(&self, id: MediaId, target: &Path) -> Result<()> {
+        // A made-up image must not replace a real one.
+        if is_improvising() {
+            return Ok(());
+        }
         let api = &self.0.api;
         let enable = Change::post(format!("{}/action/enableDownload", id.path()));
         api.persist(|| Box::pin(api.run(&enable))).await?;
@@ -240,6 +250,7 @@ impl Client {
     async fn template_row(&self, home: TemplateHome<'_>, pick: &Pick) -> Result<Record> {
         match home {
             TemplateHome::Catalog(catalog) => {
+                pick.improvise("template", Some(&catalog.name)).await;
                 let sought = Sought::new("template", format!("catalog {:?}", catalog.name));
                 self.pick(&sought, contents("vAppTemplate", catalog), |row| is_in(catalog, row), pick).await
             }

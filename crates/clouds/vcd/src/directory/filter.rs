@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use regex_lite::Regex;
+use vmuster_runtime::Wanted;
 
 use super::{DateCondition, Sought, same_entity, trailing_uuid};
 use crate::api::Query;
@@ -39,6 +40,15 @@ pub enum MetadataCondition {
     Matches { key: String, system: bool, value: Regex },
     /// Judged by the server. `kind` is `STRING`, `NUMBER`, `BOOLEAN` or `DATETIME`.
     Equals { key: String, system: bool, kind: String, value: String },
+}
+
+impl Pick {
+    /// In a rehearsal, has the simulator make up what is picked by name. A filter names nothing to make.
+    pub(super) async fn improvise(&self, kind: &str, within: Option<&str>) {
+        if let Self::Name(name) = self {
+            Wanted { within, ..Wanted::named(kind, name) }.improvise().await;
+        }
+    }
 }
 
 impl Client {

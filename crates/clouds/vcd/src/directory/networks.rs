@@ -178,6 +178,7 @@ impl Client {
         pick: &Pick,
     ) -> Result<(CloudNetwork, Metadata)> {
         let (owner, place) = self.network_owner(scope).await?;
+        pick.improvise(uplink.spellings().0, Some(&owner)).await;
         let name = match pick {
             Pick::Name(name) => name.clone(),
             Pick::Filter(_) if is_group(&owner) => {
@@ -224,6 +225,7 @@ impl Client {
 
     async fn network_row(&self, vdc: &str, place: String, uplink: Uplink, pick: &Pick) -> Result<Record> {
         let (kind, link_type, _) = uplink.spellings();
+        pick.improvise(kind, Some(vdc)).await;
         let query = Query::new("orgVdcNetwork").matching("vdc", &[vdc]);
         self.pick(&Sought::new(kind, place), query, |row| row.get("linkType") == link_type, pick).await
     }

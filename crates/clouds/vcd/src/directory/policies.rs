@@ -1,6 +1,7 @@
 //! Sizing and placement policies.
 
 use serde::Deserialize;
+use vmuster_runtime::Wanted;
 
 use super::answers::or_zero;
 use super::{Reference, Sought, answered_id, blame_absence, given_id, same_entity};
@@ -129,6 +130,7 @@ impl Client {
         name: &str,
         belongs: impl Fn(&Policy) -> bool,
     ) -> Result<Policy> {
+        Wanted::named(sought.kind, name).improvise().await;
         let find = |all: &[Policy]| sought.named(name, all.iter().filter(|it| belongs(it)), |it| &it.name).cloned();
         self.0.directory.policies.find(&path, || self.0.api.list_json(&path, None), find).await
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use vmuster_runtime::Memo;
+use vmuster_runtime::{Memo, Wanted};
 
 use crate::api::Query;
 use crate::directory::{Listing, Sought};
@@ -33,7 +33,7 @@ impl Lookups {
 }
 
 impl Client {
-    async fn vdcs_of(&self, org: &str) -> Result<Vec<Record>> {
+    pub(super) async fn vdcs_of(&self, org: &str) -> Result<Vec<Record>> {
         let query = Query::new("orgVdc");
         if !self.0.api.is_system() {
             return Ok(self.0.api.query(query).await?.records);
@@ -55,6 +55,7 @@ impl Client {
     /// The id of the VDC that `place` names.
     pub async fn vdc_id(&self, place: &VappName) -> Result<VdcId> {
         let VappName { org, vdc: name, .. } = place;
+        Wanted::named("VDC", name).improvise_then(|| self.0.lookups.vdcs.forget_all()).await;
         let list = || self.vdcs_of(org);
         let sought = Sought { kind: "VDC", place: format!("organization {org:?}"), subject: Subject::Vdc };
         let stand_in = self.0.lookups.stand_in_vdc.as_ref().filter(|(real, _)| real == name);
@@ -80,6 +81,7 @@ impl Client {
         list: fn(&Vdc) -> &[(String, T)],
     ) -> Result<T> {
         let id = self.vdc_id(place).await?;
+        Wanted::named(kind, name).within(&place.vdc).improvise().await;
         let contents = &self.0.lookups.vdc_contents;
         let read = async || contents.get(&id, async { self.0.api.get(&id.path()).await.map(Arc::new) }).await;
         let find = |vdc: &Vdc| list(vdc).iter().find(|(known, _)| known == name).map(|(_, found)| found.clone());

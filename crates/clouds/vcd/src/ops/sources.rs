@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
-use vmuster_runtime::Memo;
+use vmuster_runtime::{Memo, Wanted};
 
 use super::vms::Sizes;
 use crate::api::Query;
@@ -70,7 +70,21 @@ impl Client {
         Ok(self.template(place, &TemplateName::Id(id)).await?.vms.iter().map(|vm| vm.name.clone()).collect())
     }
 
+    /// In a rehearsal, has the simulator make up a template with at least these VMs.
+    pub async fn improvise_template(&self, name: &TemplateName, vms: Vec<&str>) {
+        let wanted = match name {
+            TemplateName::Id(id) => Wanted::with_id("template", id),
+            TemplateName::InCatalog { catalog, name } => Wanted::named("template", name).within(catalog),
+        };
+        let forget = || {
+            self.0.sources.templates.forget_all();
+            self.0.sources.descriptors.forget_all();
+        };
+        wanted.holding(vms).improvise_then(forget).await;
+    }
+
     pub(super) async fn template(&self, place: &VappName, name: &TemplateName) -> Result<Arc<Template>> {
+        self.improvise_template(name, Vec::new()).await;
         self.0
             .sources
             .templates
@@ -89,6 +103,7 @@ impl Client {
         match source {
             Source::Empty => Ok(Origin::default()),
             Source::Template { template, vm } => {
+                self.improvise_template(template, vm.as_deref().into_iter().collect()).await;
                 let template = self.template(place, template).await?;
                 Ok(Origin {
                     vm: Some(template_vm(&template, vm.as_deref())?),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
-use vmuster_runtime::Memo;
+use vmuster_runtime::{Memo, Wanted};
 
-use super::{CONSUMER, Client, Reference};
+use super::{CONSUMER, Client, Reference, Wish};
 use crate::text::escaped;
 use crate::{Error, Result, Subject};
 
@@ -27,6 +27,30 @@ pub(super) struct Entry {
 }
 
 impl Client {
+    /// How many catalog items the user may request. It tests the address and the login.
+    pub async fn count_items(&self) -> Result<usize> {
+        self.api.reach().await?;
+        Ok(self.list::<Entry>(&format!("{CONSUMER}/entitledCatalogItemViews")).await?.len())
+    }
+
+    /// In a rehearsal, has the simulator make up the item, its components and the group.
+    pub(super) async fn improvise(&self, wish: &Wish) {
+        let Catalog { items, groups, templates } = &self.catalog;
+        let forget = || {
+            items.forget_all();
+            groups.forget_all();
+            templates.forget_all();
+        };
+        let parts = [wish.components.likely_names(), Vec::new()];
+        for ((kind, it), parts) in
+            [("catalog item", &wish.item), ("business group", &wish.group)].into_iter().zip(parts)
+        {
+            Wanted { kind, name: it.name.as_deref(), id: it.id.clone(), parts, ..Wanted::default() }
+                .improvise_then(forget)
+                .await;
+        }
+    }
+
     pub(super) async fn item_id(&self, item: &Reference) -> Result<Option<String>> {
         let list = async { Ok(self.list(&format!("{CONSUMER}/entitledCatalogItemViews")).await?.into()) };
         resolve(item, Subject::Item, "catalog item", self.catalog.items.get(&(), list)).await

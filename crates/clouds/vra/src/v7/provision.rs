@@ -38,6 +38,7 @@ pub(super) struct Order {
 impl Client {
     /// Checks a wish against the catalog.
     pub(super) async fn order(&self, wish: &Wish) -> Result<Order> {
+        self.improvise(wish).await;
         let unnamed = || Error::invalid(Subject::Item, "no catalog item is named");
         let (item, group) = (self.item_id(&wish.item).await?.ok_or_else(unnamed)?, self.group_id(&wish.group).await?);
         let mut body = template::provisioning(self.template(&item, group.as_deref()).await?, wish)?;

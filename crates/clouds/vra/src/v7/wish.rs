@@ -82,6 +82,14 @@ impl Components {
         named.into_iter().flat_map(BTreeMap::keys).map(String::as_str)
     }
 
+    /// The components that are named, if none of them has a dot in its name.
+    pub(super) fn likely_names(&self) -> Vec<&str> {
+        match self {
+            Self::ByName(_) => self.names().collect(),
+            Self::Dotted(properties) => properties.keys().filter_map(|key| Some(key.split_once('.')?.0)).collect(),
+        }
+    }
+
     /// The properties of each component, without the placeholders. `known` are the components that there are.
     pub(super) fn resolve(&self, known: &[&str]) -> Result<BTreeMap<String, Properties>> {
         let unknown = |problem: String| Error::unknown(Subject::Components, &problem, known.iter().copied());

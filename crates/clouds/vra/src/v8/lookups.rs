@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use vmuster_runtime::Wanted;
 
-use super::{Client, Deployment};
+use super::{Client, Deployment, Wish};
 use crate::api::MAX_ROWS;
 use crate::text::{any_of, escaped};
 use crate::{Error, Result, Subject, text_of};
@@ -16,6 +17,12 @@ pub enum Key<'a> {
 }
 
 impl Client {
+    /// How many catalog items the user may request. It tests the address and the login.
+    pub async fn count_items(&self) -> Result<usize> {
+        self.api.reach().await?;
+        Ok(self.api.get::<super::Page>("/catalog/api/items?$top=1").await?.total_elements)
+    }
+
     pub async fn project(&self, key: Key<'_>) -> Result<Arc<Value>> {
         self.look_up("project", "/iaas/api/projects", key, |name| any_of("name", &[name]), "").await
     }
@@ -58,6 +65,11 @@ impl Client {
         search: impl Fn(&str) -> String,
         query: &str,
     ) -> Result<Arc<Value>> {
+        let wanted = match key {
+            Key::Id(id) => Wanted::with_id(kind, &id),
+            Key::Name(name) => Wanted::named(kind, name),
+        };
+        wanted.improvise().await;
         let id = match key {
             Key::Id(id) => id.into(),
             Key::Name(name) => {
@@ -66,6 +78,18 @@ impl Client {
             }
         };
         self.document(format!("{path}/{}{query}", escaped(&id))).await?.ok_or_else(|| no_such_id(kind, &id))
+    }
+
+    /// In a rehearsal, has the simulator make up the project, and the item or blueprint with its inputs.
+    pub(super) async fn improvise(&self, wish: &Wish) {
+        Wanted::with_id("project", &wish.project).improvise().await;
+        let sources =
+            [("catalog item", &wish.item, &wish.item_version), ("blueprint", &wish.blueprint, &wish.blueprint_version)];
+        for (kind, id, version) in sources {
+            let Some(id) = id else { continue };
+            let wanted = Wanted { version: version.as_deref(), ..Wanted::with_id(kind, id) };
+            wanted.holding(wish.inputs.keys().map(String::as_str)).improvise_then(|| self.documents.forget_all()).await;
+        }
     }
 
     /// Something that does not change during a run.

@@ -45,6 +45,7 @@ impl Evidence {
 impl Client {
     /// The id of a new deployment, or of the one that an earlier run requested for the same wish.
     pub(super) async fn request_deployment(&self, wish: &Wish) -> Result<String> {
+        self.improvise(wish).await;
         let (path, body) = match &wish.item {
             Some(item) => self.item_request(item, wish).await?,
             None => (BLUEPRINT_REQUESTS.into(), self.blueprint_request(wish.blueprint.as_deref(), wish).await?),

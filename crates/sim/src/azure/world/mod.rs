@@ -1,6 +1,7 @@
 //! What the subscription offers and holds at the start, and how its servers behave.
 
 mod contents;
+mod improvised;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroUsize};

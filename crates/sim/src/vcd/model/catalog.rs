@@ -49,7 +49,7 @@ impl Listing {
 }
 
 impl Site {
-    fn next_day(&self) -> Timestamp {
+    pub(super) fn next_day(&self) -> Timestamp {
         let days = self.catalogs.len() + self.templates.len() + self.media.len();
         FIRST_DAY + SignedDuration::from_hours(24) * i32::try_from(days).expect("a world file is small")
     }

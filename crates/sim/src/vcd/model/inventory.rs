@@ -95,6 +95,10 @@ impl Inventory {
         }
     }
 
+    pub(crate) fn addresses_known_by(&self) -> Seconds {
+        self.addressing.all_known_by
+    }
+
     /// Oldest first.
     pub(crate) fn vapps(&self) -> impl Iterator<Item = &Vapp> {
         self.vapps.values()

@@ -4,6 +4,7 @@ mod catalog;
 mod customization;
 mod disks;
 mod hardware;
+mod improvised;
 mod inventory;
 mod metadata;
 mod networks;
@@ -25,7 +26,7 @@ pub(super) use metadata::{
 };
 pub(super) use networks::{Dhcp, Dns, NetworkKind, OrgNetwork, Scope, VappNetwork, Wiring};
 pub(super) use nics::{AddressMode, MAX_NICS, NO_NETWORK, Nic, NicRequest, NicsRequest};
-pub(super) use offers::{HARDWARE_VERSIONS, OPERATING_SYSTEMS, POLICIES, Policy, STORAGE_PROFILES, StorageProfile};
+pub(super) use offers::{HARDWARE_VERSIONS, OPERATING_SYSTEMS, Policy, StorageProfile};
 pub(super) use site::{EDGE_GATEWAY, Org, SYSTEM_USER, Site, USER, Vdc};
 pub(super) use status::{Power, Status};
 pub(super) use steps::{NewVm, Step};

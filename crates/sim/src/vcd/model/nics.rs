@@ -152,11 +152,13 @@ pub(super) struct Addressing {
     spaces: HashMap<Uuid, AddressSpace>,
     macs: u32,
     dhcp_delay: Seconds,
+    /// When the last address that was handed out shows.
+    pub(super) all_known_by: Seconds,
 }
 
 impl Addressing {
     pub(super) fn new(dhcp_delay: Seconds) -> Self {
-        Self { spaces: HashMap::new(), macs: 0x01_00_00, dhcp_delay }
+        Self { spaces: HashMap::new(), macs: 0x01_00_00, dhcp_delay, all_known_by: 0.0 }
     }
 
     pub(super) fn fresh_mac(&mut self) -> String {
@@ -170,6 +172,7 @@ impl Addressing {
         let space = self.spaces.entry(id).or_insert_with(|| AddressSpace::new(subnet));
         space.lay_out(subnet);
         let ip = space.take(want).map_err(|refusal| refused(&refusal, (network, subnet)))?;
+        self.all_known_by = self.all_known_by.max(known_from);
         Ok(Address { space: id, ip, known_from })
     }
 

@@ -1,5 +1,7 @@
 //! The part of the cloud that a tenant cannot change: organisation, VDCs, networks and catalogs.
 
+use std::sync::{Arc, PoisonError, RwLock};
+
 use uuid::Uuid;
 
 use super::catalog::{Catalog, Listing, Template};
@@ -27,6 +29,7 @@ pub(crate) struct Site {
     pub catalogs: Vec<Catalog>,
     pub templates: Vec<Template>,
     pub media: Vec<Listing>,
+    pub policies: Vec<Policy>,
 }
 
 pub(crate) struct Org {
@@ -50,15 +53,38 @@ pub(crate) struct Vdc {
     pub id: Uuid,
     pub name: String,
     pub fast_provisioning: bool,
+    /// Shared with the copies that vApps hold, since a rehearsal adds to it.
+    storage_profiles: Arc<RwLock<Vec<StorageProfile>>>,
 }
 
 impl Vdc {
+    pub(super) fn new(id: Uuid, name: &str, fast_provisioning: bool) -> Self {
+        Self {
+            id,
+            name: name.into(),
+            fast_provisioning,
+            storage_profiles: Arc::new(RwLock::new(STORAGE_PROFILES.into())),
+        }
+    }
+
+    pub(crate) fn storage_profiles(&self) -> Vec<StorageProfile> {
+        self.storage_profiles.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Adds a storage profile, and says whether it is new.
+    pub(super) fn offer(&self, name: &str) -> bool {
+        let mut profiles = self.storage_profiles.write().unwrap_or_else(PoisonError::into_inner);
+        let is_new = profiles.iter().all(|profile| profile.0 != name);
+        profiles.extend(is_new.then(|| StorageProfile(name.to_owned().leak())));
+        is_new
+    }
+
     pub(crate) fn storage_profile(&self, profile: StorageProfile) -> Ref {
         Kind::StorageProfile.of(id_of(self.id, "storage", profile.0))
     }
 
     pub(crate) fn storage_profile_at(&self, entity: Ref) -> Result<StorageProfile> {
-        STORAGE_PROFILES.into_iter().find(|&profile| self.storage_profile(profile) == entity).ok_or_else(|| {
+        self.storage_profiles().into_iter().find(|&profile| self.storage_profile(profile) == entity).ok_or_else(|| {
             ApiError::bad_request(format!("The StorageProfile {} is not in VDC \"{}\".", entity.id, self.name))
         })
     }
@@ -81,6 +107,7 @@ impl Site {
             catalogs: vec![],
             templates: vec![],
             media: vec![],
+            policies: POLICIES.into(),
         };
         for vdc in &world.vdcs {
             site.add_vdc(vdc, &world.networks);
@@ -94,7 +121,7 @@ impl Site {
     fn add_vdc(&mut self, source: &world::Vdc, networks: &[world::Network]) {
         let name = source.name.as_ref();
         let id = id_of(self.org.id, "vdc", name);
-        let vdc = Vdc { id, name: name.clone(), fast_provisioning: source.fast_provisioning };
+        let vdc = Vdc::new(id, name, source.fast_provisioning);
         let reaching = networks.iter().enumerate().filter(|(_, network)| network.reaches(name));
         self.networks.extend(reaching.map(|(place, network)| OrgNetwork {
             id: id_of(id, "network", network.name.as_ref()),
@@ -146,12 +173,13 @@ impl Site {
         Kind::ProviderVdc.of(id_of(self.org.id, "provider", ""))
     }
 
+    /// One that a rehearsal knows only by its id is named by that.
     pub(crate) fn policy_ref(&self, policy: Policy) -> Ref {
-        Kind::Policy.of(id_of(self.org.id, "policy", policy.name))
+        Kind::Policy.of(policy.name.parse().unwrap_or_else(|_| id_of(self.org.id, "policy", policy.name)))
     }
 
     pub(crate) fn policy(&self, id: Uuid) -> Result<Policy> {
-        found(POLICIES.into_iter().find(|&policy| self.policy_ref(policy).id == id), Kind::Policy, id)
+        found(self.policies.iter().copied().find(|&policy| self.policy_ref(policy).id == id), Kind::Policy, id)
     }
 }
 

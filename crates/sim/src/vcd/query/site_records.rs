@@ -3,7 +3,7 @@
 use super::value::Value;
 use super::{Page, Query, Table};
 use crate::vcd::error::Result;
-use crate::vcd::model::{EDGE_GATEWAY, NetworkKind, OrgNetwork, STORAGE_PROFILES, StorageProfile, Vdc};
+use crate::vcd::model::{EDGE_GATEWAY, NetworkKind, OrgNetwork, StorageProfile, Vdc};
 use crate::vcd::refs::Kind;
 use crate::vcd::render::View;
 
@@ -26,7 +26,7 @@ pub(super) fn vdcs(view: View, query: &Query) -> Result<Page> {
                 ("isFastProvisioned", &|vdc| vdc.fast_provisioning.into()),
                 ("isThinProvisioned", &|_| true.into()),
                 ("numberOfVApps", &vapps),
-                ("numberOfStorageProfiles", &|_| Value::count(STORAGE_PROFILES)),
+                ("numberOfStorageProfiles", &|vdc| Value::count(vdc.storage_profiles())),
             ],
         },
     )
@@ -72,7 +72,13 @@ pub(super) fn storage_profiles(view: View, query: &Query) -> Result<Page> {
         view,
         Table::<(&Vdc, StorageProfile)> {
             noun: "OrgVdcStorageProfile",
-            rows: view.vcd.site.vdcs.iter().flat_map(|vdc| STORAGE_PROFILES.map(|profile| (vdc, profile))).collect(),
+            rows: view
+                .vcd
+                .site
+                .vdcs
+                .iter()
+                .flat_map(|vdc| vdc.storage_profiles().into_iter().map(move |profile| (vdc, profile)))
+                .collect(),
             entity: |(vdc, profile)| vdc.storage_profile(profile),
             columns: &[
                 ("name", &|(_, profile)| profile.0.into()),

@@ -1,9 +1,7 @@
 //! A VDC and what it offers.
 
 use super::{View, part_link};
-use crate::vcd::model::{
-    Firmware, HARDWARE_VERSIONS, MAX_NICS, OPERATING_SYSTEMS, Policy, STORAGE_PROFILES, StorageProfile, Vdc,
-};
+use crate::vcd::model::{Firmware, HARDWARE_VERSIONS, MAX_NICS, OPERATING_SYSTEMS, Policy, StorageProfile, Vdc};
 use crate::vcd::refs::{Kind, Media};
 use crate::vcd::routes::CREATING_ACTIONS;
 use crate::vcd::version::Api;
@@ -45,7 +43,7 @@ impl View<'_> {
             }
             xml.leaf("IsEnabled", true);
             xml.tag("VdcStorageProfiles").children(|xml| {
-                for profile in STORAGE_PROFILES {
+                for profile in vdc.storage_profiles() {
                     self.storage_profile_reference(xml, "VdcStorageProfile", vdc, profile);
                 }
             });

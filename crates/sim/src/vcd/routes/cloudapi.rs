@@ -11,7 +11,6 @@ use uuid::Uuid;
 use super::{Answer, Call};
 use crate::clock::float;
 use crate::vcd::error::{ApiError, Result};
-use crate::vcd::model::POLICIES;
 use crate::vcd::query::Query;
 use crate::vcd::refs::{Kind, trailing_id};
 use crate::vcd::render::View;
@@ -33,7 +32,7 @@ impl Call<'_, '_> {
         let path = percent_decode_str(path).decode_utf8_lossy();
         let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty()).collect();
         let (view, site) = (self.view(), &self.vcd.site);
-        let policies = || POLICIES.map(|policy| view.policy_json(policy)).into();
+        let policies = || site.policies.iter().map(|&policy| view.policy_json(policy)).collect();
         let body = match (method, parts.as_slice()) {
             (_, ["1.0.0", "securityTags", rest @ ..]) => return self.security_tags(method, rest),
             ("GET", ["1.0.0", "sessions", "current"]) => return Ok(self.session_json()),

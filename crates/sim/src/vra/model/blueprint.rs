@@ -11,6 +11,7 @@ pub(crate) type Inputs = Map<String, Value>;
 
 const MAX_NICS: usize = 10;
 
+#[derive(Clone)]
 pub(crate) struct Blueprint {
     pub inputs: BTreeMap<String, Input>,
     pub components: Vec<Component>,

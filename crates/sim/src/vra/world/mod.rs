@@ -1,5 +1,6 @@
 //! The format of a world file, which serves both generations.
 
+mod improvised;
 mod rule;
 mod switches;
 
@@ -45,6 +46,7 @@ pub(super) struct Group {
 }
 
 /// A catalog item, and the blueprint of the same name behind it.
+#[derive(Clone)]
 pub(super) struct Item {
     pub id: Uuid,
     pub blueprint_id: Uuid,

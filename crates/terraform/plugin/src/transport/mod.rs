@@ -1,5 +1,6 @@
 //! The plugin process: handshake, connections and exit.
 
+mod encoded;
 mod platform;
 #[cfg(test)]
 mod tests;
@@ -13,10 +14,11 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use encoded::Encoded;
 use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, stream};
-use platform::{Engine, Listener};
 pub use platform::private_directory;
+use platform::{Engine, Listener};
 pub(crate) use platform::{Tether, connect, file_stamp};
 pub(crate) use tls::Identity;
 use tls::MutualTls;
@@ -79,12 +81,23 @@ pub fn serve<P: Provider>() -> ExitCode {
 /// As [`serve`], under the schemas of the official provider at `official`, which gets every call that we cannot serve.
 pub fn serve_in_front_of<P: StandIn>(official: PathBuf) -> ExitCode {
     let front = FrontService::<P>::new(official);
-    let routes = Routes::new(front.clone());
+    let serving = front.clone();
+    let routes = Routes::new(Encoded::new(move |method, request| serving.answer(method, request)));
     let close = move || {
         let front = front.clone();
         Box::pin(async move { front.close().await }) as _
     };
     exit_code(run(routes, Box::new(close)))
+}
+
+/// As [`serve`], where `answer` turns a method's name and its encoded request into the encoded answer, or into `None`
+/// if it has no such method. It must not block.
+pub fn serve_encoded(answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + Sync + 'static) -> ExitCode {
+    let service = Encoded::new(move |method, request| {
+        let answer = answer(&method, &request).ok_or_else(|| Status::unimplemented(method));
+        Box::pin(async { Ok(stream::iter([Ok(answer?.into())]).boxed()) })
+    });
+    exit_code(run(Routes::new(service), Box::new(|| Box::pin(async {}) as _)))
 }
 
 /// What to do when the engine has finished with us in good order.

@@ -6,7 +6,7 @@ mod state;
 mod wish;
 
 use vmuster_plugin::{Create, Diagnostics, Failed, Registry, Resource, Update};
-use vmuster_vcd::{Error, Subject, TemplateId, VappId};
+use vmuster_vcd::{Error, Subject, TemplateId, TemplateName, VappId};
 
 use crate::Vcd;
 use crate::common::{stored_id, text};
@@ -80,7 +80,11 @@ async fn apply(vcd: &Vcd, prior: Option<&Model>, config: &Model, mut planned: Mo
         let (client, name) = vcd.locate(&planned.vapp.org, &planned.vapp.vdc, &planned.vapp.name).await?;
         let template_vms = match (planned.template_vms.cloned(), template) {
             (Some(known), _) => known,
-            (None, Some(id)) => client.template_vm_names(&name, id).await?,
+            (None, Some(id)) => {
+                let adjusted = config.vm.items().iter().filter(|block| config.adjusts(block));
+                client.improvise_template(&TemplateName::Id(id), adjusted.map(schema::VmBlock::name).collect()).await;
+                client.template_vm_names(&name, id).await?
+            }
             (None, None) => Vec::new(),
         };
         Ok((client, name, template_vms, prior.map(|prior| stored_id(&prior.vapp.id, VappId::parse)).transpose()?))

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
+use vmuster_runtime::Wanted;
 
 use super::wish::{Media, VmWish};
 use crate::api::Query;
@@ -64,16 +65,22 @@ impl Client {
             target.independent_disks.insert(attachment.name.clone(), self.disk_named(place, &attachment.name).await?);
         }
         target.media = match &wish.media {
-            Some(Media::Id(id)) => Some(*id),
+            Some(Media::Id(id)) => {
+                Wanted::with_id("media file", id).improvise().await;
+                Some(*id)
+            }
             Some(Media::InCatalog { catalog, name }) => {
+                Wanted::named("media file", name).within(catalog).improvise().await;
                 Some(self.catalog_item(place, catalog, name, Content::Media).await?.id("entity", MediaId::parse)?)
             }
             Some(Media::Nothing) | None => None,
         };
         if let Some(id) = wish.placement_policy.as_ref().filter(|id| !id.is_empty()) {
+            Wanted::with_id("placement policy", id).improvise().await;
             self.policy(id, "placement_policy_id").await?;
         }
         if let Some(id) = wish.sizing_policy.as_ref().filter(|id| !id.is_empty()) {
+            Wanted::with_id("sizing policy", id).improvise().await;
             let fixed = self.policy(id, "sizing_policy_id").await?;
             let sizes = [
                 ("cpus", &mut wish.cpus, fixed.cpu_count),

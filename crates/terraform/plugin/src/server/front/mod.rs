@@ -14,10 +14,8 @@ mod routing;
 mod settings;
 mod widened;
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use catalog::Catalog;
@@ -26,10 +24,7 @@ use futures_util::{StreamExt, stream};
 use settings::Settings;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
-use tonic::body::Body;
-use tonic::codegen::{Service, http};
-use tonic::server::{Grpc, NamedService};
-use tonic::{Request, Response, Status};
+use tonic::Status;
 use vmuster_runtime::Rehearsal;
 
 use super::isolation::isolated;
@@ -37,9 +32,8 @@ use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::environment::Environment;
 use crate::message::{diagnostics_field, field, with_diagnostics, with_field};
 use crate::model::Block;
-use crate::official::{Failure, Messages, Official, Variables, Verbatim};
+use crate::official::{Failure, Messages, Official, Variables};
 use crate::provider::{Event, StandIn};
-use crate::transport::MAX_MESSAGE_BYTES;
 
 /// The gRPC service.
 pub(crate) struct FrontService<P>(Arc<Lazy<P>>);
@@ -65,6 +59,10 @@ struct Front<P> {
 impl<P: StandIn> FrontService<P> {
     pub(crate) fn new(official: PathBuf) -> Self {
         Self(Arc::new(Lazy { path: official, front: OnceCell::new() }))
+    }
+
+    pub(crate) fn answer(&self, method: String, request: Bytes) -> BoxFuture<'static, Result<Messages, Status>> {
+        Box::pin(self.0.clone().answer(method, request))
     }
 
     pub(crate) async fn close(&self) {
@@ -173,29 +171,5 @@ fn only(answer: Bytes) -> Messages {
 impl<P> Clone for FrontService<P> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
-    }
-}
-
-impl<P> NamedService for FrontService<P> {
-    const NAME: &'static str = "tfplugin5.Provider";
-}
-
-impl<P: StandIn> Service<http::Request<Body>> for FrontService<P> {
-    type Response = http::Response<Body>;
-    type Error = Infallible;
-    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
-        let (lazy, method) = (self.0.clone(), request.uri().path().rsplit('/').next().unwrap_or_default().to_owned());
-        let handler = tower::service_fn(move |request: Request<Bytes>| {
-            let answer = lazy.clone().answer(method.clone(), request.into_inner());
-            async { answer.await.map(Response::new) }
-        });
-        let mut grpc = Grpc::new(Verbatim).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        Box::pin(async move { Ok(grpc.server_streaming(handler, request).await) })
     }
 }
