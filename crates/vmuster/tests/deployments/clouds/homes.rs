@@ -63,3 +63,24 @@ fn a_rehearsal_never_connects_to_the_address_of_a_simulated_vm() -> Result<()> {
     assert_has(&String::from_utf8(output.stderr)?, &["simulated VMs have no SSH"]);
     Ok(())
 }
+
+#[test]
+fn another_user_cannot_find_a_vm_gone_unless_told_that_all_see_all() -> Result<()> {
+    let mut scene = Scene::new(Cloud::Vcd)?;
+    let given = |name: &str| scene.simulator.env()[name].clone();
+    scene.operator.variables.extend([
+        ("VCD_SYS_ORG".into(), "System".into()),
+        ("VCD_USER".into(), given("VMUSTER_SIM_SYSTEM_USER")),
+        ("VCD_PASSWORD".into(), given("VMUSTER_SIM_SYSTEM_PASSWORD")),
+    ]);
+    scene.write(&Cloud::Vcd.fleet(1, 1))?;
+    let made = scene.deploy()?;
+    scene.operator.variables.clone_from(scene.simulator.env());
+    assert_eq!(scene.deploy()?, made);
+
+    scene.simulator.delete_vm(&scene.simulator.machines()?[0].name)?;
+    assert_has(&scene.refusal("-n -d fleet cloud-check --auto")?, &["is deleted, or hidden from", "shared=true"]);
+    scene.operator.run(&format!("{} --cloud-option shared=true", Cloud::Vcd.deploy()))?;
+    assert_eq!(scene.operator.rows("vms")?[0]["process_state"], "missing");
+    Ok(())
+}

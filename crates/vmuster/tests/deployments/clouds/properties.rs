@@ -84,6 +84,23 @@ pub(super) fn decoded(property: &Value) -> Result<Value> {
 }
 
 #[test]
+fn a_zones_policies_and_storage_profile_reach_its_vms_and_disks() -> Result<()> {
+    let scene = Scene::new(Cloud::Vcd)?;
+    scene.edit(&[
+        ("instances: 3", "instances: 1"),
+        ("vdc: lab-vdc}", "vdc: lab-vdc, placement_policy: west, storage_profile: fast}"),
+        ("cpu: 1, ram: 2048", "sizing_policy: large"),
+    ])?;
+    scene.deploy()?;
+    let cloud = scene.simulator.condition()?;
+    let vm = &cloud["vapps"][0]["vms"][0];
+    assert_eq!([&vm["storage_profile"], &cloud["disks"][0]["storage_profile"]], ["fast"; 2]);
+    assert_eq!(vm["cpus"], 4);
+    assert_has(&vm.to_string(), &["\"west\"", "\"large\""]);
+    Ok(())
+}
+
+#[test]
 fn the_names_of_the_azure_cpi_take_effect() -> Result<()> {
     let scene = Scene::new(Cloud::Azure)?;
     let public = format!("{LAB}/publicIPAddresses/front");
