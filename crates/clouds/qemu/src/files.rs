@@ -2,7 +2,6 @@
 
 use std::fs::{DirBuilder, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -92,12 +91,14 @@ fn was_granted(attempt: Result<(), TryLockError>) -> io::Result<bool> {
     }
 }
 
-/// Connects to a socket in a folder, whose path may be longer than the 107 bytes that a socket's address holds.
+/// Connects to a socket in a folder, whose path may be longer than the 100 or so bytes that a socket's address holds.
 pub(crate) async fn connect(folder: &Path, name: &str) -> io::Result<UnixStream> {
     match UnixStream::connect(folder.join(name)).await {
         Err(error) if error.kind() == ErrorKind::InvalidInput => {
-            let folder = fs::File::open(folder)?;
-            UnixStream::connect(format!("/proc/self/fd/{}/{name}", folder.as_raw_fd())).await
+            let short = tempfile::tempdir_in("/tmp")?;
+            let link = short.path().join("link");
+            fs::os::unix::fs::symlink(std::path::absolute(folder)?, &link)?;
+            UnixStream::connect(link.join(name)).await
         }
         other => other,
     }
