@@ -3,6 +3,7 @@
 mod bench;
 mod debian;
 mod demo;
+mod dist;
 mod guest;
 mod project;
 mod rig;
@@ -29,6 +30,8 @@ enum Task {
     Demo(demo::Args),
     /// Build the tiny guest for local VMs, from Debian's packages
     Guest,
+    /// Pack a release build in an archive, with its checksum
+    Dist(dist::Args),
     /// Time vmuster beside its peers
     Bench(bench::Args),
     /// Check the simulator and the provider against outside clients
@@ -51,6 +54,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test(args) => test::run(&project, &args),
         Task::Demo(args) => demo::run(&project, &args),
         Task::Guest => guest::build(&project).map(|folder| println!("{}", folder.display())),
+        Task::Dist(args) => dist::run(&project, &args),
         Task::Bench(args) => bench::run(&project, &args),
         Task::Verify(args) => verify::run(&project, &args),
     }

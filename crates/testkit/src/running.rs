@@ -46,7 +46,7 @@ impl Running {
     }
 
     /// Starts the command in a process group of its own, as a shell does.
-    pub(crate) fn start_job(mut command: Command, limit: Duration) -> Result<Self> {
+    pub fn start_job(mut command: Command, limit: Duration) -> Result<Self> {
         command.process_group(0);
         Self::start(command, limit)
     }

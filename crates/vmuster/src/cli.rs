@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{install, rehearse, run};
+use crate::{doctor, init, install, rehearse, run};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -20,6 +20,10 @@ enum Command {
     Run(run::Args),
     /// Predict how long a configuration takes, by applying a safe copy to a simulated cloud
     Rehearse(rehearse::Args),
+    /// Check this machine and its logins, or try a real Cloud Director
+    Doctor(vmuster_doctor::Args),
+    /// Write an example to start from
+    Init(init::Args),
     /// Install the providers where OpenTofu and Terraform find them
     Install(install::Args),
     /// Serve a simulated cloud
@@ -39,6 +43,8 @@ pub(crate) fn run() -> anyhow::Result<ExitCode> {
     match cli.command {
         Command::Run(args) => run::run(&args),
         Command::Rehearse(args) => rehearse::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Init(args) => init::run(&args).map(|()| ExitCode::SUCCESS),
         Command::Install(args) => install::run(args).map(|()| ExitCode::SUCCESS),
         Command::Sim(args) => vmuster_sim::run(args),
         Command::Deployments(command) => Ok(command.run(&globals)),

@@ -40,14 +40,14 @@ pub(crate) fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn implied_mirror() -> Result<PathBuf> {
+pub(crate) fn implied_mirror() -> Result<PathBuf> {
     let home = env::home_dir()
         .ok_or_else(|| Hinted::new(anyhow!("cannot find your home directory")).hint(CHOOSE_A_DIRECTORY))?;
     Ok(home.join(".terraform.d/plugins"))
 }
 
 /// Where a provider's executable lies in a mirror.
-fn location(provider: &Provider, mirror: &Path) -> PathBuf {
+pub(crate) fn location(provider: &Provider, mirror: &Path) -> PathBuf {
     mirror.join(provider.source()).join(VERSION).join(platform()).join(provider.file_name())
 }
 
@@ -90,7 +90,7 @@ fn check_installed(provider: &Provider, executable: &Path, mirror: &Path) -> Res
     Ok(installed)
 }
 
-fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
+pub(crate) fn have_same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
     const CHUNK: u64 = 1 << 20;
     let mut files = [(fs::File::open(one)?, Vec::new()), (fs::File::open(other)?, Vec::new())];
     loop {

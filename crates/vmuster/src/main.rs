@@ -3,6 +3,8 @@
 //! One executable is both the command line and every provider: its file name decides which.
 
 mod cli;
+mod doctor;
+mod init;
 mod install;
 mod provider;
 mod rehearse;

@@ -5,6 +5,7 @@ mod checks;
 mod cloud_init;
 mod deployments;
 mod handover;
+mod packages;
 mod prefix;
 mod releases;
 mod vcd;
@@ -47,5 +48,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     deployments::run(project, &vmuster, &args.deployments, &mut checks)?;
     releases::run(project, &vmuster, &args.releases, &mut checks)?;
     cloud_init::run(project, &vmuster, &args.cloud_init, &mut checks);
+    // Last, since `cargo install` builds over the debug executable.
+    packages::run(project, &vmuster, &mut checks);
     checks.pronounce()
 }

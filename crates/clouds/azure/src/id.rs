@@ -63,7 +63,7 @@ impl Kind {
         self.facts()[1]
     }
 
-    pub(crate) const fn api_version(self) -> &'static str {
+    pub const fn api_version(self) -> &'static str {
         self.facts()[2]
     }
 

@@ -5,13 +5,19 @@ use std::process::Stdio;
 
 use tokio::process::Command;
 
-use crate::{Error, ImageKind, Result};
+use crate::{Accelerator, Error, ImageKind, Result};
 
 pub(crate) const EMULATOR: &str = "qemu-system-x86_64";
 pub(crate) const IMAGE_TOOL: &str = "qemu-img";
 
 /// The first with datagram sockets as a network backend.
 const OLDEST_QEMU: [u32; 2] = [7, 2];
+
+/// Checks that this machine can run any kind of image, and tells how it would.
+pub async fn inspect_host() -> Result<Accelerator> {
+    check(ImageKind::Qcow2).await?;
+    Accelerator::choose(None).await
+}
 
 pub(crate) async fn check(kind: ImageKind) -> Result<()> {
     require(EMULATOR, "qemu-system-x86")?;

@@ -24,6 +24,7 @@ pub use cloud::{Cloud, Settings};
 pub use command_line::{MAX_DISKS, READY_PORT, READY_WORD};
 pub use disks::serial_of;
 pub use error::Error;
+pub use host::inspect_host;
 pub use image::{Image, ImageKind};
 pub use record::{Hardware, Vm};
 pub use seed::Seed;

@@ -3,6 +3,7 @@
 //! The two versions have different APIs, in [`v7`] and [`v8`]. They share the login, the sending of a request exactly
 //! once, the waits, and the choice of an address.
 
+mod access;
 mod api;
 mod error;
 mod machine;
@@ -10,6 +11,7 @@ mod text;
 pub mod v7;
 pub mod v8;
 
+pub use access::{Access, HalfALogin};
 pub use api::{Credentials, Limits, Settings, parse_url};
 pub use error::{Error, Failure, Result, Subject};
 pub use machine::{Deployed, Machine, Power};

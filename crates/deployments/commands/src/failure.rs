@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use vmuster_document::{Problem, Problems};
 
 /// What shells report for a command that Ctrl-C ended.
-pub(crate) const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 
 /// An error that comes with advice.
 #[derive(Debug)]

@@ -29,3 +29,4 @@ mod variables;
 pub use cli::{Command, parse};
 pub use completion::Completion;
 pub use globals::Globals;
+pub use signals::Signals;

@@ -63,6 +63,10 @@ impl Api {
         Ok(Self { http: http::Client::new(trust)?, base, pace, retry_budget, login, tasks, log })
     }
 
+    pub(crate) fn pace(&self) -> Pace {
+        self.pace
+    }
+
     pub(crate) fn backoff(&self) -> Backoff {
         Backoff::new(self.pace, self.retry_budget)
     }

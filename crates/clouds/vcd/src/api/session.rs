@@ -74,6 +74,10 @@ pub(crate) struct Session {
 }
 
 impl Session {
+    pub(crate) fn version_text(&self) -> String {
+        self.version.to_string()
+    }
+
     pub(crate) fn has_security_tags(&self) -> bool {
         self.version >= Version(36, 0)
     }

@@ -25,7 +25,7 @@ use nic::NO_NETWORK;
 pub use nic::{Nic, Nics};
 pub use properties::Properties;
 use properties::properties_of;
-pub(crate) use properties::write_properties;
+pub(crate) use properties::{product_section, write_properties};
 pub use startup::{StartStep, Startup};
 pub use status::{Power, Status};
 pub(crate) use task::Task;

@@ -13,6 +13,11 @@ pub(super) fn properties_of(entity: Node<'_, '_>) -> Properties {
 
 /// Replaces all the properties of the entity at `path`.
 pub(crate) fn write_properties(path: &str, properties: &Properties) -> Change {
+    Change::put(format!("{path}/productSections"))
+        .body("productSections", Element::new("ProductSectionList").child(product_section(properties)))
+}
+
+pub(crate) fn product_section(properties: &Properties) -> Element {
     let property = |(key, value): (&String, &String)| {
         Element::new("ovf:Property")
             .attribute("ovf:key", key)
@@ -21,7 +26,5 @@ pub(crate) fn write_properties(path: &str, properties: &Properties) -> Change {
             .leaf("ovf:Label", key)
             .child(Element::new("ovf:Value").attribute("ovf:value", value))
     };
-    let section = Element::section("ovf:ProductSection").children(properties.iter().map(property));
-    Change::put(format!("{path}/productSections"))
-        .body("productSections", Element::new("ProductSectionList").child(section))
+    Element::section("ovf:ProductSection").children(properties.iter().map(property))
 }

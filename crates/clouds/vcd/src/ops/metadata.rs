@@ -38,11 +38,14 @@ impl MetadataWish {
                     ))
                 },
             );
-        let body =
-            Element::new("Metadata").children(self.entries.iter().filter(|wish| !now.0.contains(wish)).map(to_element));
-        let merge = body.has_children().then(|| Change::post(format!("{entity}/metadata")).body("metadata", body));
-        removals.chain(merge).collect()
+        removals.chain(merge(entity, self.entries.iter().filter(|wish| !now.0.contains(wish)))).collect()
     }
+}
+
+/// Writes these entries and keeps the others. `None` if there is nothing to write.
+pub(super) fn merge<'a>(entity: &str, entries: impl IntoIterator<Item = &'a MetadataEntry>) -> Option<Change> {
+    let body = Element::new("Metadata").children(entries.into_iter().map(to_element));
+    body.has_children().then(|| Change::post(format!("{entity}/metadata")).body("metadata", body))
 }
 
 fn to_element(entry: &MetadataEntry) -> Element {

@@ -12,6 +12,8 @@ mod outsiders;
 mod reads;
 mod requests;
 mod sources;
+mod survey;
+mod trial;
 mod vapps;
 mod vms;
 mod workbench;
@@ -25,6 +27,8 @@ pub(crate) use reads::Reads;
 pub use reads::{NetworkView, VmView};
 pub(crate) use sources::Sources;
 pub use sources::{Source, TemplateName};
+pub use survey::Survey;
+pub use trial::{Answer, Findings, Guess, Progress, Trial};
 pub use vapps::{CloneSource, VappWish};
 #[cfg(test)]
 pub(crate) use vms::samples::sample_requests;

@@ -89,6 +89,12 @@ impl Api {
         lock(&self.server_time).unwrap_or_else(|| Timestamp::now() - CLOCK_SKEW)
     }
 
+    /// Fails at once if the server cannot be reached, where other requests would keep trying.
+    pub(crate) async fn reach(&self) -> Result<()> {
+        self.http.send(self.http.request(Method::GET, self.settings.url.clone())).await?;
+        Ok(())
+    }
+
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         decode(self.repeatable(Method::GET, path, None).await?)
     }

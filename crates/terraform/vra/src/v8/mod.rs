@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Provider, Registry, block};
 use vmuster_vra::v8::{Client, Key};
-use vmuster_vra::{Credentials, Error, Settings};
+use vmuster_vra::{Access, Credentials, Error, Settings};
 
 use crate::connection::{Connection, refusal, settings};
 use crate::machines::trimmed;
@@ -94,22 +94,15 @@ impl Vra {
 }
 
 fn credentials(config: &Config) -> Result<Option<Credentials>, Diagnostic> {
-    if let Some(token) = trimmed(&config.access_token) {
-        return Ok(Some(Credentials::AccessToken(token.into())));
-    }
-    if let Some(token) = trimmed(&config.refresh_token) {
-        return Ok(Some(Credentials::RefreshToken {
-            token: token.into(),
-            organization: trimmed(&config.organization),
-        }));
-    }
-    match (trimmed(&config.username), config.password.non_empty()) {
-        (Some(user), Some(password)) => {
-            Ok(Some(Credentials::Password { user, password: password.into(), domain: trimmed(&config.domain) }))
-        }
-        (None, None) => Ok(None),
-        _ => Err(refusal("username", "and `password` must be set together")),
-    }
+    let access = Access {
+        access_token: trimmed(&config.access_token),
+        refresh_token: trimmed(&config.refresh_token),
+        organization: trimmed(&config.organization),
+        username: trimmed(&config.username),
+        password: config.password.non_empty().map(Into::into),
+        domain: trimmed(&config.domain),
+    };
+    access.credentials().map_err(|_| refusal("username", "and `password` must be set together"))
 }
 
 fn parse_duration(text: &str) -> Option<Duration> {

@@ -6,8 +6,8 @@ mod wish;
 
 pub(crate) use attach::Attach;
 pub(crate) use detach::Detach;
-pub(crate) use wish::networks_request;
 pub use wish::{NetworkWish, OrgNetworkWish, OwnNetworkWish};
+pub(crate) use wish::{networks_request, replace_networks};
 
 pub use crate::model::{Address, AddressRange, Dhcp, Subnet};
 

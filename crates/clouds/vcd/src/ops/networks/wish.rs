@@ -88,7 +88,7 @@ pub(crate) fn networks_request<'a>(
     changed.then(|| replace_networks(vapp, configs))
 }
 
-pub(super) fn replace_networks(vapp: &Vapp, configs: impl IntoIterator<Item = Element>) -> Change {
+pub(crate) fn replace_networks(vapp: &Vapp, configs: impl IntoIterator<Item = Element>) -> Change {
     let section = Element::section("NetworkConfigSection").children(configs);
     Change::put(format!("{}/networkConfigSection/", vapp.id.path())).body("networkConfigSection", section)
 }
