@@ -254,7 +254,7 @@ mod tests {
     #[tokio::test]
     async fn an_error_that_quotes_a_secret_does_not_show_it() {
         let (password, domain_password, custom_data) = ("hunter2".into(), "hunter3".into(), "key=1".into());
-        let secrets = Instance { password, domain_password, custom_data, ..Instance::default() }.secrets();
+        let secrets = Instance { password, custom_data, domain_password, ..Instance::default() }.secrets();
         let quote = async { Err(Error::invalid("bad: hunter2, hunter3, key=1, a2V5PTE=")) };
         let detail = run::<Instance, ()>("create", secrets, quote).await.unwrap_err().detail;
         assert_eq!(detail, "Bad: (hidden), (hidden), (hidden), (hidden).");
