@@ -12,5 +12,5 @@ echo $! >/var/vcap/sys/run/web/server.pid
 # The deploy goes on once this script ends, so wait until port 80 is open. If the server ends first, this fails.
 until grep -qs ':0050 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do
   kill -0 $!
-  sleep 0.1
+  sleep 0.02
 done
