@@ -29,6 +29,7 @@ mod parallelism;
 mod power;
 mod random_sequences;
 mod rehearsal;
+mod rehearse;
 mod standalone_vms;
 mod updates;
 mod vapp_networks;
