@@ -65,8 +65,7 @@ pub enum Command {
     /// Upload a stemcell through a CPI
     #[command(visible_alias = "us")]
     UploadStemcell(stemcells::Upload),
-    /// Move or back up the whole store
-    #[command(subcommand)]
+    /// Export or import the whole store, to move it or back it up
     State(state::State),
     /// Write the files of each instance's jobs to a folder
     Render(Box<render::Render>),

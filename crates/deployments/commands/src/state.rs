@@ -10,27 +10,28 @@ use crate::context::Context;
 use crate::failure::Hinted;
 use crate::ui::count;
 
-#[derive(clap::Subcommand)]
-pub enum State {
+/// The direction is an argument and no subcommand, so that the common flags may come anywhere.
+#[derive(clap::Args)]
+pub struct State {
+    direction: Direction,
+    /// A SQLite store: the new one to export to, or the one to import
+    file: PathBuf,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Direction {
     /// Write the whole store, secrets included, to a new file that only you can read
-    Export {
-        /// It becomes a SQLite store
-        file: PathBuf,
-    },
-    /// Fill a new file or an empty database, which `VMUSTER_STATE` names, with an exported store
-    Import {
-        /// What `state export` wrote, or any other SQLite store
-        file: PathBuf,
-    },
+    Export,
+    /// Fill the new file or empty database that `VMUSTER_STATE` names
+    Import,
 }
 
 impl State {
     pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
-        let (Self::Export { file } | Self::Import { file }) = self;
-        let file = path_of(file)?;
-        let (from, to) = match self {
-            Self::Export { .. } => (context.state.clone(), Location::File(file.into())),
-            Self::Import { .. } => (Location::File(file.into()), context.state.clone()),
+        let file = path_of(&self.file)?;
+        let (from, to) = match self.direction {
+            Direction::Export => (context.state.clone(), Location::File(file.into())),
+            Direction::Import => (Location::File(file.into()), context.state.clone()),
         };
         let store = Store::read(&from).await?.ok_or_else(|| anyhow!("there is no store at {from}"))?;
         let local = on_local_cloud(&store).await?;
@@ -39,9 +40,9 @@ impl State {
             return Err(Hinted::new(error).hint("delete it, and export again").into());
         }
         let deployments = count(store.deployments().await?.len(), "deployment");
-        match self {
-            Self::Export { .. } => store.export(file).await?,
-            Self::Import { .. } => store.copy_to(&to).await?,
+        match self.direction {
+            Direction::Export => store.export(file).await?,
+            Direction::Import => store.copy_to(&to).await?,
         }
         if let Some(what) = local {
             context

@@ -39,7 +39,7 @@ impl Store {
         if fs_err::symlink_metadata(&path).is_ok() {
             return Err(Error::Exists(path));
         }
-        let failed = |cause: std::io::Error| Error::Io(format!("cannot write {}: {}", path.display(), cause.kind()));
+        let failed = |cause: std::io::Error| Error::Io(format!("cannot write {}: {cause}", path.display()));
         let folder = path.parent().unwrap_or(&path);
         let draft = tempfile::Builder::new().prefix(".vmuster-export-").tempfile_in(folder).map_err(failed)?;
         let draft = draft.into_temp_path();

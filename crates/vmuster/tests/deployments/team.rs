@@ -86,7 +86,7 @@ fn a_store_moves_to_postgres_and_back_with_its_deployments_and_its_id() -> Resul
         site.operator.variables.insert("VMUSTER_STATE".into(), state);
         assert_has(&site.refusal("state export early.db")?, &["there is no store at"]);
         assert_has(&site.refusal("state import shop.yml")?, &["not a database"]);
-        let imported = site.run(&format!("state import {file}"))?.to_string();
+        let imported = site.run(&format!("state import {file} -n"))?.to_string();
         assert!(imported.contains("with 1 deployment,") && !imported.contains(Postgres::PASSWORD), "{imported}");
         assert_has(&site.refusal(&format!("state import {file}"))?, &["already holds a store"]);
         assert_eq!(site.instances()?[1..], instances[1..]);
@@ -122,8 +122,10 @@ fn templates_cannot_see_the_databases_password() -> Result<()> {
     site.write("release/config/final.yml", "name: shop\n")?;
     site.write("release/jobs/web/spec", "name: web\ntemplates: {seen.erb: seen}\n")?;
     site.write("release/jobs/web/monit", "")?;
-    site.write("release/jobs/web/templates/seen.erb", "<% raise \"saw #{ENV.keys.grep(/^(HOME|PG|VMUSTER_S)/)}\" %>")?;
+    let template =
+        r#"<% raise "saw #{File.read('/proc/self/environ').scan(/\b(?:HOME|PGPASSWORD|VMUSTER_STATE)=/)}" %>"#;
+    site.write("release/jobs/web/templates/seen.erb", template)?;
     site.edit(&[("[{name: web}]", "[{name: web, release: shop}]\nreleases: [{name: shop, version: latest}]")])?;
-    assert_has(&site.refusal("render shop.yml --release release")?, &[r#"saw ["HOME"]"#]);
+    assert_has(&site.refusal("render shop.yml --release release")?, &[r#"saw ["HOME="]"#]);
     Ok(())
 }
