@@ -107,17 +107,14 @@ impl Site {
         let location = self.location().await?;
         let list = async { self.client.sizes(&location).await.map(Arc::new) };
         let sizes = self.sizes.get(&(), Box::pin(list)).await?;
-        let (found, sought) = match (named, resources) {
-            (None, Some(VmResources { cpu, ram_mib, .. })) => {
-                let facts = |size: &Value| (size.number("/numberOfCores"), size.number("/memoryInMB"));
-                let suffices = |(cores, memory): (i64, i64)| cores >= i64::from(cpu) && memory >= ram_mib.cast_signed();
-                let fitting = sizes.iter().filter(|size| is_general(size.text("/name")) && suffices(facts(size)));
-                (fitting.min_by_key(|size| facts(size)), format!("general size with {cpu} CPUs and {ram_mib} MiB"))
-            }
-            _ => {
-                let name = named.unwrap_or_default();
-                (sizes.iter().find(|size| same(size.text("/name"), name)), format!("size {name:?}"))
-            }
+        let (found, sought) = if let (None, Some(VmResources { cpu, ram_mib, .. })) = (named, resources) {
+            let facts = |size: &Value| (size.number("/numberOfCores"), size.number("/memoryInMB"));
+            let suffices = |(cores, memory): (i64, i64)| cores >= i64::from(cpu) && memory >= ram_mib.cast_signed();
+            let fitting = sizes.iter().filter(|size| is_general(size.text("/name")) && suffices(facts(size)));
+            (fitting.min_by_key(|size| facts(size)), format!("general size with {cpu} CPUs and {ram_mib} MiB"))
+        } else {
+            let name = named.unwrap_or_default();
+            (sizes.iter().find(|size| same(size.text("/name"), name)), format!("size {name:?}"))
         };
         found.cloned().ok_or_else(|| Error::invalid(format!("{location} has no {sought}")))
     }
