@@ -27,14 +27,13 @@ impl Site {
             "VDC" => _ = self.improvise_vdc(&name, made),
             "catalog" => _ = self.improvise_catalog(&name, made),
             "template" => self.improvise_template(wanted, made)?,
-            "media file" => {
-                if !self.media.iter().any(|medium| is_listing_of(medium, wanted)) {
-                    let listing = self.improvise_listing(Kind::Media, wanted, made)?;
-                    self.media.push(listing);
-                }
+            "media file" if !self.media.iter().any(|medium| is_listing_of(medium, wanted)) => {
+                let listing = self.improvise_listing(Kind::Media, wanted, made)?;
+                self.media.push(listing);
             }
             "storage profile" => {
-                if self.improvise_vdc(wanted.within.as_ref()?, made).offer(&name) {
+                let vdc = self.improvise_vdc(wanted.within.as_ref()?, made);
+                if vdc.offer(&name) {
                     made.note(&wanted.kind, &name);
                 }
             }
