@@ -33,7 +33,9 @@ fn eight_deploy_at_once_and_one_is_killed(state: &str) -> Result<()> {
     let site = site_on(state)?;
     let deploy = DEPLOY.replace("cloud/cpi", &site.cpi.path().to_string_lossy()) + " --cloud-option max_parallel=1";
     let team = (0..8).map(|number| colleague(state, &format!("shop-{number}"))).collect::<Result<Vec<_>>>()?;
-    team.iter().for_each(|_| site.cpi.on("create_vm", Effect::HoldAfter));
+    for _ in &team {
+        site.cpi.on("create_vm", Effect::HoldAfter);
+    }
     let mut deploys = team.iter().map(|member| member.start(&deploy)).collect::<Result<Vec<_>>>()?;
     wait_for("each deploy to have made its first VM", || {
         for deploy in &mut deploys {
