@@ -27,6 +27,8 @@ rubocop)
   RUBYLIB=$(search_path "$ruby"/vendor_ruby "$libraries"/ruby/vendor_ruby/* "$ruby"/[0-9]* "$libraries"/ruby/[0-9]*)
   GEM_PATH=$(search_path "$gems"/* "$libraries"/rubygems-integration/* "$ruby"/gems/*)
   export RUBYLIB GEM_PATH
+  # One library looks for its table at Debian's absolute path, and then here.
+  [ -e "$ruby/data" ] || ln -s ../../share/ruby-unicode-display-width "$ruby/data"
   run "$root/usr/bin/ruby" "$root/usr/bin/rubocop" "$@"
   ;;
 *) echo "$0: no such program is unpacked here" >&2 && exit 127 ;;
