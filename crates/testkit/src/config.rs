@@ -60,6 +60,12 @@ impl Config {
         (Self(providers.map_or(json!({}), |blocks| json!({"provider": blocks}))), self)
     }
 
+    /// Sets the `import` blocks, each by an address and an id.
+    pub fn with_imports(self, imports: impl IntoIterator<Item = (String, String)>) -> Self {
+        let blocks: Value = imports.into_iter().map(|(to, id)| json!({"to": to, "id": id})).collect();
+        self.patched(json!({"import": blocks}))
+    }
+
     /// The arguments of each resource of one type.
     pub fn of_type(&self, kind: &str) -> impl Iterator<Item = &Value> {
         self.0["resource"][kind].as_object().into_iter().flat_map(serde_json::Map::values)

@@ -7,8 +7,8 @@ use serde_json::json;
 use vmuster_testkit::simulator::{Options, Power, Stats};
 use vmuster_testkit::{Config, Outcome, Provider, Simulator, Workspace, azure, merged};
 
-use super::azapi;
 use super::rows::{Client, Figure, Run, Work};
+use super::{azapi, existing};
 use crate::rig::{Rig, counting};
 
 const TIME_LIMIT: Duration = Duration::from_hours(1);
@@ -21,6 +21,8 @@ pub(super) struct Measurement {
     pub(super) cost: Stats,
     /// The most that one provider process held.
     pub(super) peak_mb: Option<f64>,
+    /// Of the provider alone.
+    pub(super) cpu_time: Option<Duration>,
 }
 
 impl Measurement {
@@ -35,9 +37,10 @@ impl Measurement {
 
 pub(super) fn measure(rig: &Rig, run: Run, provider: &Provider, ours: &Provider) -> Result<Measurement> {
     let Run { work, client, speed } = run;
-    // The official provider would take hours over the large fleet, so it gets ours.
-    let maker = if work == Work::Plan { ours } else { provider };
-    let (mut simulator, mut workspace) = rig.cloud(&Options::new("azure"), maker)?;
+    // Both plan on a state that vmuster imported, which takes it less time.
+    let (world, maker) =
+        if work == Work::Plan { (existing::world(work.vms()), ours) } else { (String::new(), provider) };
+    let (mut simulator, mut workspace) = rig.cloud(&Options::new("azure").world(world), maker)?;
     workspace.set_time_limit(TIME_LIMIT);
     let fleet = if client == Client::Azapi { azapi::fleet(work.vms()) } else { azure::fleet(work.vms()) };
     set_up(&mut workspace, work, fleet)?;
@@ -52,6 +55,7 @@ pub(super) fn measure(rig: &Rig, run: Run, provider: &Provider, ours: &Provider)
     Ok(Measurement {
         seconds: outcomes.iter().map(|outcome| outcome.elapsed.as_secs_f64()).sum::<f64>() * f64::from(speed),
         cost,
+        cpu_time: outcomes.iter().map(|outcome| outcome.provider_cpu_time).sum(),
         peak_mb: outcomes
             .iter()
             .filter_map(|outcome| outcome.provider_peak_kib)
@@ -65,11 +69,7 @@ fn set_up(workspace: &mut Workspace, work: Work, fleet: Config) -> Result<()> {
     let counted = |arguments| merged(arguments, json!({"count": DISKS}));
     match work {
         Work::Apply | Work::ApplyAndDestroy | Work::Memory => workspace.configure(&fleet),
-        Work::Plan => {
-            workspace.configure(&fleet)?;
-            workspace.set_parallelism(Some(500));
-            workspace.apply().map(drop)
-        }
+        Work::Plan => existing::import(workspace, work.vms()),
         Work::Attach => {
             let config = fleet.with("azurerm_managed_disk.data", counted(azure::disk("data-${count.index}")));
             workspace.configure(&config)?;

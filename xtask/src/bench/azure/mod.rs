@@ -1,6 +1,7 @@
 //! The same Azure work through vmuster, the official `azurerm` provider and Microsoft's `azapi`.
 
 mod azapi;
+mod existing;
 mod measure;
 mod report;
 mod rows;

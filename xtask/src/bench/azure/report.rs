@@ -62,11 +62,12 @@ impl Report {
     }
 
     fn table(&self, runs: impl IntoIterator<Item = (Work, Client)>) -> String {
-        let mut table = Table::new(["Work", "Provider", "Seconds", "Requests", "429s", "Peak MB"]);
+        let mut table = Table::new(["Work", "Provider", "Seconds", "Requests", "429s", "Peak MB", "CPU seconds"]);
         for (work, client) in runs {
-            if let Some(Measurement { seconds, cost, peak_mb }) = self.measurement(work, client) {
+            if let Some(Measurement { seconds, cost, peak_mb, cpu_time }) = self.measurement(work, client) {
                 let peak = or_dash(peak_mb.map(|peak| format!("{peak:.0}")));
-                table.push([&work, &client, &format!("{seconds:.1}"), &cost.requests, &cost.throttled, &peak]);
+                let cpu = or_dash(cpu_time.map(|time| format!("{:.1}", time.as_secs_f64())));
+                table.push([&work, &client, &format!("{seconds:.1}"), &cost.requests, &cost.throttled, &peak, &cpu]);
             }
         }
         table.to_string()
@@ -90,8 +91,10 @@ mod tests {
         let mut report = Report::new(vec![Work::Plan, Work::Attach], false);
         for (client, seconds, requests) in [(Client::Azurerm, 150.0, 4000), (Client::Vmuster, 31.0, 200)] {
             let cost = Stats { requests, throttled: 1, ..Stats::default() };
-            report
-                .record(Run { work: Work::Plan, client, speed: 1 }, Some(Measurement { seconds, cost, peak_mb: None }));
+            report.record(
+                Run { work: Work::Plan, client, speed: 1 },
+                Some(Measurement { seconds, cost, peak_mb: None, cpu_time: None }),
+            );
         }
         let met: Vec<_> = report.verdicts().0.iter().map(|verdict| verdict.is_met).collect();
         assert_eq!(met, [Some(true), Some(false), Some(false), None]);
