@@ -11,8 +11,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
-use vmuster_commands::Signals;
 use vmuster_commands::failure::INTERRUPTED;
+use vmuster_platform::Signals;
 
 pub use check::Check;
 use logins::Cloud;

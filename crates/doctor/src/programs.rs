@@ -7,7 +7,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
-use vmuster_qemu::Accelerator;
 
 use crate::Check;
 
@@ -54,7 +53,15 @@ async fn ruby() -> Check {
     }
 }
 
+#[cfg(not(unix))]
+fn qemu() -> impl Future<Output = Check> {
+    std::future::ready(Check::absent("qemu", vmuster_platform::Unsupported("`--cloud local`")))
+}
+
+#[cfg(unix)]
 async fn qemu() -> Check {
+    use vmuster_qemu::Accelerator;
+
     match vmuster_qemu::inspect_host().await {
         Ok(Accelerator::Kvm) => Check::fine("qemu", "local VMs run under KVM"),
         Ok(Accelerator::Tcg) => {
@@ -69,7 +76,7 @@ async fn qemu() -> Check {
 type Banner = Result<Option<String>, String>;
 
 async fn banner(program: impl AsRef<OsStr>, argument: &str) -> Banner {
-    let mut command = Command::new(program);
+    let mut command = Command::from(vmuster_platform::command(program));
     // Terraform would ask HashiCorp for its latest version.
     command.arg(argument).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null()).kill_on_drop(true);
     let output = match tokio::time::timeout(PATIENCE, command.output()).await {

@@ -31,7 +31,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub use clock::Clock;
-pub use command::run_to_end;
 pub use options::Options;
 pub use simulation::Simulation;
 pub use vcd::timing::{PerVm, Timing as VcdTiming};

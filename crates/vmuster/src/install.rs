@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use fs_err as fs;
+use vmuster_platform::{ENGINE_FILES, engine_home, sync_file};
 
 use crate::failure::Hinted;
 use crate::provider::{PROVIDERS, Provider, VERSION};
@@ -33,17 +34,17 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if !is_implied {
         eprintln!(
             "\nThen add this mirror to `provider_installation` in the engine's CLI configuration:\n\n\
-             filesystem_mirror {{\n  path = \"{}\"\n}}",
-            mirror.display()
+             filesystem_mirror {{\n  path = {}\n}}",
+            serde_json::json!(mirror.to_string_lossy())
         );
     }
     Ok(())
 }
 
 pub(crate) fn implied_mirror() -> Result<PathBuf> {
-    let home = env::home_dir()
+    let home = engine_home(|name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from))
         .ok_or_else(|| Hinted::new(anyhow!("cannot find your home directory")).hint(CHOOSE_A_DIRECTORY))?;
-    Ok(home.join(".terraform.d/plugins"))
+    Ok(home.join(ENGINE_FILES.folder).join("plugins"))
 }
 
 /// Where a provider's executable lies in a mirror.
@@ -117,7 +118,7 @@ fn publish(executable: &Path, copy: Option<&Path>, mirror: &Path, installed: &Pa
     let staged = staging.path().join(installed.strip_prefix(package)?);
     if copy.is_none_or(|copy| fs::hard_link(copy, &staged).is_err()) {
         fs::copy(executable, &staged)?;
-        fs::File::open(&staged)?.sync_all()?;
+        sync_file(&staged)?;
     }
     fs::rename(staging.path(), package)?;
     Ok(())

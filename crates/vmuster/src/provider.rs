@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use vmuster_platform::{executable_name, program_name};
 use vmuster_plugin::{serve, serve_in_front_of};
 use vmuster_provider_azure::Azure;
 use vmuster_provider_azurerm::AzureRm;
@@ -104,7 +105,8 @@ impl Official {
 impl Provider {
     /// The provider that `program`, the first argument of this process, names.
     pub(crate) fn started_as(program: &Path) -> Option<&'static Self> {
-        let suffix = program.file_name()?.to_str()?.strip_prefix(FILE_PREFIX)?;
+        let program = program_name(program)?;
+        let suffix = program.strip_prefix(FILE_PREFIX)?;
         let name = suffix.split_once("_v").map_or(suffix, |(name, _)| name);
         PROVIDERS.iter().find(|provider| provider.name == name)
     }
@@ -115,7 +117,7 @@ impl Provider {
     }
 
     pub(crate) fn file_name(&self) -> String {
-        format!("{FILE_PREFIX}{}_v{VERSION}", self.name)
+        executable_name(&format!("{FILE_PREFIX}{}_v{VERSION}", self.name))
     }
 }
 

@@ -3,6 +3,7 @@
 mod azure;
 mod checks;
 mod cloud_init;
+mod cross;
 mod deployments;
 mod handover;
 mod packages;
@@ -48,6 +49,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     deployments::run(project, &vmuster, &args.deployments, &mut checks)?;
     releases::run(project, &vmuster, &args.releases, &mut checks)?;
     cloud_init::run(project, &vmuster, &args.cloud_init, &mut checks);
+    cross::run(project, &mut checks);
     // Last, since `cargo install` builds over the debug executable.
     packages::run(project, &vmuster, &mut checks);
     checks.pronounce()

@@ -4,7 +4,7 @@
 //! can outlive us: a *receipt* is such a file with a name, which stays locked for as long as the CPI has it open.
 
 use std::env;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
@@ -14,6 +14,7 @@ use serde::de::IgnoredAny;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
+use vmuster_platform::{create_private_folder, kill_group, lead_own_group, private_options};
 
 use crate::{Cause, Settings};
 
@@ -41,8 +42,7 @@ pub(crate) async fn run(
     let mut command = Command::new(&settings.executable);
     command.env_clear().envs(names.filter_map(|name| Some((name, env::var_os(name)?))));
     command.stdin(Stdio::piped()).stdout(stdout).stderr(stderr).kill_on_drop(true);
-    #[cfg(unix)]
-    command.process_group(0);
+    lead_own_group(&mut command);
     let mut group = Group(command.spawn().map_err(|error| not_started(&settings.executable, error))?);
     let ended = timeout(settings.timeout, converse(&mut group.0, request, &answer));
     let status = ended.await.map_err(|_| Cause::TimedOut(settings.timeout))??;
@@ -86,10 +86,7 @@ pub(crate) async fn collect(receipt: &Path, patience: Duration) -> Result<Vec<u8
 }
 
 fn new_receipt(path: &Path) -> io::Result<File> {
-    let mut folder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    folder.recursive(true).create(path.parent().unwrap_or(path))?;
+    create_private_folder(path.parent().unwrap_or(path))?;
     // What an earlier try left running may still hold the old file.
     fs::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
     let file = open_private(path)?;
@@ -110,11 +107,8 @@ struct Group(Child);
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // It has an id only until it has been waited for. What a CPI leaves running after that may be the VM itself.
-        #[cfg(unix)]
-        if let Some(leader) = self.0.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-            _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
-        }
+        // What a CPI leaves running after it has been waited for may be the VM itself.
+        _ = kill_group(&self.0);
     }
 }
 
@@ -126,8 +120,5 @@ pub(crate) fn append_to_log(settings: &Settings, text: &str) {
 }
 
 fn open_private(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).read(true).append(true).open(path)
+    private_options(path, 0o600)?.create(true).read(true).append(true).open(path)
 }

@@ -1,6 +1,5 @@
 //! The programs that this machine must have.
 
-use std::env;
 use std::process::Stdio;
 
 use tokio::process::Command;
@@ -30,8 +29,7 @@ pub(crate) async fn check(kind: ImageKind) -> Result<()> {
 }
 
 fn require(program: &'static str, package: &'static str) -> Result<()> {
-    let is_found = env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|dir| dir.join(program).is_file());
-    is_found.then_some(()).ok_or(Error::NotInstalled { program, package })
+    vmuster_platform::find_on_path(program).map(drop).ok_or(Error::NotInstalled { program, package })
 }
 
 fn is_too_old(banner: &str) -> bool {

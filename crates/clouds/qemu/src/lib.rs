@@ -2,6 +2,9 @@
 //!
 //! A [`Cloud`] is a folder. Each VM is a QEMU process that outlives its maker, and a [switch] process joins their
 //! network cards. Nothing is kept in memory between calls, so any process may carry on where another was killed.
+//!
+//! It is built on Unix sockets and signals, so on other systems this crate is empty.
+#![cfg(unix)]
 
 mod accelerator;
 mod cloud;

@@ -4,12 +4,12 @@ use anyhow::{Result, anyhow};
 use tokio_util::sync::CancellationToken;
 use vmuster_document::suggestion;
 use vmuster_executor::{Control, Executor, Prepared};
+use vmuster_platform::Signals;
 use vmuster_store::{Deployment, Location, Snapshot, Store};
 
 use crate::failure::{Hinted, INTERRUPTED};
 use crate::globals::Globals;
 use crate::review;
-use crate::signals::Signals;
 use crate::ui::{Progress, Ui, log};
 
 pub(crate) struct Context<'a> {

@@ -9,11 +9,11 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 use vmuster_executor::Login;
 use vmuster_planner::Instance;
+use vmuster_platform::Signals;
 use vmuster_store::Snapshot;
 
 use crate::context::Context;
 use crate::failure::{Exited, Hinted, INTERRUPTED};
-use crate::signals::Signals;
 use crate::target;
 use crate::ui::{Column, Table, count, log};
 

@@ -7,14 +7,16 @@ use std::sync::Arc;
 
 use crate::azure::AzureDriver;
 use crate::cpi::CpiDriver;
-use crate::local::LocalDriver;
 use crate::vcd::VcdDriver;
-use crate::{Driver, DriverError};
+use crate::{Driver, DriverError, local};
 
 pub const LOCAL: &str = "local";
 const VCD: &str = "vcd";
 const AZURE: &str = "azure";
 const CPI: &str = "cpi:";
+
+/// The hidden subcommand by which this executable is started as the local cloud's switch. It takes a folder.
+pub const SWITCH_COMMAND: &str = "local-switch";
 
 /// The store on whose behalf a driver works.
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ pub fn open(
 ) -> Result<Arc<dyn Driver>, DriverError> {
     match cloud.strip_prefix(CPI) {
         Some(path) if !path.is_empty() => Ok(Arc::new(CpiDriver::open(Path::new(path), options, owner)?)),
-        None if cloud == LOCAL => Ok(Arc::new(LocalDriver::open(options, owner.state)?)),
+        None if cloud == LOCAL => local::open(options, owner.state),
         None if cloud == VCD => Ok(Arc::new(VcdDriver::open(options, home, owner)?)),
         None if cloud == AZURE => Ok(Arc::new(AzureDriver::open(options, home, owner)?)),
         _ => Err(DriverError::Unsupported(format!(

@@ -18,10 +18,11 @@ impl Executor {
     /// Fails if no VM of the deployment's cloud can be entered.
     pub fn check_way_in(&self, snapshot: &Snapshot) -> Result<(), Error> {
         let cloud = &settings_of(snapshot)?.cloud;
-        if self.driver(cloud, None)?.reaches_guests() {
-            return Ok(());
-        }
-        let message = format!("the cloud `{}` offers no way into its VMs", cloud.name);
+        let message = match vmuster_platform::Feature::Ssh.require() {
+            Err(refusal) => refusal.to_string(),
+            Ok(()) if self.driver(cloud, None)?.reaches_guests() => return Ok(()),
+            Ok(()) => format!("the cloud `{}` offers no way into its VMs", cloud.name),
+        };
         Err(Error::refusal(message, "`vmuster vms` shows their addresses, for your own `ssh`"))
     }
 

@@ -1,10 +1,10 @@
 //! The rendered files of one instance.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::{fmt, fs};
 
 use sha2::{Digest, Sha256};
 
@@ -36,9 +36,7 @@ impl Files {
         for (path, contents) in &self.0 {
             let file = folder.join(&**path);
             fs_err::create_dir_all(file.parent().unwrap_or(folder))?;
-            let mut options = fs::OpenOptions::new();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode(path) & 0o700);
+            let options = vmuster_platform::private_options(&file, mode(path))?;
             let mut options = fs_err::OpenOptions::from_options(options);
             options.write(true).create(true).truncate(true).open(file)?.write_all(contents)?;
         }

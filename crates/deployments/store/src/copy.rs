@@ -45,7 +45,7 @@ impl Store {
         let draft = draft.into_temp_path();
         self.copy_to(&Location::File(draft.to_path_buf())).await?;
         draft.persist_noclobber(&path).map_err(|refusal| failed(refusal.error))?;
-        Ok(fs_err::File::open(folder)?.sync_all()?)
+        Ok(vmuster_platform::sync_folder(folder)?)
     }
 }
 

@@ -92,7 +92,7 @@ fn lock_file(store: &Path, subject: &str, holder: &str) -> Result<File, Error> {
     let folder = store.with_added_extension("locks");
     sqlite::create_private_folder(&folder)?;
     let path = folder.join(Uuid::new_v5(&Uuid::NAMESPACE_URL, subject.as_bytes()).to_string());
-    let mut file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?;
+    let mut file = fs_err::OpenOptions::new().create(true).write(true).truncate(false).open(&path)?;
     match file.file().try_lock() {
         Ok(()) => {}
         Err(TryLockError::Error(cause)) => return Err(cause.into()),

@@ -66,8 +66,7 @@ fn is_for_a_server(text: &str) -> bool {
 }
 
 fn data_folder() -> Result<PathBuf, Error> {
-    let chosen = variable("XDG_DATA_HOME").filter(|folder| folder.is_absolute());
-    Ok(chosen.or_else(|| Some(std::env::home_dir()?.join(".local/share"))).ok_or(Error::NoHome)?.join("vmuster"))
+    Ok(vmuster_platform::data_folder().ok_or(Error::NoHome)?.join("vmuster"))
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

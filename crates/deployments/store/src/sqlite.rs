@@ -1,12 +1,9 @@
 //! All that is particular to SQLite. The SQL elsewhere is also PostgreSQL's.
 
-use std::fs::{DirBuilder, Permissions};
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-use fs_err::os::unix::fs::OpenOptionsExt;
 use sqlx::ConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 
@@ -26,22 +23,23 @@ pub(crate) fn create(path: &Path) -> Result<(), Error> {
         create_private_folder(folder)?;
     }
     // Closing any descriptor of an open database would drop this process's locks on it, so none is opened here.
-    match fs_err::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path) {
+    match fs_err::OpenOptions::from_options(vmuster_platform::private_options(path, 0o600)?)
+        .write(true)
+        .create_new(true)
+        .open(path)
+    {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
         _ => Ok(()),
     }
 }
 
 pub(crate) fn create_private_folder(path: &Path) -> Result<(), Error> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    let created = vmuster_platform::create_private_folder(path);
     created.map_err(|cause| Error::Io(format!("cannot create the folder {}: {cause}", path.display())))
 }
 
 pub(crate) fn make_private(path: &Path) -> Result<(), Error> {
-    if fs_err::metadata(path)?.permissions().mode() & 0o077 != 0 {
-        fs_err::set_permissions(path, Permissions::from_mode(0o600))?;
-    }
-    Ok(())
+    Ok(vmuster_platform::make_private(path)?)
 }
 
 /// The journal is SQLite's default, not a write-ahead log: between commands the one file is the whole state, and a

@@ -39,7 +39,7 @@ pub use plan::{plan_as_new, replacing_changes};
 pub use private::{recall, remember};
 pub use provider::{Create, DataSource, Event, Failed, Provider, Resource, StandIn, Update};
 pub use server::{Registry, reference_pages, schema_json, stale_reference_pages};
-pub use transport::{private_directory, serve, serve_encoded, serve_in_front_of};
+pub use transport::{serve, serve_encoded, serve_in_front_of};
 
 /// What the expansion of [`block!`] needs.
 #[doc(hidden)]

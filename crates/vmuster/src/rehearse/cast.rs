@@ -1,7 +1,6 @@
 //! Decides who plays each provider, and is this executable when it plays one as an understudy.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -84,7 +83,7 @@ impl Cast {
             let own_file = lead.own_file.clone().filter(|_| source == lead.source);
             fs::create_dir(&place)?;
             fs::write(place.join(SCHEMAS), schemas.provider_schemas[source].get())?;
-            fs::os::unix::fs::symlink(env::current_exe()?, place.join(own_file.unwrap_or_else(understudy)))?;
+            vmuster_platform::link_own_executable(&place, &own_file.unwrap_or_else(understudy))?;
             if source == lead.source && lead.own_file.is_none() {
                 let official = std::mem::replace(&mut place, folder.join("front"));
                 StandIn::lay_out(&place, source, Some(&official))?;
@@ -131,7 +130,7 @@ fn is_harmless(source: &str, types: &BTreeSet<String>) -> bool {
 
 /// Serves as the understudy that `program`, the first argument of this process, names, if it names one.
 pub(crate) fn serve_understudy(program: &Path) -> Option<Result<ExitCode>> {
-    program.file_name()?.to_str()?.strip_prefix(FILE_PREFIX)?.strip_suffix(FILE_SUFFIX)?;
+    vmuster_platform::program_name(program)?.strip_prefix(FILE_PREFIX)?.strip_suffix(FILE_SUFFIX)?;
     let serve = || {
         let place = fs::canonicalize(program.with_file_name("."))?;
         let schemas = serde_json::from_slice(&fs::read(place.join(SCHEMAS))?).context("cannot read the schemas")?;

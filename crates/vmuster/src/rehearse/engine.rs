@@ -9,8 +9,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
+use vmuster_platform::{find_on_path, run_to_end};
 
-use crate::run::{self, Engine};
+use crate::run::Engine;
 
 /// The engines' variables that stay, by how they begin. The others move state, add arguments or attach providers.
 const KEPT: [&str; 5] = ["TF_VAR_", "TF_TOKEN_", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_", "TF_REGISTRY_"];
@@ -61,17 +62,14 @@ pub(super) struct Output {
 impl Runner {
     /// Without `program`, the engine is the one that wrote the lock file, or else the first on `PATH`.
     pub(super) fn new(program: Option<&Path>, original: &Path, root: &Path) -> Result<Self> {
-        let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         let mut engines = Engine::ALL;
         if fs::read_to_string(root.join(".terraform.lock.hcl")).is_ok_and(|lock| lock.contains("terraform init")) {
             engines.reverse();
         }
         let program = match program {
             Some(program) if program.components().count() > 1 => program.to_owned(),
-            Some(name) => {
-                run::find(name.as_ref(), &path).with_context(|| format!("{} is not on PATH", name.display()))?
-            }
-            None => (engines.iter().find_map(|engine| run::find(engine.program().as_ref(), &path)))
+            Some(name) => find_on_path(name).with_context(|| format!("{} is not on PATH", name.display()))?,
+            None => (engines.iter().find_map(|engine| find_on_path(engine.program())))
                 .context("neither `tofu` nor `terraform` is on PATH; name one with `--engine`")?,
         };
         let selected = fs::read_to_string(original.join(".terraform/environment")).ok().map(|name| name.trim().into());
@@ -112,7 +110,7 @@ pub(super) fn run(mut command: Command) -> Result<Output> {
     let lines = BufReader::new(reader).split(b'\n').map_while(Result::ok);
     let stamped = lines.map(|line| (Instant::now(), String::from_utf8_lossy(&line).into_owned()));
     let reading = std::thread::spawn(move || stamped.collect());
-    let succeeded = vmuster_sim::run_to_end(command)? == ExitCode::SUCCESS;
+    let succeeded = run_to_end(command)? == ExitCode::SUCCESS;
     Ok(Output { succeeded, lines: reading.join().expect("reading lines does not panic") })
 }
 

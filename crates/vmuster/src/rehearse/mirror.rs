@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
-use fs_err::os::unix::fs::symlink;
 use serde_json::Value;
 
 use super::disarm::{Findings, disarm};
@@ -120,7 +119,7 @@ fn belongs_to_engine(name: &str) -> bool {
 fn link_entries(real: &Path, copy: &Path) -> Result<()> {
     fs::create_dir_all(copy)?;
     for entry in fs::read_dir(real).into_iter().flatten().flatten() {
-        symlink(entry.path(), copy.join(entry.file_name()))?;
+        vmuster_platform::link(&entry.path(), &copy.join(entry.file_name()))?;
     }
     Ok(())
 }

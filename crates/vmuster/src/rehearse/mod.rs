@@ -76,13 +76,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    vmuster_platform::Feature::Rehearsal.require()?;
     let options = Options::parse(&args.options)?;
     let original = fs::canonicalize(&args.dir)?;
     ensure!(original.is_dir(), "{} is not a folder", args.dir.display());
     if env::vars_os().any(|(name, value)| name.to_string_lossy().starts_with("TF_CLI_ARGS") && !value.is_empty()) {
         eprintln!("vmuster: TF_CLI_ARGS does not apply to a rehearsal; give options after `--`");
     }
-    let scratch = vmuster_plugin::private_directory(&env::temp_dir()).context("cannot make a temporary folder")?;
+    let scratch = vmuster_platform::socket_folder(&env::temp_dir()).context("cannot make a temporary folder")?;
     let scratch = &fs::canonicalize(scratch.path())?;
 
     let mut mirror = Mirror::new(original, scratch.join("mirror"))?;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fs_err as fs;
 use serde_json::{Map, Value, json};
+use vmuster_platform::{ENGINE_FILES, engine_home};
 
 use super::Engine;
 use super::launch::Variables;
@@ -72,11 +73,11 @@ fn files(engine: Option<Engine>, variables: Variables) -> Vec<PathBuf> {
     if let Some(file) = set("TF_CLI_CONFIG_FILE").or_else(|| set("TERRAFORM_CONFIG")) {
         return vec![file];
     }
-    let Some(home) = set("HOME").or_else(std::env::home_dir) else { return Vec::new() };
-    let (mut mains, mut folders) = (vec![home.join(".terraformrc")], vec![home.join(".terraform.d")]);
+    let Some(home) = engine_home(set) else { return Vec::new() };
+    let (mut mains, mut folders) = (vec![home.join(ENGINE_FILES.terraform)], vec![home.join(ENGINE_FILES.folder)]);
     if engine != Some(Engine::Terraform) {
-        let opentofu = set("XDG_CONFIG_HOME").map(|folder| folder.join("opentofu"));
-        mains.insert(0, home.join(".tofurc"));
+        let opentofu = ENGINE_FILES.opentofu_variable.and_then(set).map(|folder| folder.join("opentofu"));
+        mains.insert(0, home.join(ENGINE_FILES.opentofu));
         mains.extend(opentofu.iter().map(|folder| folder.join("tofurc")));
         folders.extend(opentofu);
     }

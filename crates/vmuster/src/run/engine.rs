@@ -13,7 +13,8 @@ impl Engine {
     pub(crate) const ALL: [Self; 2] = [Self::OpenTofu, Self::Terraform];
 
     pub(crate) fn named(program: &Path) -> Option<Self> {
-        Self::ALL.into_iter().find(|engine| program.file_name().is_some_and(|name| name == engine.program()))
+        let name = vmuster_platform::program_name(program)?;
+        Self::ALL.into_iter().find(|engine| name == engine.program())
     }
 
     pub(crate) fn program(self) -> &'static str {

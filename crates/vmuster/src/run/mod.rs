@@ -12,8 +12,7 @@ mod stand_in;
 mod tokens;
 
 use std::env;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::process::CommandExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -26,6 +25,7 @@ pub(crate) use installed::stand_in_for;
 use launch::Launch;
 pub(crate) use parallelism::raised_parallelism;
 pub(crate) use stand_in::StandIn;
+use vmuster_platform as platform;
 
 /// Names the private folder of the `vmuster run` that is under way.
 const FOLDER_VARIABLE: &str = "VMUSTER_RUN";
@@ -43,19 +43,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let (program, arguments) = args.command.split_first().expect("clap requires a command");
-    let mut command = Command::new(program);
+    let mut command = platform::command(program);
     command.args(arguments);
     if env::var_os(FOLDER_VARIABLE).is_some_and(|outer| Path::new(&outer).is_dir()) {
-        return vmuster_sim::run_to_end(command);
+        return platform::run_to_end(command);
     }
-    let folder = vmuster_plugin::private_directory(&env::temp_dir()).context("cannot make a temporary folder")?;
+    let folder = platform::socket_folder(&env::temp_dir()).context("cannot make a temporary folder")?;
     let folder = folder.path();
 
     if let Some(engine) = Engine::named(program.as_ref()) {
         let launch = Launch::prepare(&Invocation::new(engine, arguments), folder, &|name| env::var_os(name))?;
         launch.announce(folder);
         command.envs(launch.variables);
-        return vmuster_sim::run_to_end(command);
+        return platform::run_to_end(command);
     }
     run_wrapper(command, folder)
 }
@@ -63,9 +63,9 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 fn run_wrapper(mut command: Command, folder: &Path) -> Result<ExitCode> {
     let links = folder.join(LINKS);
     fs::create_dir(&links)?;
-    let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    for engine in Engine::ALL.into_iter().filter(|engine| find(engine.program().as_ref(), &path).is_some()) {
-        fs::os::unix::fs::symlink(env::current_exe()?, links.join(engine.program()))?;
+    let path = platform::search_path();
+    for engine in Engine::ALL.into_iter().filter(|engine| platform::find_in(&path, engine.program()).is_some()) {
+        platform::link_own_executable(&links, engine.program())?;
     }
     command.env("PATH", env::join_paths([links].into_iter().chain(path))?).env(FOLDER_VARIABLE, folder);
 
@@ -78,7 +78,7 @@ fn run_wrapper(mut command: Command, folder: &Path) -> Result<ExitCode> {
     command.envs(fallback.variables);
 
     let lock = installed::LockFile::read(Path::new("."))?;
-    let status = vmuster_sim::run_to_end(command)?;
+    let status = platform::run_to_end(command)?;
     if !folder.join(USED).exists() {
         if given.is_empty() {
             eprintln!("vmuster: this command did not run `tofu` or `terraform` from PATH, so vmuster took no part");
@@ -92,7 +92,7 @@ fn run_wrapper(mut command: Command, folder: &Path) -> Result<ExitCode> {
 /// A variable's name, the value that the wrapper was given, and the user's own.
 type Given = (String, OsString, Option<OsString>);
 
-/// Runs as a link on the wrapper's `PATH`, and returns only on a failure.
+/// Runs as a link on the wrapper's `PATH`.
 pub(crate) fn become_engine(engine: Engine) -> Result<ExitCode> {
     let folder = PathBuf::from(env::var_os(FOLDER_VARIABLE).context("only `vmuster run` starts it by this name")?);
     fs::write(folder.join(USED), "")?;
@@ -108,10 +108,10 @@ pub(crate) fn become_engine(engine: Engine) -> Result<ExitCode> {
     launch.announce(&folder);
 
     // Version managers look the engine up again, and must not find the link.
-    let mut path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let mut path = platform::search_path();
     path.retain(|entry| *entry != folder.join(LINKS));
     let program =
-        find(engine.program().as_ref(), &path).with_context(|| format!("{} is not on PATH", engine.program()))?;
+        platform::find_in(&path, engine.program()).with_context(|| format!("{} is not on PATH", engine.program()))?;
     let mut command = Command::new(&program);
     for (name, _, own) in &given {
         match own {
@@ -120,9 +120,5 @@ pub(crate) fn become_engine(engine: Engine) -> Result<ExitCode> {
         };
     }
     command.args(arguments).env("PATH", env::join_paths(path)?).env_remove(FOLDER_VARIABLE).envs(launch.variables);
-    Err(command.exec()).with_context(|| format!("cannot run {}", program.display()))
-}
-
-pub(crate) fn find(program: &OsStr, path: &[PathBuf]) -> Option<PathBuf> {
-    path.iter().map(|folder| folder.join(program)).find(|file| file.is_file())
+    platform::become_command(command).with_context(|| format!("cannot run {}", program.display()))
 }

@@ -1,12 +1,12 @@
 //! The folder that `dev_overrides` names, and this executable when an engine starts it from there.
 
 use std::env;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
+use vmuster_platform as platform;
 
 use super::installed::{Installed, LockFile};
 use crate::provider::FILE_PREFIX;
@@ -24,14 +24,14 @@ impl StandIn {
         fs::create_dir(folder)?;
         fs::write(folder.join(SOURCE), source)?;
         if let Some(own) = own_override {
-            fs::os::unix::fs::symlink(std::path::absolute(own)?, folder.join(OWN_OVERRIDE))?;
+            platform::link(&std::path::absolute(own)?, &folder.join(OWN_OVERRIDE))?;
         }
-        Ok(fs::os::unix::fs::symlink(env::current_exe()?, folder.join(format!("{FILE_PREFIX}{name}{FILE_SUFFIX}")))?)
+        Ok(platform::link_own_executable(folder, &format!("{FILE_PREFIX}{name}{FILE_SUFFIX}"))?)
     }
 
     /// The stand-in that `program`, the first argument of this process, names.
     pub(crate) fn started_as(program: &Path) -> Option<Self> {
-        program.file_name()?.to_str()?.strip_prefix(FILE_PREFIX)?.strip_suffix(FILE_SUFFIX)?;
+        platform::program_name(program)?.strip_prefix(FILE_PREFIX)?.strip_suffix(FILE_SUFFIX)?;
         Some(Self(program.parent()?.to_owned()))
     }
 
@@ -44,7 +44,8 @@ impl StandIn {
                 .with_context(|| format!("{source} is not installed here: run `init` without `vmuster run`"))?;
         match installed.stand_in() {
             Some(official) => Ok((official.serve_in_front)(installed.path)),
-            None => Err(Command::new(&installed.path).exec()).with_context(|| format!("cannot run {installed}")),
+            None => platform::become_command(Command::new(&installed.path))
+                .with_context(|| format!("cannot run {installed}")),
         }
     }
 }

@@ -71,7 +71,7 @@ pub(super) async fn from_cli(cloud: &Cloud, subscription: &str, tenant: Option<&
 
 /// A way to the Azure CLI, which has no need of the variables that may hold the password of the deployment store.
 pub(super) fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
+    let mut command = Command::from(vmuster_platform::command(program));
     command.env_remove("VMUSTER_STATE").env_remove("PGPASSWORD").stdin(Stdio::null()).kill_on_drop(true);
     command
 }

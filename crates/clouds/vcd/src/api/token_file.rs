@@ -74,7 +74,7 @@ impl Rotation {
                 unusable(&self.path, format!("its token is spent ({cause}); look for the next in {spare}"))
             })?;
         // Not every system can flush a folder.
-        let _ = self.path.parent().map(|folder| fs_err::File::open(folder)?.sync_all());
+        let _ = self.path.parent().map(vmuster_platform::sync_folder);
         Ok(())
     }
 }
@@ -85,13 +85,7 @@ fn reserve_beside(path: &Path) -> io::Result<NamedTempFile> {
     let original = fs_err::metadata(path)?;
     let mut file = NamedTempFile::with_prefix_in(".next-token-", path.parent().unwrap_or(path))?;
     io::copy(&mut io::Read::take(io::repeat(b' '), original.len() + ROOM_TO_GROW), &mut file)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only some users may give a file away.
-        let _ = fchown(file.as_file(), Some(original.uid()), Some(original.gid()));
-    }
-    file.as_file().set_permissions(original.permissions())?;
+    vmuster_platform::copy_access(path, file.as_file())?;
     Ok(file)
 }
 

@@ -42,7 +42,7 @@ impl Store {
         };
         let target = self.path.canonicalize().or_else(|_| std::path::absolute(&self.path)).map_err(failure)?;
         let folder = target.parent().unwrap_or(&target);
-        let lock = lock(folder).map_err(failure)?;
+        let _lock = lock(folder).map_err(failure)?;
 
         let mut values = read(&self.path)?;
         for (name, value) in &self.values[self.saved..] {
@@ -52,7 +52,7 @@ impl Store {
             }
         }
         let text = Node::map(values, &origin).to_yaml();
-        replace(&target, folder, &text).and_then(|()| lock.sync_all()).map_err(failure)?;
+        replace(&target, folder, &text).and_then(|()| vmuster_platform::sync_folder(folder)).map_err(failure)?;
         self.saved = self.values.len();
         Ok(())
     }
@@ -64,10 +64,9 @@ fn read(path: &Path) -> Result<Map, Problems> {
 
 /// The folder is locked, because the file itself gets replaced.
 fn lock(folder: &Path) -> io::Result<File> {
+    vmuster_platform::check_private_place(folder)?;
     fs::create_dir_all(folder)?;
-    let handle = File::open(folder)?;
-    handle.lock()?;
-    Ok(handle)
+    vmuster_platform::lock_folder(folder)
 }
 
 /// Atomic, and with mode 0600 from the first byte.

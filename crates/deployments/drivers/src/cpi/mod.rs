@@ -10,7 +10,6 @@ mod requests;
 mod tests;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use async_trait::async_trait;
@@ -40,6 +39,7 @@ impl CpiDriver {
         options: &BTreeMap<String, String>,
         owner: Owner,
     ) -> Result<Self, DriverError> {
+        vmuster_platform::Feature::Cpi.require().map_err(|refusal| DriverError::Unsupported(refusal.to_string()))?;
         let mut settings = Settings::new(executable, owner.id);
         options::apply(options, &mut settings)?;
         Ok(Self { cpi: Cpi::new(settings), receipts: Receipts::beside(owner.state), sizes: Mutex::default() })
@@ -113,7 +113,7 @@ impl Driver for CpiDriver {
     /// The protocol cannot check a request, so this finds only what needs no call.
     async fn check(&self, vms: &[VmRequest], _: &[DiskRequest]) -> Result<Vec<Refusal>, DriverError> {
         let Settings { executable, variables, .. } = self.cpi.settings();
-        if !executable.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0) {
+        if !vmuster_platform::is_executable(executable) {
             return Err(DriverError::Failed(format!("the CPI {} is not an executable file", executable.display())));
         }
         if let Some(name) = variables.iter().find(|name| std::env::var_os(name).is_none()) {

@@ -9,6 +9,7 @@ mod wishes;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 pub use vmuster_qemu::switch::serve as run_switch;
@@ -20,9 +21,6 @@ use crate::{
     CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk, ObservedVm, Power,
     Properties, Refusal, SshEndpoint, Subject, VmRequest, create_each,
 };
-
-/// The hidden subcommand by which this executable is started as the switch. It takes a folder, for [`run_switch`].
-pub const SWITCH_COMMAND: &str = "local-switch";
 
 pub(crate) struct LocalDriver {
     cloud: Cloud,
@@ -47,8 +45,12 @@ fn dynamic_addresses(vm: &Vm) -> BTreeMap<String, IpAddr> {
     vm.nics.iter().filter(|nic| nic.is_dynamic()).map(|nic| (nic.network.clone(), nic.ip())).collect()
 }
 
+pub(crate) fn open(options: &BTreeMap<String, String>, state: &Path) -> Result<Arc<dyn Driver>, DriverError> {
+    Ok(Arc::new(LocalDriver::open(options, state)?))
+}
+
 impl LocalDriver {
-    pub(crate) fn open(options: &BTreeMap<String, String>, state: &Path) -> Result<Self, DriverError> {
+    fn open(options: &BTreeMap<String, String>, state: &Path) -> Result<Self, DriverError> {
         let Options { settings, ignored } = Options::parse(options).map_err(DriverError::Failed)?;
         let folder = std::path::absolute(state.with_added_extension("local"));
         let folder = folder.map_err(|error| DriverError::Failed(format!("{}: {error}", state.display())))?;

@@ -7,7 +7,7 @@ use std::{env, thread};
 
 use vmuster_qemu::{Accelerator, Settings};
 
-use super::SWITCH_COMMAND;
+use crate::SWITCH_COMMAND;
 
 pub(super) const IGNORE: &str = "ignore";
 

@@ -57,10 +57,8 @@ pub struct Login {
 
 impl Login {
     pub(crate) fn new(endpoint: SshEndpoint, client_key: &KeyPair, host_key: &str) -> io::Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("vmuster-ssh-").tempdir()?;
+        vmuster_platform::Feature::Ssh.require()?;
+        let folder = vmuster_platform::private_temp_folder(&std::env::temp_dir(), "vmuster-ssh-")?;
         let write = |text: &str| {
             let mut file = NamedTempFile::new_in(&folder)?;
             file.write_all(text.as_bytes()).map(|()| file)

@@ -81,7 +81,8 @@ impl OpenSsh {
         let _permit = self.processes.acquire().await;
         let mut ssh = Command::from(ssh);
         // In a group of its own, Ctrl-C does not cut a script short.
-        ssh.process_group(0).kill_on_drop(true).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        vmuster_platform::lead_own_group(&mut ssh).kill_on_drop(true);
+        ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = ssh.spawn().map_err(|cause| {
             std::io::Error::new(cause.kind(), format!("cannot run OpenSSH's `ssh`, which reaches the VMs: {cause}"))
         })?;

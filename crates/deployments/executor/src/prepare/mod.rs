@@ -195,11 +195,15 @@ fn jobs(
     if settings.vms_only {
         return Ok(None);
     }
+    let hint = "`--vms-only` deploys the VMs, addresses and disks without jobs";
     if !driver.reaches_guests() {
         let message =
             format!("the cloud `{}` offers no way into its VMs, so jobs cannot run there", settings.cloud.name);
-        return Err(problem(message, "`--vms-only` deploys the VMs, addresses and disks without jobs"));
+        return Err(problem(message, hint));
     }
+    vmuster_platform::Feature::Ssh
+        .require()
+        .map_err(|refusal| problem(format!("{refusal}, so jobs cannot run"), hint))?;
     let jobs = Jobs::resolve(deployment, &Releases::load(&settings.releases)?)?;
     jobs.check_deployable()?;
     Ok(Some(Arc::new(jobs)))

@@ -13,8 +13,9 @@ use tonic::body::Body;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::codegen::http::Uri;
 use tonic::{Request, Status};
+use vmuster_platform::connect;
 
-use crate::transport::{Identity, MAX_MESSAGE_BYTES, connect};
+use crate::transport::{Identity, MAX_MESSAGE_BYTES};
 
 pub(crate) type Messages = BoxStream<'static, Result<Bytes, Status>>;
 

@@ -10,9 +10,8 @@ use std::sync::{Arc, Mutex};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::sync::watch;
+use vmuster_platform::{Tether, socket_folder};
 use vmuster_runtime::lock;
-
-use crate::transport::{Tether, private_directory};
 
 const MAX_GREETING_BYTES: u64 = 16 << 10;
 
@@ -33,7 +32,7 @@ impl Process {
         variables: &Variables,
         certificate: &str,
     ) -> io::Result<(Self, impl Future<Output = io::Result<String>> + use<>)> {
-        let sockets = private_directory(&std::env::temp_dir())?;
+        let sockets = socket_folder(&std::env::temp_dir())?;
         let mut command = Command::new(path);
         for (name, value) in variables {
             match value {
@@ -48,8 +47,7 @@ impl Process {
             .env_remove("PLUGIN_MULTIPLEX_GRPC")
             .stdin(Stdio::null())
             .stdout(Stdio::piped());
-        let tether = Tether::tie(&mut command, sockets)?;
-        let mut child = command.spawn()?;
+        let (mut child, tether) = Tether::spawn(&mut command, sockets)?;
         let mut stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
 
         let reason = Arc::<Mutex<Option<String>>>::default();

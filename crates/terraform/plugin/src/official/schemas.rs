@@ -9,11 +9,11 @@ use aws_lc_rs::digest::{Context, Digest, SHA256, digest};
 use bytes::Bytes;
 use prost::Message;
 use tonic::Code;
+use vmuster_platform::{cache_folder, file_stamp};
 
 use super::{Failure, Official};
 use crate::diagnostics::Diagnostic;
 use crate::message::{diagnostics_in, fields};
-use crate::transport::file_stamp;
 
 /// The child's answers, as it sent them.
 #[derive(Clone, PartialEq, Message)]
@@ -53,9 +53,11 @@ impl Official {
 /// Hashing hundreds of megabytes takes longer than a small plan, so the hash of an untouched file is cached too.
 fn cached_hash(path: &Path) -> io::Result<String> {
     let mut file = File::open(path)?;
-    let entry = format!("{}.hash", hex(&digest(&SHA256, file_stamp(&file.metadata()?).as_bytes())));
+    let entry = file_stamp(&file.metadata()?).map(|stamp| format!("{}.hash", hex(&digest(&SHA256, stamp.as_bytes()))));
     let is_hash = |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if let Some(hash) = recall(&entry).and_then(|bytes| String::from_utf8(bytes).ok()).filter(is_hash) {
+    if let Some(hash) =
+        entry.as_deref().and_then(recall).and_then(|bytes| String::from_utf8(bytes).ok()).filter(is_hash)
+    {
         return Ok(hash);
     }
     let (mut context, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 20]);
@@ -63,7 +65,9 @@ fn cached_hash(path: &Path) -> io::Result<String> {
         context.update(&buffer[..length]);
     }
     let hash = hex(&context.finish());
-    keep(&entry, hash.as_bytes());
+    if let Some(entry) = entry {
+        keep(&entry, hash.as_bytes());
+    }
     Ok(hash)
 }
 
@@ -75,8 +79,7 @@ fn hex(digest: &Digest) -> String {
 }
 
 fn folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("vmuster/providers"))
+    Some(cache_folder()?.join("vmuster/providers"))
 }
 
 fn recall(entry: &str) -> Option<Vec<u8>> {

@@ -1,7 +1,6 @@
 //! The plugin process: handshake, connections and exit.
 
 mod encoded;
-mod platform;
 #[cfg(test)]
 mod tests;
 mod tls;
@@ -17,14 +16,12 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use encoded::Encoded;
 use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, stream};
-pub use platform::private_directory;
-use platform::{Engine, Listener};
-pub(crate) use platform::{Tether, connect, file_stamp};
 pub(crate) use tls::Identity;
 use tls::MutualTls;
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
+use vmuster_platform::{self as platform, Listener, Parent, Signals};
 
 use crate::environment::Environment;
 use crate::proto::controller::Empty;
@@ -126,8 +123,10 @@ fn run(provider: Routes, close: Close) -> Result<(), Error> {
 }
 
 async fn listen(env: &Environment, provider: Routes, close: Close) -> Result<(), Error> {
-    let engine = Engine::current();
-    platform::ignore_interrupts()?;
+    let engine = Parent::current();
+    // Ctrl-C reaches the whole process group. The engine answers it with a Stop call and then waits
+    // for the changes in flight, which would go unrecorded if we died.
+    let _ignored = Signals::catch()?;
     let tls = (env.get("PLUGIN_CLIENT_CERT")).map(|pem| MutualTls::for_client(pem.as_encoded_bytes())).transpose()?;
     let parent = env.get("PLUGIN_UNIX_SOCKET_DIR").map_or_else(std::env::temp_dir, PathBuf::from);
     let listener = Listener::bind(&parent).map_err(Error::Listen)?;

@@ -1,0 +1,45 @@
+//! Finding programs.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use crate::os::programs::file_names;
+
+/// The name that a program's file must have.
+pub fn executable_name(program: &str) -> String {
+    format!("{program}{}", env::consts::EXE_SUFFIX)
+}
+
+/// The folders of `PATH`.
+pub fn search_path() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+pub fn find_on_path(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    find_in(&search_path(), program)
+}
+
+pub fn find_in(folders: &[PathBuf], program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let names = file_names(program.as_ref());
+    folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find(|file| file.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_file_of_that_name_is_found() {
+        let root = tempfile::tempdir().unwrap();
+        let folders = ["missing", "folder", "first", "second"].map(|name| root.path().join(name));
+        let name = executable_name("tofu");
+        fs_err::create_dir_all(folders[1].join(&name)).unwrap();
+        for folder in &folders[2..] {
+            fs_err::create_dir(folder).unwrap();
+            fs_err::write(folder.join(&name), "").unwrap();
+        }
+        assert_eq!(find_in(&folders, "tofu"), Some(folders[2].join(name)));
+        assert_eq!(find_in(&folders, "terraform"), None);
+    }
+}
