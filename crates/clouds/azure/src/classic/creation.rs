@@ -46,7 +46,8 @@ impl Evidence {
 }
 
 impl Client {
-    /// `wish` is all that was asked for. `request` takes the proof, and runs only while the thing is absent.
+    /// `wish` is all that was asked for. `request` takes the proof, and runs only while the thing is absent. If it
+    /// finds that the thing has just appeared, it says that it exists, and the proof is looked for again.
     pub(super) async fn create<F>(
         &self,
         thing: Thing<'_>,
@@ -80,10 +81,15 @@ impl Client {
             if let Thing::Role { service, .. } = thing {
                 self.at_rest(service).await?;
             }
-            match self.marks(thing).await? {
-                None => request(evidence.proof.clone()).await.map(Some),
-                Some(marks) if marks.contains(&evidence.proof) => Ok(None),
-                Some(_) => Err(Error::Exists(key.clone())),
+            loop {
+                return match self.marks(thing).await? {
+                    None => match request(evidence.proof.clone()).await {
+                        Err(Error::Exists(_)) => continue,
+                        request => request.map(Some),
+                    },
+                    Some(marks) if marks.contains(&evidence.proof) => Ok(None),
+                    Some(_) => Err(Error::Exists(key.clone())),
+                };
             }
         };
         self.api.change(next).await?;

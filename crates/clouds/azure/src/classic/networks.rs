@@ -100,7 +100,9 @@ impl Client {
     /// After an error or a timeout, ask for its [`remains`](Self::remains).
     pub async fn create_network(&self, network: &Network) -> Result<(), Error> {
         let request = |_: String| async {
-            let (mut document, _) = self.document(&network.name).await?;
+            let (mut document, None) = self.document(&network.name).await? else {
+                return Err(Error::Exists(network.name.clone()));
+            };
             let site = Element::new("VirtualNetworkSite").having("name", &network.name);
             network.write(sites(&mut document).push_mut(site.having("Location", &network.location)));
             self.store(document)

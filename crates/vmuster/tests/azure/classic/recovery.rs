@@ -18,7 +18,7 @@ fn all_comes_and_goes_at_the_first_attempt_on_an_unreliable_cloud() -> Result<()
     scene.apply(&everything(Api::Classic))?;
     scene.apply(&everything(Api::Classic).with(WEB, json!({"size": "Large"})))?;
     assert_eq!(scene.requests()?.count(&["POST ", " 20"]), 5);
-    assert_eq!(scene.requests()?.count(&["PUT ", " 20"]), 2);
+    assert_eq!(scene.requests()?.count(&["PUT ", "/roles/", " 20"]), 1);
     scene.workspace.check_plan_is_empty()?;
     destroy(&scene)
 }
@@ -37,9 +37,11 @@ fn killed(config: &Config, writes: usize) -> Result<Scene> {
     Ok(scene)
 }
 
+/// The network document counts once: if a write of it ends between our read and our next write, that one repeats it.
 fn accepted(scene: &Scene) -> Result<usize> {
     let requests = scene.requests()?;
-    Ok(requests.count(&["POST ", "/services/", " 20"]) + requests.count(&["PUT ", " 20"]))
+    let repeats = requests.count(&["PUT ", "/networking/media", " 20"]).saturating_sub(1);
+    Ok(requests.count(&["POST ", "/services/", " 20"]) + requests.count(&["PUT ", " 20"]) - repeats)
 }
 
 cases!(a_killed_apply_is_finished_by_the_next:
