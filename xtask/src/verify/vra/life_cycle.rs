@@ -16,8 +16,11 @@ pub(super) fn check(rig: &Rig, form: Form, official: &Provider, subject: &str) -
         Form::Blocks => {
             let changed =
                 form.three_tier(3, 4).with(version.address(), json!({"expiry_date": "2999-01-01T00:00:00.000Z"}));
-            // It reconfigures only the machines that were there before.
-            (changed, vec![4, 4, 2], "provision, change-lease, scale-out, reconfigure, reconfigure, destroy")
+            (
+                changed,
+                vec![4, 4, 4],
+                "provision, scale-out, change-lease, reconfigure, reconfigure, reconfigure, destroy",
+            )
         }
         // It cannot scale.
         Form::Map => (form.three_tier(2, 4), vec![4, 4], "provision, reconfigure, reconfigure, destroy"),
@@ -27,7 +30,9 @@ pub(super) fn check(rig: &Rig, form: Form, official: &Provider, subject: &str) -
             (changed, vec![4, 4, 4], "provision, update, change-owner, destroy")
         }
     };
-    for (config, cpus) in [(form.three_tier(2, 2), vec![2, 2]), (changed, servers)] {
+    // In one apply it would not reconfigure the machine that it adds, and would then show any one machine's size.
+    let scaled = (form == Form::Blocks).then(|| (form.three_tier(3, 2), vec![2, 2, 2]));
+    for (config, cpus) in [(form.three_tier(2, 2), vec![2, 2])].into_iter().chain(scaled).chain([(changed, servers)]) {
         workspace.configure(&config)?;
         workspace.apply()?;
         let found = web_cpus(&simulator)?;
