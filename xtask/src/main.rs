@@ -5,6 +5,7 @@ mod debian;
 mod demo;
 mod dist;
 mod guest;
+mod manual;
 mod project;
 mod rig;
 mod setup;

@@ -8,7 +8,7 @@ use fs_err as fs;
 use vmuster_testkit::{Sshd, Tool};
 
 use crate::project::{self, Project, cargo, step};
-use crate::{guest, setup};
+use crate::{guest, manual, setup};
 
 const XMLLINT: Tool = Tool::new("xmllint", "libxml2");
 const SHELLCHECK: Tool = Tool::new("shellcheck", "shellcheck");
@@ -28,7 +28,9 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     if args.filter.is_none() {
         lint(project)?;
     }
-    test(project, args.filter.as_deref())
+    test(project, args.filter.as_deref())?;
+    // Building the tests built it too.
+    manual::run(project, &project.target.join("debug/vmuster"), args.filter.as_deref())
 }
 
 fn lint(project: &Project) -> Result<()> {

@@ -13,6 +13,16 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
+    /// Of a check that returns an error unless it passes.
+    pub(crate) fn passed(subject: &str, target: &str) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            target: target.to_owned(),
+            measured: "passed".to_owned(),
+            is_met: Some(true),
+        }
+    }
+
     /// Work that could not finish is a miss like any other.
     pub(crate) fn failure(subject: String) -> Self {
         Self {

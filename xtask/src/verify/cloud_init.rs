@@ -28,11 +28,6 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
         test.env("PATH", setup::deploy_path(project, &[])?);
         let report = project::read(test.env(guest::VARIABLE, image).env("VMUSTER_UNDER_TEST", vmuster))?;
         ensure!(report.contains(" 1 passed"), "the test did not run:\n{report}");
-        Ok(vec![Verdict {
-            subject: subject.to_owned(),
-            target: "the zones example passes its test".to_owned(),
-            measured: "passed".to_owned(),
-            is_met: Some(true),
-        }])
+        Ok(vec![Verdict::passed(subject, "the zones example passes its test")])
     });
 }

@@ -6,7 +6,6 @@ mod cloud_init;
 mod cross;
 mod deployments;
 mod handover;
-mod packages;
 mod prefix;
 mod releases;
 mod vcd;
@@ -17,7 +16,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::checks::Checks;
+use crate::manual;
 use crate::project::{Build, Project};
+use crate::verdict::Verdict;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -51,6 +52,11 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     cloud_init::run(project, &vmuster, &args.cloud_init, &mut checks);
     cross::run(project, &mut checks);
     // Last, since `cargo install` builds over the debug executable.
-    packages::run(project, &vmuster, &mut checks);
+    for scene in manual::SLOW_SCENES {
+        checks.run(scene.name, |subject| {
+            manual::Shelf::new(project, &vmuster)?.play(scene)?;
+            Ok(vec![Verdict::passed(subject, "the manual's commands do what it says")])
+        });
+    }
     checks.pronounce()
 }
