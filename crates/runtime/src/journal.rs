@@ -117,6 +117,29 @@ impl Journal {
         Ok(Claim { journal: self, key: entry.key, id: entry.id, evidence: entry.evidence, inherited })
     }
 
+    /// Stores what is left to do of a change in several steps, over any earlier note. A note is no run's own.
+    pub async fn note<T: Serialize + Send + 'static>(&self, key: String, evidence: T) -> Result<(), Error> {
+        self.blocking(move |folder| {
+            let _exclusive = folder.enter()?;
+            Ok(folder.write(&Entry { key, owner: Uuid::nil(), id: None, evidence })?)
+        })
+        .await
+    }
+
+    /// What [`note`](Self::note) stored under `key`, in this run or an earlier one.
+    pub async fn noted<T: DeserializeOwned + Send + 'static>(&self, key: String) -> Result<Option<T>, Error> {
+        self.blocking(move |folder| Ok(folder.read(&key)?.map(|entry| entry.evidence))).await
+    }
+
+    /// Drops a note, if there is one.
+    pub async fn forget(&self, key: String) -> Result<(), Error> {
+        self.blocking(move |folder| match fs_err::remove_file(folder.entry_path(&key)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        })
+        .await
+    }
+
     /// Notes that `id` is on its way into the state.
     pub fn deliver(&self, id: String) {
         lock(&self.0.delivered).push(id);

@@ -87,7 +87,9 @@ impl<P: Provider> ResourceType<P> {
         };
         let (state, warnings) = match config {
             Value::Null => (Value::Null, Diagnostics::new()),
-            _ => self.plan_state(&session.provider, &prior.state, config)?,
+            _ => {
+                with_notes(&prior.private, async { self.plan_state(&session.provider, &prior.state, config) }).await.0?
+            }
         };
         let requires_replace = if prior.state.is_null() || state.is_null() {
             Vec::new()
