@@ -17,7 +17,7 @@ pub use self::os::files::{
     private_options, private_temp_folder, sync_file, sync_folder,
 };
 pub use self::os::folders::{ENGINE_FILES, cache_folder, data_folder, engine_home};
-pub use self::os::process::{Parent, Signals, Tether, become_command, kill_group, lead_own_group};
+pub use self::os::process::{Parent, Signals, Tether, become_command, become_command_in, kill_group, lead_own_group};
 pub use self::os::programs::{command, is_executable, link_own_executable, program_name};
 pub use self::os::socket::{Listener, Stream, connect, socket_folder};
 pub use self::programs::{executable_name, find_in, find_on_path, search_path};

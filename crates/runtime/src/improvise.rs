@@ -8,13 +8,11 @@ use serde::Serialize;
 use url::Url;
 
 use crate::Memo;
-use crate::http::Client;
+use crate::http::Pool;
 
 /// Where the simulator takes such news. Only `vmuster rehearse` sets it.
-static CONTROL: LazyLock<Option<Url>> = LazyLock::new(|| {
-    std::env::var_os("VMUSTER_SIM").filter(|url| !url.is_empty())?;
-    std::env::var("VMUSTER_SIM_WANTED").ok()?.parse().ok()
-});
+static CONTROL: LazyLock<Option<Url>> =
+    LazyLock::new(|| std::env::var("VMUSTER_SIM_WANTED").ok().filter(|_| crate::is_simulated())?.parse().ok());
 
 static TOLD: LazyLock<Memo<String, (), Infallible>> = LazyLock::new(Memo::default);
 
@@ -63,7 +61,7 @@ impl<'a> Wanted<'a> {
         let Some(control) = &*CONTROL else { return };
         let body = serde_json::to_string(&self).expect("it is only text");
         let tell = async {
-            if let Ok(client) = Client::plain() {
+            if let Ok(client) = Pool::plain().map(|pool| pool.client(control)) {
                 _ = client.send(client.request(Method::POST, control.clone()).body(body.clone())).await;
             }
             forget();

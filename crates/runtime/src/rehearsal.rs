@@ -6,13 +6,22 @@ use reqwest::Method;
 use url::Url;
 
 use crate::Pace;
-use crate::http::{Client, Trust};
+use crate::http::{Pool, Trust};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(
     "VMUSTER_SIM is set, so only the simulator may be used, but {0}. Start it with `vmuster sim`, or unset VMUSTER_SIM"
 )]
 pub struct RehearsalError(String);
+
+/// Whether only the simulator may be used.
+pub fn is_simulated() -> bool {
+    controls().is_some()
+}
+
+fn controls() -> Option<std::ffi::OsString> {
+    std::env::var_os("VMUSTER_SIM").filter(|url| !url.is_empty())
+}
 
 /// The simulator's own account of its endpoints and credentials.
 ///
@@ -24,13 +33,12 @@ pub struct Rehearsal {
 impl Rehearsal {
     /// `None` outside a rehearsal.
     pub async fn discover() -> Result<Option<Self>, RehearsalError> {
-        let Some(controls) = std::env::var_os("VMUSTER_SIM").filter(|url| !url.is_empty()) else {
-            return Ok(None);
-        };
+        let Some(controls) = controls() else { return Ok(None) };
         let controls = controls.to_string_lossy();
         let fetch = async || -> Result<_, Box<dyn std::error::Error>> {
-            let client = Client::plain()?;
-            let request = client.request(Method::GET, Url::parse(&controls)?.join("/env")?);
+            let url = Url::parse(&controls)?.join("/env")?;
+            let client = Pool::plain()?.client(&url);
+            let request = client.request(Method::GET, url);
             Ok(serde_json::from_slice(&client.send(request).await?.body)?)
         };
         let variables = fetch().await.map_err(|cause| RehearsalError(format!("it does not answer ({cause})")))?;

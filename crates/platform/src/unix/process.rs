@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, getppid, kill_process, kill_process_group};
 use tempfile::TempDir;
 use tokio::process::{Child, ChildStdin, Command};
@@ -59,6 +60,20 @@ pub fn become_command(mut command: std::process::Command) -> Result<ExitCode> {
     Err(command.exec().into())
 }
 
+/// As [`become_command`], for a command that needs a folder. That goes when the command has ended, however it ends.
+///
+/// A shell removes it once its input closes, and the command inherits the other end.
+pub fn become_command_in(folder: TempDir, command: std::process::Command) -> Result<ExitCode> {
+    let (input, kept_open) = io::pipe()?;
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1""#, "vmuster-sweeper"]).arg(folder.path());
+    shell.stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()?;
+    fcntl_setfd(&kept_open, FdFlags::empty())?;
+    let failure = become_command(command);
+    drop(folder);
+    failure
+}
+
 /// Ctrl-C will not reach the command.
 pub fn lead_own_group(command: &mut Command) -> &mut Command {
     command.process_group(0)
@@ -104,6 +119,14 @@ pub struct Parent(Option<Pid>);
 impl Parent {
     pub fn current() -> Self {
         Self(getppid())
+    }
+
+    /// The words of its command line. There are none if the system does not tell.
+    pub fn words(&self) -> Vec<String> {
+        let pid = Pid::as_raw(self.0).to_string();
+        let ask = |_| crate::command("ps").args(["-ww", "-o", "args=", "-p", &pid]).output().map(|it| it.stdout);
+        let line = std::fs::read(format!("/proc/{pid}/cmdline")).or_else(ask).unwrap_or_default();
+        String::from_utf8_lossy(&line).split(['\0', ' ', '\n']).map(Into::into).collect()
     }
 
     /// Waits until it is gone, or whoever reads our stdout is.

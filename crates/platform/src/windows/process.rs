@@ -42,6 +42,10 @@ pub fn become_command(command: std::process::Command) -> Result<ExitCode> {
     crate::run_to_end(command)
 }
 
+pub fn become_command_in(_folder: TempDir, command: std::process::Command) -> Result<ExitCode> {
+    become_command(command)
+}
+
 pub fn lead_own_group(command: &mut Command) -> &mut Command {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP)
 }
@@ -75,6 +79,10 @@ pub struct Parent;
 impl Parent {
     pub fn current() -> Self {
         Self
+    }
+
+    pub fn words(&self) -> Vec<String> {
+        Vec::new()
     }
 
     pub async fn died(&self) {

@@ -137,7 +137,7 @@ pub(crate) fn serve_understudy(program: &Path) -> Option<Result<ExitCode>> {
         let log = std::fs::File::options().create(true).append(true).open(place.with_file_name(UNTIMED))?;
         let understudy =
             Understudy::new(schemas, move |name: &str| _ = (&log).write_all(format!("{name}\n").as_bytes()));
-        Ok(vmuster_plugin::serve_encoded(move |method, request| understudy.answer(method, request)))
+        Ok(vmuster_plugin::serve_encoded(None, move |method, request| understudy.answer(method, request)))
     };
     Some(serve())
 }

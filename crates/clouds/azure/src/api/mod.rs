@@ -92,11 +92,7 @@ impl Request {
 
     /// A read of a URL that Azure gave in answer to this request.
     fn follow(&self, link: &str, purpose: Purpose) -> Result<Self, Error> {
-        let url = Url::parse(link).ok().filter(|url| url.origin() == self.url.origin()).ok_or_else(|| {
-            let host = Url::parse(link).map_or("something else".into(), |url| url.origin().ascii_serialization());
-            let own = self.url.origin().ascii_serialization();
-            Error::Unexpected(format!("a reply from {own} links to {host}, where credentials are not sent"))
-        })?;
+        let url = Url::parse(link).map_err(|_| Error::Unexpected("a reply links to something that is no URL".into()))?;
         let (about, kind) = (self.about.clone(), self.kind);
         Ok(Self { method: Method::GET, url, body: None, etag: None, about, kind, purpose })
     }

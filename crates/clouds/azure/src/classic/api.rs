@@ -56,7 +56,8 @@ impl Api {
             }
             None => (login.access()?, Trust::System, Pace::REAL),
         };
-        Ok(Self { base: access.base, pace, http: http::Client::identified(&trust, Some(access.identity))? })
+        let http = http::Pool::identified(&trust, Some(access.identity))?.client(&access.base);
+        Ok(Self { base: access.base, pace, http })
     }
 
     /// `path` is what follows `services`.
@@ -122,26 +123,14 @@ impl Api {
     }
 
     async fn send(&self, request: &Request) -> Result<Reply, Error> {
-        let to = |url| {
-            let builder = self.http.request(request.method.clone(), url).header("x-ms-version", VERSION);
-            self.http.send(match &request.body {
-                Some((media_type, text)) => builder.header("content-type", *media_type).body(text.clone()),
-                None => builder,
-            })
+        let builder = self.http.request(request.method.clone(), request.url.clone()).header("x-ms-version", VERSION);
+        let builder = match &request.body {
+            Some((media_type, text)) => builder.header("content-type", *media_type).body(text.clone()),
+            None => builder,
         };
-        let mut reply = to(request.url.clone()).await?;
-        let elsewhere = reply.header("location").filter(|_| reply.status == StatusCode::TEMPORARY_REDIRECT);
-        if let Some(url) = elsewhere.and_then(|location| regional(&self.base, location)) {
-            reply = to(url).await?;
-        }
+        let reply = self.http.send(builder).await?;
         if reply.status.is_success() { Ok(reply) } else { Err(refusal(reply.status.as_u16(), &reply.body)) }
     }
-}
-
-/// Azure may send a request on to a region's host, which is below its own. Passwords go nowhere else.
-fn regional(base: &Url, location: &str) -> Option<Url> {
-    let url = Url::parse(location).ok()?;
-    (url.scheme() == "https" && url.domain()?.strip_suffix(base.domain()?)?.ends_with('.')).then_some(url)
 }
 
 fn is_passing(error: &Error) -> bool {
@@ -161,17 +150,5 @@ pub(super) fn has_succeeded(operation: &Element) -> Result<bool, Error> {
         "InProgress" => Ok(false),
         "Succeeded" => Ok(true),
         _ => Err(Error::Failed(operation.all("Error").first().copied().map(fault).unwrap_or_default())),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_redirect_to_a_host_below_ours_is_followed() {
-        let follows = |location| regional(&"https://manage.invalid/s".parse().unwrap(), location).is_some();
-        assert!(follows("https://north.manage.invalid/s/services"));
-        assert!(!["http://north.manage.invalid", "https://mismanage.invalid", "/s"].into_iter().any(follows));
     }
 }

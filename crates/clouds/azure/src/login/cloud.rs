@@ -16,14 +16,15 @@ pub(super) struct Cloud {
 }
 
 impl Cloud {
-    pub(super) async fn find(settings: &Settings, http: &http::Client, pace: Pace) -> Result<Self, Error> {
+    pub(super) async fn find(settings: &Settings, pool: &http::Pool, pace: Pace) -> Result<Self, Error> {
         let Some(host) = settings.text("metadata_host") else {
             return Self::named(settings.text("environment").unwrap_or("public"));
         };
         let url = secure(&format!("https://{host}/metadata/endpoints?api-version=2022-09-01"))
             .filter(|url| url.path() == "/metadata/endpoints")
             .ok_or_else(|| wrong("metadata_host", "must be a host name, with no https:// and no path"))?;
-        Self::described(&patiently(pace, || fetch(http, http.request(Method::GET, url.clone()))).await?)
+        let http = pool.client(&url);
+        Self::described(&patiently(pace, || fetch(&http, http.request(Method::GET, url.clone()))).await?)
     }
 
     fn named(name: &str) -> Result<Self, Error> {

@@ -34,12 +34,12 @@ pub(super) enum Proof {
 }
 
 pub(super) async fn exchange(
-    http: &Arc<http::Client>,
+    http: http::Client,
     cloud: &Cloud,
     [tenant, client]: [&str; 2],
     proof: Proof,
 ) -> Result<Grant, Error> {
-    let carrier = Arc::new(Carrier { http: http.clone(), failure: Mutex::default() });
+    let carrier = Arc::new(Carrier { http, failure: Mutex::default() });
     let mut authority = CustomConfiguration::default();
     authority.authority_host = cloud.authority.to_string();
     let client_options = ClientOptions {
@@ -105,7 +105,7 @@ impl ClientAssertion for Assertion {
 /// Posts a credential's form, and keeps our own account of a failure.
 #[derive(Debug)]
 struct Carrier {
-    http: Arc<http::Client>,
+    http: http::Client,
     failure: Mutex<Option<Error>>,
 }
 

@@ -30,7 +30,9 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const CLI_APPLICATION: &str = "04b07795-8ddb-461a-bbee-02f9e1bf7b46";
 
 pub(crate) struct Session {
-    pub(crate) http: Arc<http::Client>,
+    /// For Resource Manager.
+    pub(crate) http: http::Client,
+    pool: http::Pool,
     pub(crate) subscription: String,
     pub(crate) pace: Pace,
     cloud: Cloud,
@@ -84,9 +86,10 @@ impl Session {
             (None, Method::Cli) => cli_subscription().await?,
             (None, _) => return Err(wrong("subscription_id", "must be set")),
         };
-        let http = Arc::new(http::Client::new(trust)?);
-        let cloud = Cloud::find(settings, &http, pace).await?;
-        Ok(Self { http, subscription, pace, cloud, identity, auxiliary_tenants, login: SharedLogin::default() })
+        let pool = http::Pool::new(trust)?;
+        let cloud = Cloud::find(settings, &pool, pace).await?;
+        let http = pool.client(&cloud.manager);
+        Ok(Self { http, pool, subscription, pace, cloud, identity, auxiliary_tenants, login: SharedLogin::default() })
     }
 
     /// Resource Manager.
@@ -158,14 +161,15 @@ impl Session {
                 Proof::Assertion(certificate.assertion(client, &audience)?.into())
             }
         };
-        entra::exchange(&self.http, &self.cloud, [tenant, client], proof).await
+        entra::exchange(self.pool.client(&self.cloud.authority), &self.cloud, [tenant, client], proof).await
     }
 
     /// Asks a CI service for an assertion. Microsoft's crate has no GitHub, and no choice of URL for Pipelines.
     async fn federated(&self, verb: Verb, url: &Url, bearer: &Secret, pointer: &str) -> Result<Proof, Error> {
-        let request = self.http.request(verb, url.clone()).bearer_auth(bearer.expose());
+        let http = self.pool.client(url);
+        let request = http.request(verb, url.clone()).bearer_auth(bearer.expose());
         let request = request.header("accept", "application/json").header("content-type", "application/json");
-        let body = fetch(&self.http, request.header("content-length", "0")).await?;
+        let body = fetch(&http, request.header("content-length", "0")).await?;
         Ok(Proof::Assertion(secret_in(&body, pointer, url)?))
     }
 
@@ -174,7 +178,7 @@ impl Session {
         url.query_pairs_mut().append_pair("resource", self.cloud.audience());
         url.query_pairs_mut().extend_pairs(self.identity.client.iter().map(|client| ("client_id", client)));
         // The endpoint belongs to this machine, so a proxy must not be asked.
-        let http = if url.scheme() == "http" { Arc::new(http::Client::plain()?) } else { self.http.clone() };
+        let http = if url.scheme() == "http" { http::Pool::plain()? } else { self.pool.clone() }.client(&url);
         let body = fetch(&http, http.request(Verb::GET, url.clone()).header("metadata", "true")).await?;
         let seconds = |name: &str| body[name].as_i64().or_else(|| body[name].as_str()?.parse().ok());
         let now = Timestamp::now().as_second();
@@ -222,8 +226,10 @@ async fn patiently<T, F: Future<Output = Result<T, Error>>>(pace: Pace, attempt:
 impl Session {
     /// Signs in to, and then uses, a test's own server, whose clock runs fast.
     pub(crate) fn scripted(server: &Url) -> Self {
+        let pool = http::Pool::plain().unwrap();
         Self {
-            http: Arc::new(http::Client::new(&Trust::Local("/dev/null".into())).unwrap()),
+            http: pool.client(server),
+            pool,
             subscription: "s".into(),
             pace: Pace::accelerated(200.0),
             cloud: Cloud { manager: server.clone(), authority: server.clone() },

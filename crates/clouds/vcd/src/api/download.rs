@@ -34,11 +34,11 @@ impl Api {
         let session = self.login().await?;
         let request = accepting(session.version, session.authorize(self.http.request(Method::GET, url.clone())));
         let started = Instant::now();
-        let response = request.timeout(LONGEST_DOWNLOAD).send().await;
+        let response = self.http.open(request.timeout(LONGEST_DOWNLOAD)).await;
         // The real path is a ticket that lets anyone fetch the file.
         let answer = response.as_ref().ok().map(|response| (response.status(), response.headers()));
         self.log.record(&Method::GET, "/transfer", answer, started.elapsed());
-        let mut response = response.map_err(http::Error::from)?;
+        let mut response = response?;
         self.accepted(Reply { status: response.status(), headers: response.headers().clone(), body: Vec::new() })?;
 
         let stalled = |_| http::Error::Lost("the download stalled".into());

@@ -60,7 +60,7 @@ impl Api {
         log: RequestLog,
     ) -> Result<Self> {
         let (login, tasks) = (Login::new(org, credentials), TaskWatch::new(pace));
-        Ok(Self { http: http::Client::new(trust)?, base, pace, retry_budget, login, tasks, log })
+        Ok(Self { http: http::Pool::new(trust)?.client(&base), base, pace, retry_budget, login, tasks, log })
     }
 
     pub(crate) fn pace(&self) -> Pace {

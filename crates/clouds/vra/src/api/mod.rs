@@ -72,7 +72,7 @@ impl Api {
             None => (Trust::Unverified, Pace::REAL),
         };
         Ok(Self {
-            http: http::Client::new(&trust)?,
+            http: http::Pool::new(&trust)?.client(&settings.url),
             journal: Journal::new(&settings.journal, settings.url.as_str()),
             settings,
             pace,

@@ -44,6 +44,19 @@ impl<T: Into<Diagnostics>> From<T> for Failure {
     }
 }
 
+/// For a call whose answer has no place for diagnostics.
+impl From<Failure> for Status {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Status(status) => status,
+            Failure::Explained(diagnostics) => {
+                let texts: Vec<_> = diagnostics.iter().map(|it| format!("{}: {}", it.summary, it.detail)).collect();
+                Self::internal(texts.join("\n"))
+            }
+        }
+    }
+}
+
 pub(crate) struct Official {
     path: PathBuf,
     variables: Variables,

@@ -24,6 +24,7 @@ use tonic::{Request, Response, Status};
 use vmuster_platform::{self as platform, Listener, Parent, Signals};
 
 use crate::environment::Environment;
+use crate::official::{Official, Variables};
 use crate::proto::controller::Empty;
 use crate::proto::controller::grpc_controller_server::{GrpcController, GrpcControllerServer};
 use crate::proto::provider::provider_server::ProviderServer;
@@ -89,8 +90,17 @@ pub fn serve_in_front_of<P: StandIn>(official: PathBuf) -> ExitCode {
 
 /// As [`serve`], where `answer` turns a method's name and its encoded request into the encoded answer, or into `None`
 /// if it has no such method. It must not block.
-pub fn serve_encoded(answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + Sync + 'static) -> ExitCode {
+///
+/// Calls of functions go to the provider at `functions`, if there is one. It hears nothing else, so is never configured.
+pub fn serve_encoded(
+    functions: Option<PathBuf>,
+    answer: impl Fn(&str, &[u8]) -> Option<Vec<u8>> + Send + Sync + 'static,
+) -> ExitCode {
+    let child = functions.map(|path| Arc::new(Official::new(path, Variables::new())));
     let service = Encoded::new(move |method, request| {
+        if let Some(child) = child.clone().filter(|_| method == "CallFunction") {
+            return Box::pin(async move { Ok(child.stream(child.slot().await, &method, request).await?) });
+        }
         let answer = answer(&method, &request).ok_or_else(|| Status::unimplemented(method));
         Box::pin(async { Ok(stream::iter([Ok(answer?.into())]).boxed()) })
     });

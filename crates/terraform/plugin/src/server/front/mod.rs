@@ -151,8 +151,7 @@ fn simulator_variables<P: StandIn>(rehearsal: &Rehearsal) -> Result<Variables, D
 /// The answer that reports a failure, and leaves the state as it was.
 fn refusal(method: &str, request: &Bytes, diagnostics: Diagnostics) -> Result<Bytes, Status> {
     if diagnostics_field(method).is_none() {
-        let texts = diagnostics.iter().map(|it| format!("{}: {}", it.summary, it.detail));
-        return Err(Status::internal(texts.collect::<Vec<_>>().join("\n")));
+        return Err(Failure::Explained(diagnostics).into());
     }
     // Pairs of the answer's field and the request's: the state, and the private data.
     let kept: &[_] = match method {
