@@ -44,6 +44,10 @@ impl Schema {
         shown.provider_schemas.remove(source).with_context(|| format!("the engine shows no schema of {source}"))
     }
 
+    pub fn resource_types(&self) -> impl Iterator<Item = &str> {
+        self.resource_schemas.keys().map(String::as_str)
+    }
+
     /// The arguments, such as `vcd_vm.network.mac`, that no resource of this type sets in any of `configs`.
     pub fn never_set(&self, kind: &str, configs: &[Config]) -> Result<Vec<String>> {
         let schema = self.resource_schemas.get(kind).with_context(|| format!("the provider has no {kind}"))?;

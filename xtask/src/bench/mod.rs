@@ -6,6 +6,7 @@ mod deployments;
 mod forwarding;
 mod local;
 mod schedule;
+mod sweep;
 mod vcd;
 mod vra;
 
@@ -32,6 +33,8 @@ enum Suite {
     Vra(vra::Args),
     /// The azurerm provider (about 35 minutes)
     Azure(azure::Args),
+    /// Every operation of every resource type of those providers (about 25 minutes)
+    Sweep(sweep::Args),
     /// Planning, unchanged deploys and interpolation
     Deployments(deployments::Args),
     /// A call that `vmuster run` passes on
@@ -49,6 +52,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
         Suite::Vcd(args) => vcd::run(project, &vmuster, args),
         Suite::Vra(args) => vra::run(project, &vmuster, args),
         Suite::Azure(args) => azure::run(project, &vmuster, args),
+        Suite::Sweep(args) => sweep::run(project, &vmuster, args),
         Suite::Deployments(args) => deployments::run(&vmuster, args),
         Suite::Forwarding(args) => forwarding::run(project, &vmuster, args),
         Suite::Clouds(args) => clouds::run(&vmuster, args),

@@ -13,6 +13,16 @@ const STAGGER: Duration = Duration::from_secs(7);
 
 const HEAVY_NICENESS: i32 = 15;
 
+/// The arguments that every suite on a simulator has.
+#[derive(clap::Args)]
+pub(super) struct Selection {
+    /// Run only the rows whose names contain one of these; one that matches none lists them all
+    pub(super) filters: Vec<String>,
+    /// Run the cloud at least this fast, to try the harness; nothing is then judged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) speed: Option<u32>,
+}
+
 /// How a run shares the machine.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub(super) enum Lane {
@@ -30,6 +40,10 @@ pub(super) trait Scheduled: Copy + Display + PartialEq + Send {
     fn lane(&self) -> Lane;
     /// Of the simulator's clock.
     fn speed(&self) -> u32;
+    /// How long after its start the next run starts.
+    fn head_start(&self) -> Duration {
+        STAGGER / self.speed()
+    }
 }
 
 /// The rows whose names contain one of the filters, each of which must match a row. Without filters, all.
@@ -74,7 +88,7 @@ pub(super) fn perform_all<R: Scheduled>(
             if run.lane() == Lane::Short {
                 short.push(handle);
             }
-            thread::sleep(STAGGER / run.speed());
+            thread::sleep(run.head_start());
         }
         for handle in short {
             handle.join().expect("a run does not panic");

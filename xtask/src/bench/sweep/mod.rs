@@ -1,0 +1,178 @@
+//! Every operation of every resource type, beside the official provider and at ten times the size.
+
+mod azure;
+mod measure;
+mod report;
+mod subject;
+mod vcd;
+mod vra;
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{fmt, ptr, thread};
+
+use anyhow::{Context, Result, ensure};
+use vmuster_testkit::simulator::INSTANT;
+use vmuster_testkit::{Provider, differences};
+
+use self::measure::{Life, measure};
+use self::report::{Comparison, GROWTH, Line, Lives};
+use self::subject::{Cloud, Peer, Subject};
+use super::schedule::{self, Lane, Scheduled};
+use crate::project::Project;
+use crate::rig::Rig;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Run only the rows whose names contain one of these, such as "vcd_vm:" or "growth"
+    filters: Vec<String>,
+    /// The executable of the official vcd provider; without it, vmuster is timed alone
+    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
+    vcd: Option<PathBuf>,
+    /// The same for the official vra7 provider
+    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA7")]
+    vra7: Option<PathBuf>,
+    /// The same for the official vra provider
+    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA")]
+    vra: Option<PathBuf>,
+    /// The same for the official azurerm provider
+    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_AZURERM")]
+    azurerm: Option<PathBuf>,
+    /// Run the cloud this fast, to try the harness; nothing is then judged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    speed: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    subject: &'static Subject,
+    comparison: Comparison,
+    speed: u32,
+}
+
+struct Providers {
+    ours: Provider,
+    official: Option<Provider>,
+}
+
+pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> {
+    let rows = schedule::select(all_rows(args.speed.unwrap_or(1)), &args.filters, Row::to_string)?;
+    let rig = Rig::new(project, vmuster)?;
+    let mut providers = Vec::new();
+    for (cloud, path) in Cloud::ALL.into_iter().zip([&args.vcd, &args.vra7, &args.vra, &args.azurerm]) {
+        let ours = rig.install(cloud.provider())?;
+        check_coverage(&rig, cloud, &ours)?;
+        providers
+            .push(Providers { official: path.as_ref().map(|it| ours.official_counterpart(it)).transpose()?, ours });
+    }
+
+    let lines = Mutex::new(Vec::new());
+    schedule::perform_all(rows.iter().copied(), &|row: Row| {
+        let lives = schedule::announced(row, || row.perform(&rig, &providers[row.subject.cloud as usize]));
+        let line = Line { name: row.to_string(), comparison: row.comparison, lives };
+        eprintln!("{row} | {}", line.cells().join(" | "));
+        lines.lock().expect("a run does not panic").push(line);
+    })?;
+    let mut lines = lines.into_inner().expect("a run does not panic");
+    lines.sort_by_cached_key(|line| rows.iter().position(|row| row.to_string() == line.name));
+    report::pronounce(&lines, args.speed.is_some())
+}
+
+/// Within each cloud the slowest come first, and so start first.
+fn subjects() -> impl Iterator<Item = &'static Subject> {
+    [vra::SUBJECTS, vcd::SUBJECTS, azure::SUBJECTS].into_iter().flatten()
+}
+
+fn all_rows(speed: u32) -> Vec<Row> {
+    let rows = subjects().flat_map(|subject| {
+        let timed = subject.sizes.iter().map(move |&size| Row { subject, comparison: Comparison::Peer(size), speed });
+        timed.chain([Row { subject, comparison: Comparison::Growth(subject.growth_from), speed: INSTANT }])
+    });
+    rows.collect()
+}
+
+/// Fails if the provider serves a resource type that has no row.
+fn check_coverage(rig: &Rig, cloud: Cloud, provider: &Provider) -> Result<()> {
+    let mut workspace = rig.workspace(provider)?;
+    workspace.configure(&vmuster_testkit::Config::default())?;
+    for kind in workspace.schema()?.resource_types() {
+        ensure!(subjects().any(|it| it.cloud == cloud && it.kind == kind), "the sweep has no input for {kind}");
+    }
+    Ok(())
+}
+
+impl Row {
+    fn perform(self, rig: &Rig, Providers { ours, official }: &Providers) -> Result<Lives> {
+        let live = |official, size| measure(rig, ours, official, self.subject, size, self.speed);
+        let official = official.as_ref().filter(|_| self.subject.peer != Peer::LacksType);
+        // Side by side, so that both meet the same load.
+        let (baseline, ours) = thread::scope(|scope| {
+            let baseline = scope.spawn(|| match self.comparison {
+                Comparison::Peer(_) if official.is_none() => Ok(Life::new()),
+                Comparison::Peer(size) => live(official, size).context("with the official provider"),
+                Comparison::Growth(size) => live(None, size),
+            });
+            let ours = match self.comparison {
+                Comparison::Peer(size) => live(None, size),
+                Comparison::Growth(size) => live(None, size * GROWTH),
+            };
+            (baseline.join().expect("a run does not panic"), ours)
+        });
+        let lives = Lives { ours: ours?, baseline: baseline? };
+        if matches!(self.comparison, Comparison::Peer(_)) {
+            check_alike(&lives)?;
+        }
+        Ok(lives)
+    }
+}
+
+/// Fails unless both providers left the same cloud after each step.
+fn check_alike(lives: &Lives) -> Result<()> {
+    for (step, theirs) in &lives.baseline {
+        let mut unlike = differences("", &theirs.condition, &lives.ours[step].condition);
+        unlike.retain(|line| !line.contains("__vmuster_request"));
+        ensure!(unlike.is_empty(), "after the step {step:?}, the two clouds differ: {unlike:#?}");
+    }
+    Ok(())
+}
+
+impl Scheduled for Row {
+    fn is_official(&self) -> bool {
+        false
+    }
+
+    fn lane(&self) -> Lane {
+        match self.comparison {
+            Comparison::Growth(_) => Lane::Heavy,
+            Comparison::Peer(size) if size > 1 || matches!(self.subject.cloud, Cloud::Vra7 | Cloud::Vra8) => Lane::Long,
+            Comparison::Peer(_) => Lane::Short,
+        }
+    }
+
+    fn speed(&self) -> u32 {
+        self.speed
+    }
+
+    /// Each command of the official azurerm provider takes seconds of processor time.
+    fn head_start(&self) -> Duration {
+        Duration::from_secs(if self.subject.cloud == Cloud::Azure { 16 } else { 6 })
+    }
+}
+
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.subject, other.subject) && self.comparison == other.comparison
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, unit) = (self.subject.name(), self.subject.unit);
+        match self.comparison {
+            Comparison::Peer(1) => write!(f, "{name}: small"),
+            Comparison::Peer(size) => write!(f, "{name}: large, {size} {unit}"),
+            Comparison::Growth(size) => write!(f, "{name}: growth, {size} / {} {unit}", size * GROWTH),
+        }
+    }
+}
