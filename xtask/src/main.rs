@@ -9,6 +9,7 @@ mod manual;
 mod project;
 mod rig;
 mod setup;
+mod soak;
 mod table;
 mod test;
 mod verdict;
@@ -37,6 +38,8 @@ enum Task {
     Bench(bench::Args),
     /// Check the simulator and the provider against outside clients
     Verify(verify::Args),
+    /// Run seeded campaigns of faults, kills and drift, and check that nothing is lost or leaked
+    Soak(soak::Args),
 }
 
 fn main() -> ExitCode {
@@ -58,5 +61,6 @@ fn run(task: Task) -> Result<()> {
         Task::Dist(args) => dist::run(&project, &args),
         Task::Bench(args) => bench::run(&project, &args),
         Task::Verify(args) => verify::run(&project, &args),
+        Task::Soak(args) => soak::run(&project, &args),
     }
 }

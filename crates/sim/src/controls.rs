@@ -41,7 +41,8 @@ pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, vari
         .route("/vms/{name}", patch(patch_vm).delete(delete_vm))
         .route("/groups", get(async |sim: Sim| Json(sim.state().cloud.groups())))
         .route("/groups/{name}", delete(delete_group))
-        .route("/faults", put(set_faults))
+        .route("/hold", get(async |sim: Sim| Json(sim.hold.is_holding())).put(set_hold))
+        .route("/faults", get(async |sim: Sim| Json(sim.state().faults.struck().clone())).put(set_faults))
         .route("/faults/next", post(script_fault))
         .route("/wanted", post(improvise))
         .fallback(cloud_control)
@@ -116,6 +117,11 @@ async fn set_faults(sim: Sim, body: Bytes) -> Done {
     let (rates, mut state) = (parse_control::<BTreeMap<Fault, Rate>>(&body)?, sim.state());
     rates.keys().try_for_each(|&fault| state.cloud.check_fault(fault)).map_err(ControlError::Invalid)?;
     state.faults.set_rates(rates);
+    Ok(done())
+}
+
+async fn set_hold(sim: Sim, body: Bytes) -> Done {
+    sim.hold.set(parse_control(&body)?);
     Ok(done())
 }
 

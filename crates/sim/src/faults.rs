@@ -61,22 +61,21 @@ fn once() -> u32 {
 #[derive(Debug)]
 pub(crate) struct Faults {
     seed: u64,
-    /// Each kind has its own dice, so that how often a client polls does not decide which task fails.
-    rates: BTreeMap<Fault, (Rate, fastrand::Rng)>,
+    rates: BTreeMap<Fault, Rate>,
+    /// Each kind has its own, so that how often a client polls does not decide which task fails.
+    dice: BTreeMap<Fault, fastrand::Rng>,
     scripted: Vec<Scripted>,
-    struck: u64,
+    struck: BTreeMap<Fault, u64>,
 }
 
 impl Faults {
     pub(crate) fn new(seed: u64, rates: impl IntoIterator<Item = (Fault, Rate)>) -> Self {
-        let mut faults = Self { seed, rates: BTreeMap::new(), scripted: Vec::new(), struck: 0 };
-        faults.set_rates(rates);
-        faults
+        let rates = rates.into_iter().collect();
+        Self { seed, rates, dice: BTreeMap::new(), scripted: Vec::new(), struck: BTreeMap::new() }
     }
 
     pub(crate) fn set_rates(&mut self, rates: impl IntoIterator<Item = (Fault, Rate)>) {
-        let dice = |fault| fastrand::Rng::with_seed(self.seed ^ ((fault as u64 + 1) << 56));
-        self.rates = rates.into_iter().map(|(fault, rate)| (fault, (rate, dice(fault)))).collect();
+        self.rates = rates.into_iter().collect();
     }
 
     pub(crate) fn script(&mut self, scripted: Scripted) {
@@ -91,14 +90,18 @@ impl Faults {
             next.count -= 1;
             true
         } else {
-            self.rates.get_mut(&fault).is_some_and(|(rate, dice)| dice.f64() < rate.0)
+            let dice = || fastrand::Rng::with_seed(self.seed ^ ((fault as u64 + 1) << 56));
+            self.rates.get(&fault).is_some_and(|rate| self.dice.entry(fault).or_insert_with(dice).f64() < rate.0)
         };
-        self.struck += u64::from(strikes);
+        if strikes {
+            *self.struck.entry(fault).or_default() += 1;
+        }
         strikes
     }
 
-    pub(crate) fn struck(&self) -> u64 {
-        self.struck
+    /// How often each kind has struck.
+    pub(crate) fn struck(&self) -> &BTreeMap<Fault, u64> {
+        &self.struck
     }
 
     pub(crate) fn seed(&self) -> u64 {

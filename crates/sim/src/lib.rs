@@ -12,6 +12,7 @@ mod command;
 mod controls;
 mod environment;
 mod faults;
+mod hold;
 mod https;
 mod ids;
 mod improvised;

@@ -5,16 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use axum::body::Bytes;
-use axum::http::{Request, Response};
+use axum::http::{Method, Request, Response};
 use tokio::sync::Semaphore;
 
 use crate::clock::{Clock, Seconds};
 use crate::cloud::{Cloud, Counters, Exchange};
 use crate::faults::{Fault, Faults};
+use crate::hold::Hold;
 use crate::improvised::MadeUp;
 
 pub(crate) struct Simulator {
     pub clock: Clock,
+    pub hold: Hold,
     request_slots: Semaphore,
     request_duration: Seconds,
     /// Requests that have arrived and have no answer yet.
@@ -47,6 +49,7 @@ impl Simulator {
         let timing = cloud.request_timing();
         Self {
             clock,
+            hold: Hold::default(),
             request_slots: Semaphore::new(timing.slots.unwrap_or(Semaphore::MAX_PERMITS)),
             request_duration: timing.duration,
             in_flight: AtomicUsize::new(0),
@@ -80,7 +83,17 @@ impl Simulator {
     }
 
     /// Serves one request. `None` means that the reply is lost.
-    pub(crate) async fn serve(&self, mut request: Request<Bytes>) -> Option<Response<String>> {
+    pub(crate) async fn serve(&self, request: Request<Bytes>) -> Option<Response<String>> {
+        let tasks = || self.state().cloud.tasks().all().len();
+        if request.method() != Method::GET && self.hold.swallows(tasks).await {
+            return None;
+        }
+        let response = self.serve_in_turn(request).await;
+        self.hold.delay(tasks).await;
+        response
+    }
+
+    async fn serve_in_turn(&self, mut request: Request<Bytes>) -> Option<Response<String>> {
         let arrived = self.clock.now();
         self.peak_in_flight.fetch_max(self.in_flight.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
         let _slot = self.request_slots.acquire().await.ok()?;

@@ -244,7 +244,7 @@ impl Workspace {
         self.path().join("terraform.tfstate")
     }
 
-    fn engine_command(&self, args: &[&str]) -> Command {
+    pub fn engine_command(&self, args: &[&str]) -> Command {
         let mut command = self.command(self.prefix.as_deref().unwrap_or(self.engine.path()));
         if self.prefix.is_some() {
             command.args(["run", "--"]).arg(self.engine.path());

@@ -47,7 +47,7 @@ impl<'a> Report<'a> {
             slots: state.cloud.tasks().slots(),
             span: start..end,
             counters: state.counters,
-            faults: state.faults.struck(),
+            faults: state.faults.struck().values().sum(),
             seed: state.faults.seed(),
         }
     }

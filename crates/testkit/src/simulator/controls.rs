@@ -1,5 +1,6 @@
 //! Looking at the simulated cloud, and changing it behind the client's back.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -126,7 +127,22 @@ impl Simulator {
         self.change(Method::POST, "/faults/next", Some(&rule))
     }
 
-    pub(crate) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+    /// How often each kind of fault has struck.
+    pub fn faults_struck(&self) -> Result<BTreeMap<String, u32>> {
+        self.get("/faults")
+    }
+
+    /// Stops one request at a moment such as `{"tasks": 2, "requests": 1}`. Null lets it go.
+    pub fn hold(&self, moment: &Value) -> Result<()> {
+        self.change(Method::PUT, "/hold", Some(moment))
+    }
+
+    pub fn is_holding(&self) -> Result<bool> {
+        self.get("/hold")
+    }
+
+    /// Any view of the controls, such as `/vms`.
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         let body = self.send(Method::GET, path, None)?.text()?;
         serde_json::from_str(&body).with_context(|| format!("{path} answered {body}"))
     }
