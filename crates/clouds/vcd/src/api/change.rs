@@ -2,7 +2,7 @@ use reqwest::Method;
 
 use super::Api;
 use crate::Result;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 
 /// A request that starts a task.
 #[derive(Clone, Debug)]

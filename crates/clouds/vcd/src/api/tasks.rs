@@ -10,7 +10,7 @@ use vmuster_runtime::{Pace, Polling, SharedPoll};
 
 use super::{Api, Change, Query};
 use crate::model::Task;
-use crate::xml::{self, Read};
+use crate::xml::{self, Read, Vcloud};
 use crate::{Error, Result, TaskId};
 
 /// Our own tasks that may be queued or running at once.

@@ -3,6 +3,7 @@ use super::requests::check;
 use crate::api::Change;
 use crate::ops::disks::requests::{self, Slot};
 use crate::ops::networks::networks_request;
+use crate::xml::Vcloud;
 use crate::{
     Address, AddressRange, Dhcp, DiskId, DiskWish, NetworkWish, OwnNetworkWish, Subnet, Vapp, VdcId, VmId, xml,
 };

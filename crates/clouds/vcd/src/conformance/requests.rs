@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 
 use super::{read, recorded};
 use crate::ops::sample_requests;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 
 /// Elements that are newer than the schemas.
 const NEWER: &[&str] = &[

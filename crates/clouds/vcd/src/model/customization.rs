@@ -1,7 +1,7 @@
 use vmuster_runtime::Secret;
 
 use crate::Result;
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 
 /// A value of one element of the section.
 trait Field: Sized {

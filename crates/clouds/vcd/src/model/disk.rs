@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 use crate::{DiskId, Result};
 
 /// Each kind of controller: its name, its `AdapterType`, and its sub-type in an OVF descriptor.

@@ -1,5 +1,5 @@
 use super::Disk;
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 use crate::{MediaId, Result};
 
 const CPU_ITEM: &str = "3";

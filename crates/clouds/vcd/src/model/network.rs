@@ -2,7 +2,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use super::NO_NETWORK;
-use crate::xml::{Element, Node};
+use crate::xml::{Element, Node, Vcloud};
 use crate::{NetworkId, Result};
 
 /// One `NetworkConfig` of a vApp.

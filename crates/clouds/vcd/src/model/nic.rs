@@ -1,5 +1,5 @@
 use crate::Result;
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 
 /// The network name of a NIC that is attached to nothing.
 pub(crate) const NO_NETWORK: &str = "none";

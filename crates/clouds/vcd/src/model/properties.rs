@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use crate::api::Change;
-use crate::xml::{Element, Node};
+use crate::xml::{Element, Node, Vcloud};
 
 /// The OVF properties of a VM or vApp that have a value. The guest reads them through its tools.
 pub type Properties = BTreeMap<String, String>;

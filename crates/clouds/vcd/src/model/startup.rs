@@ -1,5 +1,5 @@
 use crate::Result;
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 
 /// The order in which a vApp starts its VMs: its `StartupSection`.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Customization, DiskSlot, NO_NETWORK, Nics, Startup};
 use crate::Result;
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 
 #[derive(Debug)]
 pub(crate) struct Template {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{Properties, Startup, Status, Task, VappNetwork, Vm, properties_of};
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 use crate::{Result, VappId, VmId};
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,5 @@
 use super::{BootOptions, Customization, Hardware, Nics, Properties, Status, Task, properties_of};
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 use crate::{Result, VappId, VmId};
 
 #[derive(Clone, Debug)]

@@ -13,7 +13,7 @@ use super::vms::{Request, existing};
 use super::workbench::Workbench;
 use crate::error::choices;
 use crate::model::{Startup, Template};
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{
     Client, Error, Lease, NetworkKind, NetworkWish, NewVm, NicWish, OrgNetworkWish, Outcome, Result, StartStep,
     Subject, TemplateId, TemplateName, Vapp, VappId, VappName, VappWish, VmId, VmView, VmWish,

@@ -9,7 +9,7 @@ use super::workbench::Workbench;
 use crate::api::Change;
 use crate::error::choices;
 use crate::model::write_properties;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{
     Client, Error, Failure, Lease, MetadataWish, Outcome, Power, Properties, Result, StartStep, Status, Subject,
     TemplateId, TemplateName, Vapp, VappId, VappName, VmId, VmWish,

@@ -1,8 +1,9 @@
 //! Reading answers and writing request bodies.
 
-mod element;
 mod node;
+mod vcloud;
 
-pub(crate) use element::Element;
-pub use element::is_xml_text;
 pub(crate) use node::{Node, Read, parse};
+pub(crate) use vcloud::Vcloud;
+pub(crate) use vmuster_xml::Element;
+pub use vmuster_xml::is_xml_text;

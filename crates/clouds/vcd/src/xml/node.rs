@@ -14,8 +14,8 @@ pub(crate) trait Read: Sized {
 
 pub(crate) fn parse<T: Read>(body: &[u8]) -> Result<T> {
     let text = String::from_utf8_lossy(body);
-    let document = roxmltree::Document::parse(&text)
-        .map_err(|cause| Error::Unreadable(format!("expected XML with a {} ({cause})", T::ROOT)))?;
+    let document = vmuster_xml::parse(&text)
+        .map_err(|cause| Error::Unreadable(format!("expected XML with a {}, but the answer {cause}", T::ROOT)))?;
     let root = Node(document.root_element());
     if root.name() != T::ROOT {
         return Err(Error::Unreadable(format!("expected a {}, found a {}", T::ROOT, root.name())));

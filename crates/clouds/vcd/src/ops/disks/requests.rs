@@ -3,7 +3,7 @@
 use super::DiskWish;
 pub(crate) use super::model::Slot;
 use crate::api::Change;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{DiskId, VdcId, VmId};
 
 fn disk(name: &str, wish: &DiskWish, profile: Option<&str>) -> Element {

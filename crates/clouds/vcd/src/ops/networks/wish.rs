@@ -2,7 +2,7 @@
 
 use crate::api::Change;
 use crate::model::{AddressRange, Dhcp, Subnet};
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{NetworkId, NetworkKind, Vapp, VappNetwork};
 
 #[derive(Clone, Debug)]

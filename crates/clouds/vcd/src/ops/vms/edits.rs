@@ -9,7 +9,7 @@ use super::target::Target;
 use crate::api::Change;
 use crate::model::write_properties;
 use crate::ops::disks::requests::{Slot, attach, detach};
-use crate::xml::{Element, Node, Read};
+use crate::xml::{Element, Node, Read, Vcloud};
 use crate::{Client, Disk, MetadataWish, Result, Vm, VmId};
 
 #[derive(Clone, Debug, Default)]

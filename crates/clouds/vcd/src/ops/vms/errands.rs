@@ -7,7 +7,7 @@ use super::job::{Job, Phase};
 use super::recipe::{items, live_vapps};
 use crate::api::Change;
 use crate::ops::requests;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{Power, Status, Vapp, VappId, Vm};
 
 /// Requests to send one after another, and the jobs, by index, that they serve.

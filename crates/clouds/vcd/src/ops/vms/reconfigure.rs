@@ -4,7 +4,7 @@ use super::edits::{Action, Edits};
 use super::target::Target;
 use super::wish::{InternalDiskWish, Presence, cores_for};
 use crate::api::Change;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{Allocation, Customization, Error, Nics, Result, Subject, Vm};
 
 const HOT: bool = true;

@@ -14,7 +14,7 @@ use crate::api::Change;
 use crate::model::{Descriptor, Template};
 use crate::ops::founding::Founding;
 use crate::ops::requests;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{
     Allocation, BootOptions, Customization, DiskId, DiskSlot, Lease, MediaId, Metadata, MetadataEntry, MetadataWish,
     StartStep, Vapp,

@@ -8,7 +8,7 @@ use vmuster_runtime::Wanted;
 use super::wish::{Media, VmWish};
 use crate::api::Query;
 use crate::ops::sources::Content;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{Client, DiskId, Error, MediaId, Result, Subject, VappName};
 
 #[derive(Clone, Debug, Default)]
