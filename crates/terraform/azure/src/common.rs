@@ -53,6 +53,12 @@ pub(crate) fn check_region(common: &Common, argument: &'static str, found: &str)
 }
 
 impl Common {
+    /// `None` for what cannot be a name.
+    pub(crate) fn imported(name: &str) -> Option<Self> {
+        let is_name = is_not_blank(name).is_ok() && !name.contains('/');
+        is_name.then(|| Self { id: name.into(), name: name.into(), ..Self::default() })
+    }
+
     pub(crate) fn name(&self) -> &str {
         text(&self.name)
     }

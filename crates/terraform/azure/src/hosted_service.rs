@@ -1,8 +1,8 @@
 //! `azure_hosted_service`.
 
 use serde_json::{Value, json};
-use vmuster_azure::classic::{Client, Service, Thing};
-use vmuster_azure::{Error, Fields, Kind};
+use vmuster_azure::classic::{Attempts, Client, Service, Thing};
+use vmuster_azure::{Error, Fields, Kind, ResourceId};
 use vmuster_plugin::{Attr, block};
 
 use crate::common::{Common, Refusals, is_set, text};
@@ -35,6 +35,10 @@ impl Model for HostedService {
     const TYPE_NAME: &'static str = "azure_hosted_service";
     const NOUN: &'static str = "hosted service";
 
+    fn imported(name: &str) -> Option<Self> {
+        Some(Self { common: Common::imported(name)?, label: DEFAULT_LABEL.into(), ..Self::default() })
+    }
+
     fn common(&self) -> &Common {
         &self.common
     }
@@ -57,7 +61,7 @@ impl Model for HostedService {
 }
 
 impl Classic for HostedService {
-    async fn create(&self, _: &Self, client: &Client) -> Result<(), Error> {
+    async fn create(&self, _: &Self, client: &Client, attempts: &Attempts) -> Result<(), Error> {
         let service = Service {
             name: self.common.name().into(),
             location: text(&self.common.location).into(),
@@ -66,15 +70,11 @@ impl Classic for HostedService {
             reverse_dns: text(&self.reverse_dns_fqdn).into(),
             ..Service::default()
         };
-        client.create_service(&service).await
-    }
-
-    async fn remains(&self, client: &Client) -> bool {
-        client.remains(Thing::Service(self.common.name())).await
+        client.create_service(&service, attempts).await
     }
 
     async fn settle(&self, client: &Client) {
-        client.settle(Thing::Service(self.common.name())).await;
+        client.settle(&Thing::Service(self.common.name().into())).await;
     }
 
     async fn read(&mut self, client: &Client) -> Result<Found, Error> {
@@ -103,6 +103,10 @@ impl Classic for HostedService {
 
 impl Managed for HostedService {
     const MAIN: Kind = Kind::Group;
+
+    fn possible_parts(&self, parts: &Parts<'_>) -> Result<Vec<ResourceId>, Error> {
+        Ok(vec![parts.new_id(Kind::Group, &[self.common.name()])?])
+    }
 
     async fn create(&self, _: &Self, parts: &Parts<'_>) -> Result<(), Error> {
         parts.make(&parts.new_id(Kind::Group, &[self.common.name()])?, self.common.placed(json!({}))).await

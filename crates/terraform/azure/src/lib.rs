@@ -6,6 +6,7 @@ mod instance;
 mod lifecycle;
 mod parts;
 mod provider;
+mod task;
 mod virtual_network;
 
 pub use provider::Azure;

@@ -4,17 +4,20 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use serde_json::Value;
-use vmuster_azure::classic::Client;
-use vmuster_azure::{Error, Kind};
-use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Path, Resource, Update, warn};
+use tokio::time::timeout;
+use vmuster_azure::classic::{Attempts, Client};
+use vmuster_azure::{Error, Kind, ResourceId};
+use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Resource, Update, warn};
 
 use crate::Azure;
 use crate::common::{Common, Refusals};
 use crate::parts::Parts;
+use crate::task::Task;
 
-const LIMIT: Duration = Duration::from_hours(2);
 /// How long to look for what a failed create left.
 const LAST_LOOK: Duration = Duration::from_mins(1);
+/// How the import id of a resource on Service Management begins.
+const CLASSIC: &str = "classic:";
 
 pub(crate) trait Step<T = ()>: Future<Output = Result<T, Error>> + Send {}
 
@@ -32,6 +35,19 @@ pub(crate) enum Found {
 pub(crate) trait Model: Block {
     const TYPE_NAME: &'static str;
     const NOUN: &'static str;
+    const IMPORT_ID: &'static str = "[classic:]NAME";
+
+    /// Enough to read the one that an import id names, without its API.
+    fn imported(path: &str) -> Option<Self>;
+
+    /// The reverse of [`imported`](Self::imported).
+    fn import_path(&self) -> String {
+        self.common().name().into()
+    }
+
+    fn is_just_imported(&self) -> bool {
+        false
+    }
 
     fn common(&self) -> &Common;
     fn common_mut(&mut self) -> &mut Common;
@@ -47,9 +63,7 @@ pub(crate) trait Model: Block {
 
 /// A type on Service Management.
 pub(crate) trait Classic: Model {
-    fn create(&self, config: &Self, client: &Client) -> impl Step;
-    /// Whether a failed create left anything of ours.
-    fn remains(&self, client: &Client) -> impl Future<Output = bool> + Send;
+    fn create(&self, config: &Self, client: &Client, attempts: &Attempts) -> impl Step;
     /// Tells the journal that the state holds it.
     fn settle(&self, client: &Client) -> impl Future<Output = ()> + Send;
     fn read(&mut self, client: &Client) -> impl Step<Found>;
@@ -62,6 +76,8 @@ pub(crate) trait Managed: Model {
     /// The part that stands for the whole.
     const MAIN: Kind;
 
+    /// All that a create may make.
+    fn possible_parts(&self, parts: &Parts<'_>) -> Result<Vec<ResourceId>, Error>;
     fn create(&self, config: &Self, parts: &Parts<'_>) -> impl Step;
     fn show(&mut self, main: &Value, parts: &Parts<'_>) -> impl Step;
     fn update(&self, prior: &Self, parts: &Parts<'_>) -> impl Step;
@@ -102,10 +118,15 @@ impl<'a> Api<'a> {
         }
     }
 
-    async fn remains(&self, model: &impl Classic) -> bool {
+    /// Whether a failed create left anything of ours.
+    async fn remains(&self, attempts: &Attempts) -> bool {
         match self {
-            Self::Classic(client) => model.remains(client).await,
-            Self::Manager(parts) => parts.keep_remains().await,
+            Self::Classic(client) => timeout(LAST_LOOK, client.remains(attempts)).await.unwrap_or(false),
+            Self::Manager(parts) => {
+                // What cannot be found out in time stays in the journal.
+                let _ = timeout(LAST_LOOK, parts.add_remains()).await;
+                !parts.is_empty()
+            }
         }
     }
 
@@ -117,34 +138,16 @@ impl<'a> Api<'a> {
     }
 }
 
-async fn run<M: Model, T>(verb: &str, secrets: Vec<String>, work: impl Step<T>) -> Result<T, Diagnostic> {
-    let late = || Error::Unexpected("it did not finish in two hours, and Azure may still be at work".into());
-    let error = match tokio::time::timeout(LIMIT, work).await {
-        Ok(Ok(outcome)) => return Ok(outcome),
-        Ok(Err(error)) => error,
-        Err(_) => late(),
-    };
-    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
-    let told = secrets.fold(error.to_string(), |told, secret| told.replace(secret, "(hidden)"));
-    let mut detail = format!("{}.", told.trim_end_matches('.'));
-    if let Some(first) = detail.get_mut(..1).filter(|_| !told.starts_with("http")) {
-        first.make_ascii_uppercase();
-    }
-    if matches!(error, Error::Exists(_)) {
-        detail += " Nothing shows that this resource made it, so it was left alone. Choose another name, or delete it.";
-    }
-    let diagnostic = Diagnostic::error(format!("Cannot {verb} the {}", M::NOUN), detail);
-    Err(match error {
-        Error::Invalid { argument: Some(name), .. } => diagnostic.at(Path::attribute(name)),
-        _ => diagnostic,
-    })
-}
-
 impl<M: Classic + Managed> Resource for Switched<M> {
     type Provider = Azure;
     type Model = M;
 
     const TYPE_NAME: &'static str = M::TYPE_NAME;
+    const IMPORT_ID: Option<&'static str> = Some(M::IMPORT_ID);
+
+    fn is_just_imported(state: &M) -> bool {
+        state.is_just_imported()
+    }
 
     /// The old provider had no flag, and all that it made is classic.
     fn upgrade(_: i64, mut state: Value) -> Result<Value, Diagnostics> {
@@ -177,17 +180,20 @@ impl<M: Classic + Managed> Resource for Switched<M> {
     async fn create(provider: &Azure, change: Create<M>) -> Result<M, Failed<M>> {
         let Create { config, planned: mut state } = change;
         state.common_mut().id = state.common().name.clone();
-        let api = run::<M, _>("create", Vec::new(), Box::pin(Api::of(provider, config.common()))).await?;
+        let api = if state.common().is_classic() { CLASSIC } else { "" };
+        let task = Task::of::<M>("create")
+            .hiding(config.secrets())
+            .importable(M::TYPE_NAME, &format!("{api}{}", state.import_path()));
+        let (api, attempts) = (task.run(Box::pin(Api::of(provider, config.common()))).await?, Attempts::default());
         let create = async {
             match &api {
-                Api::Classic(client) => Classic::create(&state, &config, client).await?,
+                Api::Classic(client) => Classic::create(&state, &config, client, &attempts).await?,
                 Api::Manager(parts) => Managed::create(&state, &config, parts).await?,
             }
             api.read_back(&mut state).await
         };
-        let outcome = run::<M, _>("create", config.secrets(), Box::pin(create)).await;
-        let is_left =
-            outcome.is_ok() || tokio::time::timeout(LAST_LOOK, Box::pin(api.remains(&state))).await.unwrap_or(false);
+        let outcome = task.run(Box::pin(create)).await;
+        let is_left = outcome.is_ok() || Box::pin(api.remains(&attempts)).await;
         if let Api::Manager(parts) = &api {
             state.common_mut().arm_resources = parts.listed();
         }
@@ -211,7 +217,7 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             }
             api.read(&mut state).await
         };
-        let found = run::<M, _>("read", Vec::new(), Box::pin(read)).await?;
+        let found = Task::of::<M>("read").run(Box::pin(read)).await?;
         if found == Found::Leftovers {
             // Dropping it from the state would lose track of them. With no location, it is replaced.
             state.common_mut().location = Attr::from("");
@@ -231,7 +237,7 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             }
             api.read_back(&mut state).await
         };
-        run::<M, _>("update", config.secrets(), Box::pin(update)).await?;
+        Task::of::<M>("update").hiding(config.secrets()).run(Box::pin(update)).await?;
         Ok(state)
     }
 
@@ -239,24 +245,30 @@ impl<M: Classic + Managed> Resource for Switched<M> {
         let delete = async {
             match Api::of(provider, state.common()).await? {
                 Api::Classic(client) => state.delete(client).await,
-                Api::Manager(parts) => parts.delete(state.owns_contents()).await,
+                Api::Manager(parts) => {
+                    // A create that failed early does not know how far an interrupted one had come.
+                    if parts.find(M::MAIN).is_none() {
+                        parts.add_inherited(state.possible_parts(&parts)?).await?;
+                    }
+                    parts.delete(state.owns_contents()).await
+                }
             }
         };
-        Ok(run::<M, _>("delete", Vec::new(), Box::pin(delete)).await?)
+        Ok(Task::of::<M>("delete").run(Box::pin(delete)).await?)
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::instance::Instance;
-
-    #[tokio::test]
-    async fn an_error_that_quotes_a_secret_does_not_show_it() {
-        let (password, domain_password, custom_data) = ("hunter2".into(), "hunter3".into(), "key=1".into());
-        let secrets = Instance { password, custom_data, domain_password, ..Instance::default() }.secrets();
-        let quote = async { Err(Error::invalid("bad: hunter2, hunter3, key=1, a2V5PTE=")) };
-        let detail = run::<Instance, ()>("create", secrets, quote).await.unwrap_err().detail;
-        assert_eq!(detail, "Bad: (hidden), (hidden), (hidden), (hidden).");
+    async fn import(provider: &Azure, id: &str) -> Result<M, Diagnostics> {
+        let find = async {
+            let classic = id.strip_prefix(CLASSIC);
+            let misspelt = || Error::invalid(format!("the id {id:?} is not of the form {}", M::IMPORT_ID));
+            let mut state = M::imported(classic.unwrap_or(id)).ok_or_else(misspelt)?;
+            state.common_mut().use_asm_api = classic.is_some().into();
+            if let Api::Manager(parts) = Api::of(provider, state.common()).await? {
+                parts.add_existing(state.possible_parts(&parts)?).await?;
+                state.common_mut().arm_resources = parts.listed();
+            }
+            Ok(state)
+        };
+        Ok(Task::of::<M>("import").run(Box::pin(find)).await?)
     }
 }

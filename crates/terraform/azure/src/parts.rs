@@ -14,14 +14,16 @@ const NAMED_CONTENTS: usize = 20;
 
 pub(crate) struct Parts<'a> {
     pub(crate) client: &'a Client,
-    /// Those in the state, or those that a create has begun.
+    /// Those in the state, or those that a create has made.
     ids: Mutex<Vec<ResourceId>>,
+    /// Those that a create has begun, and that may or may not exist.
+    in_doubt: Mutex<Vec<ResourceId>>,
 }
 
 impl<'a> Parts<'a> {
     pub(crate) fn of(client: &'a Client, common: &Common) -> Self {
         let ids = common.arm_resources.items().iter().filter_map(|id| ResourceId::recognise(id)).collect();
-        Self { client, ids: Mutex::new(ids) }
+        Self { client, ids: Mutex::new(ids), in_doubt: Mutex::default() }
     }
 
     /// Each comes before all that it refers to.
@@ -39,7 +41,7 @@ impl<'a> Parts<'a> {
         ResourceId::new(kind, self.client.subscription(), names)
     }
 
-    fn find(&self, kind: Kind) -> Option<ResourceId> {
+    pub(crate) fn find(&self, kind: Kind) -> Option<ResourceId> {
         self.ids().into_iter().find(|id| id.kind() == kind)
     }
 
@@ -65,15 +67,18 @@ impl<'a> Parts<'a> {
         id: &ResourceId,
         create: impl Future<Output = Result<Object, Error>>,
     ) -> Result<Object, Error> {
-        self.add(id.clone());
-        match create.await {
-            // Another resource of this run has that name, and what it makes is its own.
-            Err(Error::Journal(journal::Error::Held)) => {
-                lock(&self.ids).retain(|other| other != id);
-                Err(Error::Exists(id.to_string()))
+        lock(&self.in_doubt).push(id.clone());
+        let outcome = match create.await {
+            Ok(made) => {
+                self.add(id.clone());
+                Ok(made)
             }
-            outcome => outcome,
-        }
+            // Another resource of this run has that name, and what it makes is its own.
+            Err(Error::Journal(journal::Error::Held)) => Err(Error::Exists(id.to_string())),
+            Err(error) => return Err(error),
+        };
+        lock(&self.in_doubt).retain(|other| other != id);
+        outcome
     }
 
     /// Writes the difference between two descriptions of a part, if there is one.
@@ -84,16 +89,37 @@ impl<'a> Parts<'a> {
         Ok(())
     }
 
-    /// After a failed create, keeps only what it left. Says whether that is anything.
-    pub(crate) async fn keep_remains(&self) -> bool {
-        let mut left = Vec::new();
-        for id in self.ids() {
+    /// After a failed create, adds what it left.
+    pub(crate) async fn add_remains(&self) {
+        let in_doubt = std::mem::take(&mut *lock(&self.in_doubt));
+        for id in in_doubt {
             if self.client.remains(&id.to_string()).await.is_some() {
-                left.push(id);
+                self.add(id);
             }
         }
-        lock(&self.ids).clone_from(&left);
-        !left.is_empty()
+    }
+
+    /// Adds those that the journal proves an interrupted run to have made.
+    pub(crate) async fn add_inherited(&self, possible: Vec<ResourceId>) -> Result<(), Error> {
+        for id in possible {
+            if !self.ids().contains(&id) && self.client.is_inherited(&id).await? {
+                self.add(id);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn add_existing(&self, possible: Vec<ResourceId>) -> Result<(), Error> {
+        for id in possible {
+            if self.client.get(&id).await?.is_some() {
+                self.add(id);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        lock(&self.ids).is_empty()
     }
 
     pub(crate) async fn settle(&self) {

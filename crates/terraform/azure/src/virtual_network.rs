@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use serde_json::{Value, json};
-use vmuster_azure::classic::{self, Client, Network, Thing};
+use vmuster_azure::classic::{self, Attempts, Client, Network, Thing};
 use vmuster_azure::{Error, Fields, Kind, ResourceId, same};
 use vmuster_plugin::{Attr, block};
 
@@ -40,6 +40,10 @@ pub(crate) fn id_of(name: &str, parts: &Parts) -> Result<ResourceId, Error> {
 impl Model for VirtualNetwork {
     const TYPE_NAME: &'static str = "azure_virtual_network";
     const NOUN: &'static str = "virtual network";
+
+    fn imported(name: &str) -> Option<Self> {
+        Some(Self { common: Common::imported(name)?, ..Self::default() })
+    }
 
     fn common(&self) -> &Common {
         &self.common
@@ -108,16 +112,12 @@ impl VirtualNetwork {
 }
 
 impl Classic for VirtualNetwork {
-    async fn create(&self, _: &Self, client: &Client) -> Result<(), Error> {
-        client.create_network(&self.classic()).await
-    }
-
-    async fn remains(&self, client: &Client) -> bool {
-        client.remains(Thing::Network(self.common.name())).await
+    async fn create(&self, _: &Self, client: &Client, attempts: &Attempts) -> Result<(), Error> {
+        client.create_network(&self.classic(), attempts).await
     }
 
     async fn settle(&self, client: &Client) {
-        client.settle(Thing::Network(self.common.name())).await;
+        client.settle(&Thing::Network(self.common.name().into())).await;
     }
 
     async fn read(&mut self, client: &Client) -> Result<Found, Error> {
@@ -140,6 +140,10 @@ impl Classic for VirtualNetwork {
 
 impl Managed for VirtualNetwork {
     const MAIN: Kind = Kind::VirtualNetwork;
+
+    fn possible_parts(&self, parts: &Parts<'_>) -> Result<Vec<ResourceId>, Error> {
+        id_of(self.common.name(), parts).map(|id| vec![id.group(), id])
+    }
 
     async fn create(&self, _: &Self, parts: &Parts<'_>) -> Result<(), Error> {
         let id = id_of(self.common.name(), parts)?;

@@ -95,6 +95,12 @@ pub trait Resource: 'static {
     ) {
     }
 
+    /// Whether this state is as an import left it. The cloud does not tell every argument, so those that are null in it
+    /// then take their first value without a replacement.
+    fn is_just_imported(_state: &Self::Model) -> bool {
+        false
+    }
+
     /// Rewrites stored state for the current schema. It sees the current `version` too, as some official providers
     /// changed shape without a new one. Afterwards, missing attributes become null and obsolete ones are dropped, so
     /// only other changes need code. In the state of Terraform 0.11, every primitive is a string.

@@ -7,9 +7,10 @@ use serde_json::json;
 use url::Url;
 use vmuster_runtime::http::{self, Reply, Trust};
 use vmuster_runtime::{Backoff, Pace, Polling, Rehearsal};
+use vmuster_xml::Element;
 
 use super::Login;
-use super::xml::Element;
+use super::xml;
 use crate::{Error, Fault};
 
 const VERSION: &str = "2014-10-01";
@@ -32,8 +33,8 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub(super) fn xml(self, body: Element) -> Result<Self, Error> {
-        Ok(self.typed("application/xml", body.document(NAMESPACE)?))
+    pub(super) fn xml(self, body: &Element) -> Result<Self, Error> {
+        Ok(self.typed("application/xml", xml::document(body, NAMESPACE)?))
     }
 
     pub(super) fn typed(self, media_type: &'static str, text: String) -> Self {
@@ -86,7 +87,7 @@ impl Api {
 
     async fn read(&self, request: &Request, root: &str) -> Result<Element, Error> {
         let reply = Backoff::new(self.pace, READ_PATIENCE).retry(|| self.send(request), is_passing).await?;
-        Element::of_answer(&reply.body, root)
+        xml::answer(&reply.body, root)
     }
 
     /// Carries out the request that `next` makes from a fresh look, if any. It asks again when that may help.
@@ -104,7 +105,8 @@ impl Api {
                 Err(error) if is_passing(&error) || can_be_busy && error.status() == Some(409) => {
                     patience.pause_or(error).await?;
                 }
-                Err(error) => return Err(error),
+                // An earlier try, or an interrupted run's, may have taken effect since the last look.
+                Err(error) => return if matches!(next().await, Ok(None)) { Ok(()) } else { Err(error) },
             }
         }
         Ok(())
@@ -138,15 +140,15 @@ fn is_passing(error: &Error) -> bool {
 }
 
 fn fault(error: &Element) -> Fault {
-    Fault::of(&json!({"code": error.text("Code"), "message": error.text("Message")}))
+    Fault::of(&json!({"code": error.text_at("Code"), "message": error.text_at("Message")}))
 }
 
 pub(super) fn refusal(status: u16, body: &[u8]) -> Error {
-    Error::Refused { status, fault: fault(&Element::of_answer(body, "Error").unwrap_or_default()) }
+    Error::Refused { status, fault: fault(&xml::answer(body, "Error").unwrap_or_default()) }
 }
 
 pub(super) fn has_succeeded(operation: &Element) -> Result<bool, Error> {
-    match operation.text("Status") {
+    match operation.text_at("Status") {
         "InProgress" => Ok(false),
         "Succeeded" => Ok(true),
         _ => Err(Error::Failed(operation.all("Error").first().copied().map(fault).unwrap_or_default())),

@@ -1,10 +1,11 @@
 //! Every recorded answer of a type that we read is understood as Azure meant it.
 
 use serde_json::Value;
+use vmuster_xml::Element;
 
 use super::api::{has_succeeded, refusal};
 use super::networks::sites;
-use super::xml::Element;
+use super::xml;
 use super::{Endpoint, Network, Role, Service, Settable};
 use crate::Fields;
 
@@ -17,7 +18,7 @@ fn answers(root: &str) -> Vec<(u16, String, Element)> {
     let answer = |exchange: Value| {
         let body = exchange.at("/response/body").as_str().filter(|body| !body.is_empty())?;
         let status = exchange.number("/response/status").try_into().unwrap();
-        Some((status, body.to_owned(), Element::parse(body).unwrap())).filter(|answer| answer.2.name == root)
+        Some((status, body.to_owned(), xml::parse(body).unwrap())).filter(|answer| answer.2.name() == root)
     };
     let found: Vec<_> = files.iter().flat_map(read).filter_map(answer).collect();
     assert!(!found.is_empty(), "no {root} is recorded");
@@ -52,7 +53,7 @@ fn recorded_deployments_have_their_roles() {
         let instances = between(&text, "<RoleInstance>", "</RoleInstance>");
         let described = between(&text, "<Role i:type", "</Role>");
         assert!(!described.is_empty() && described.len() == instances.len());
-        assert_eq!(between(&text, "<Locked>", "<"), [deployment.text("Locked")]);
+        assert_eq!(between(&text, "<Locked>", "<"), [deployment.text_at("Locked")]);
         for (described, instance) in described.into_iter().zip(instances) {
             let one = |text, name| between(text, &format!("<{name}>"), "<").first().copied().unwrap_or_default();
             let role = Role::read(&deployment, one(described, "RoleName")).unwrap();
@@ -68,15 +69,15 @@ fn recorded_deployments_have_their_roles() {
             assert_eq!(role.settable, Settable { size, endpoints, security_group: String::new() });
             assert_eq!([&role.address, &role.vip], [one(instance, "IpAddress"), one(&text, "Address")]);
             assert_eq!([&role.network, &role.subnet], [one(&text, "VirtualNetworkName"), one(described, "SubnetName")]);
-            assert!(role.marks.contains(".vhd"));
+            assert!(role.blob.contains(".vhd"));
         }
         assert!(Role::read(&deployment, "other").is_none());
 
         // Writing its own values over a role changes nothing in it.
         let role = deployment.all("RoleList/Role")[0];
-        let (mut written, read) = (role.clone(), Role::read(&deployment, role.text("RoleName")).unwrap());
+        let (mut written, read) = (role.clone(), Role::read(&deployment, role.text_at("RoleName")).unwrap());
         read.settable.write(&Settable::default(), &mut written);
-        assert!(Element::parse(&written.document("urn:x").unwrap()).unwrap() == *role);
+        assert!(xml::parse(&xml::document(&written, "urn:x").unwrap()).unwrap() == *role);
     }
 }
 
@@ -103,7 +104,7 @@ fn the_recorded_network_document_is_read_and_survives_a_rewrite() {
                 network.write(site);
             }
         }
-        assert!(Element::parse(&written.document("urn:x").unwrap()).unwrap() == document);
+        assert!(xml::parse(&xml::document(&written, "urn:x").unwrap()).unwrap() == document);
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use vmuster_runtime::Wanted;
+use vmuster_xml::Element;
+
 use super::Client;
-use super::xml::Element;
 use crate::Error;
 
 const NAMED_LABELS: usize = 20;
@@ -16,6 +18,7 @@ pub struct Image {
     pub(super) name: String,
     /// The container that holds a user's own OS image.
     pub(super) folder: Option<String>,
+    is_public: bool,
     label: String,
     published: String,
 }
@@ -23,32 +26,34 @@ pub struct Image {
 impl Image {
     fn read(image: &Element) -> Self {
         Self {
-            is_windows: [image.text("OS"), image.text("OSDiskConfiguration/OS")].contains(&"Windows"),
-            is_whole_vm: image.name == "VMImage",
-            name: image.text("Name").into(),
-            folder: image.text("MediaLink").rsplit_once('/').map(|(folder, _)| folder.into()),
-            label: image.text("Label").into(),
-            published: image.text("PublishedDate").into(),
+            is_windows: [image.text_at("OS"), image.text_at("OSDiskConfiguration/OS")].contains(&"Windows"),
+            is_whole_vm: image.name() == "VMImage",
+            name: image.text_at("Name").into(),
+            folder: image.text_at("MediaLink").rsplit_once('/').map(|(folder, _)| folder.into()),
+            is_public: image.text_at("Category") == "Public",
+            label: image.text_at("Label").into(),
+            published: image.text_at("PublishedDate").into(),
         }
     }
 
     /// Whether a VM made from it must be told where to keep its disk.
     pub fn needs_storage(&self) -> bool {
-        !self.is_whole_vm && self.folder.is_none()
+        self.folder.is_none() && (self.is_public || !self.is_whole_vm)
     }
 }
 
 impl Client {
     /// The image with this label or name. Of several, a VM image goes first, and then the newest.
-    pub async fn image(&self, wanted: &str) -> Result<&Image, Error> {
-        let list = || async {
+    pub async fn image(&self, wanted: &str) -> Result<Image, Error> {
+        Wanted::named("classic image", wanted).improvise_then(|| self.images.forget_all()).await;
+        let list = async {
             let whole = self.api.get(&["vmimages"], "VMImages").await?.unwrap_or_default();
             let disks = self.api.get(&["images"], "Images").await?.unwrap_or_default();
-            Ok::<_, Error>(whole.children.iter().chain(&disks.children).map(Image::read).collect())
+            Ok(whole.all("VMImage").into_iter().chain(disks.all("OSImage")).map(Image::read).collect())
         };
-        let images = self.images.get_or_try_init(list).await?;
+        let images = self.images.get(&(), list).await?;
         let matches = images.iter().filter(|image| image.label == wanted || image.name == wanted);
-        matches.max_by_key(|&image| (image.is_whole_vm, &image.published)).ok_or_else(|| {
+        matches.max_by_key(|&image| (image.is_whole_vm, &image.published)).cloned().ok_or_else(|| {
             let labels: BTreeSet<_> = images.iter().map(|image| image.label.as_str()).collect();
             let mut labels = Vec::from_iter(labels);
             let word = wanted.split(' ').next().unwrap_or_default().to_lowercase();

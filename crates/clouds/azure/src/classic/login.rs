@@ -1,15 +1,19 @@
 //! The management certificate, from PEM or from a `.publishsettings` file. No error quotes either.
 
+use std::io::Read;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use p12_keystore::{KeyStore, Pkcs12ImportPolicy};
 use url::Url;
 use vmuster_runtime::Secret;
 
-use super::xml::Element;
+use super::xml;
 use crate::Error;
 
 const PUBLIC_URL: &str = "https://management.core.windows.net";
+/// A subscription takes about 4 KB of a `.publishsettings` file.
+const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 
 /// The arguments of the provider. The first of the three secrets that is set is used.
 #[derive(Clone, Debug, Default)]
@@ -63,12 +67,18 @@ impl Login {
 
     /// The subscription's id, its URL, and its certificate in PEM. Schema 1 has the last two on the profile.
     fn published(&self, settings: &str) -> Result<[String; 3], String> {
-        let root = Element::parse(settings)
+        if settings.len() as u64 > MAX_SETTINGS_BYTES {
+            return Err(too_large());
+        }
+        let root = xml::parse(settings)
             .map_err(|problem| format!("{problem}. It takes the contents of a .publishsettings file"))?;
         let profiles = root.all("PublishProfile");
         let offered: Vec<_> =
             profiles.iter().flat_map(|&it| it.all("Subscription").into_iter().map(move |own| (it, own))).collect();
-        let ids: Vec<_> = offered.iter().map(|(_, own)| own.attribute("Id")).collect();
+        let ids: Vec<_> = offered.iter().map(|(_, own)| own.value_of("Id").trim()).collect();
+        if ids.contains(&"") {
+            return Err("has a Subscription with no Id".into());
+        }
         let place = match (&self.subscription_id, &ids[..]) {
             (_, []) => return Err("holds no subscription".into()),
             (None, _) => 0,
@@ -76,11 +86,15 @@ impl Login {
                 .ok_or_else(|| format!("lacks the subscription {wanted}. It holds {}", ids.join(", ")))?,
         };
         let (profile, own) = offered[place];
-        let either = |new, old| Some(own.attribute(new)).filter(|it| !it.is_empty()).unwrap_or(profile.attribute(old));
+        let either = |new, old| Some(own.value_of(new)).filter(|it| !it.is_empty()).unwrap_or(profile.value_of(old));
         let pem = to_pem(either("ManagementCertificate", "ManagementCertificate"))
             .ok_or("has no ManagementCertificate that is PKCS#12 in base64, with a key and no password")?;
         Ok([ids[place].into(), either("ServiceManagementUrl", "Url").into(), pem])
     }
+}
+
+fn too_large() -> String {
+    format!("is over the limit of {} MiB", MAX_SETTINGS_BYTES >> 20)
 }
 
 fn contents(path_or_contents: &str) -> Result<String, String> {
@@ -89,8 +103,13 @@ fn contents(path_or_contents: &str) -> Result<String, String> {
     }
     let in_home = path_or_contents.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     // Not by `fs_err`: what was taken for a path may be a secret in the wrong place.
-    std::fs::read_to_string(in_home.unwrap_or_else(|| path_or_contents.into()))
-        .map_err(|cause| format!("cannot be read: {cause}"))
+    let (file, mut bytes) = (std::fs::File::open(in_home.unwrap_or_else(|| path_or_contents.into())), Vec::new());
+    (file.and_then(|file| file.take(MAX_SETTINGS_BYTES + 1).read_to_end(&mut bytes)))
+        .map_err(|cause| format!("cannot be read: {cause}"))?;
+    if bytes.len() as u64 > MAX_SETTINGS_BYTES {
+        return Err(too_large());
+    }
+    String::from_utf8(bytes).map_err(|_| "is not UTF-8 text. Save it as that".into())
 }
 
 fn to_pem(base64: &str) -> Option<String> {
@@ -105,7 +124,78 @@ fn to_pem(base64: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use p12_keystore::{Certificate, KeyStoreEntry, PrivateKey, PrivateKeyChain};
+
     use super::*;
+
+    /// A file of schema 2, as the portal wrote it.
+    fn settings() -> String {
+        let key = rcgen::KeyPair::generate().unwrap();
+        let certificate = rcgen::CertificateParams::default().self_signed(&key).unwrap();
+        let chain = [Certificate::from_der(certificate.der()).unwrap()];
+        let chain = PrivateKeyChain::new(vec![1], PrivateKey::from_der(&key.serialize_der()).unwrap(), chain);
+        let mut store = KeyStore::new();
+        store.add_entry("lab", KeyStoreEntry::PrivateKeyChain(chain));
+        let pkcs12 = store.writer("").encryption_iterations(1).mac_iterations(1).write().unwrap();
+        format!(
+            "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<PublishData>\n<PublishProfile SchemaVersion=\"2.0\">\n\
+             <Subscription ServiceManagementUrl=\"https://manage.invalid\" Id=\"abc\" Name=\"Lab\"\n\
+             ManagementCertificate=\"{}\" />\n</PublishProfile>\n</PublishData>\n",
+            BASE64_STANDARD.encode(pkcs12)
+        )
+    }
+
+    /// The subscription's URL, or the complaint.
+    fn opened(bytes: impl AsRef<[u8]>) -> Result<String, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let login = Login { settings_file: file.path().to_str().map(Into::into), ..Login::default() };
+        login.access().map(|access| access.base.into()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_file_however_it_is_saved_opens_or_names_the_cause() {
+        let clean = settings();
+        for text in [
+            format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+            format!("\n  {}\n\n", clean.replace('"', "'")),
+            clean.replace("Lab", "Läb &amp; Co").replace("abc", " abc "),
+            clean.replace("<PublishData>", "<!-- ours --><PublishData xmlns=\"urn:x\">"),
+        ] {
+            assert_eq!(opened(text).unwrap(), "https://manage.invalid/abc");
+        }
+        let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (bytes, complaint) in [
+            (utf16, "is not UTF-8"),
+            (clean.replace("Id=", "id=").into_bytes(), "with no Id"),
+            (clean.replace("</PublishData>", "").into_bytes(), "ends before"),
+            (clean.replace("<PublishData>", &"<PublishData>".repeat(200)).into_bytes(), "nested over the limit"),
+            ((clean + &" ".repeat(1 << 20)).into_bytes(), "over the limit of 1 MiB"),
+        ] {
+            let told = opened(bytes).unwrap_err();
+            assert!(told.contains(complaint), "{told}");
+        }
+    }
+
+    #[test]
+    fn no_damage_to_a_file_makes_an_error_quote_its_certificate() {
+        let (clean, mut dice) = (settings(), fastrand::Rng::with_seed(1));
+        let certificate = clean.split('"').nth_back(1).unwrap();
+        for _ in 0..500 {
+            let (mut text, place) = (clean.clone(), dice.usize(..clean.len() - 3));
+            text.replace_range(
+                place..place + dice.usize(1..=3),
+                dice.choice(["", "A", "/", "\"", "<", "&", "é"]).unwrap(),
+            );
+            if let Err(error) = (Login { publish_settings: Some(text.into()), ..Login::default() }).access() {
+                let told = error.to_string();
+                assert!(
+                    (0..certificate.len() - 12).all(|start| !told.contains(&certificate[start..start + 12])),
+                    "{told}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn a_bad_login_names_its_argument_and_quotes_no_secret() {

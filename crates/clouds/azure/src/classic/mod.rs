@@ -18,12 +18,12 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{OnceCell, OwnedMutexGuard};
+use tokio::sync::OwnedMutexGuard;
 use vmuster_runtime::journal::Journal;
-use vmuster_runtime::lock;
+use vmuster_runtime::{Memo, lock};
 
 use self::api::Api;
-pub use self::creation::Thing;
+pub use self::creation::{Attempts, Thing};
 pub use self::images::Image;
 pub use self::login::Login;
 pub use self::networks::{Network, Subnet};
@@ -35,10 +35,8 @@ use crate::Error;
 pub struct Client {
     api: Api,
     journal: Journal,
-    /// The proof of each create that this process began.
-    attempts: Mutex<HashMap<String, String>>,
     turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
-    images: OnceCell<Vec<Image>>,
+    images: Memo<(), Arc<[Image]>, Error>,
 }
 
 impl Client {
@@ -46,7 +44,7 @@ impl Client {
     pub async fn new(login: &Login, journal: &Path) -> Result<Self, Error> {
         let api = Api::open(login).await?;
         let journal = Journal::new(journal, api.base.as_str());
-        Ok(Self { api, journal, attempts: Mutex::default(), turns: Mutex::default(), images: OnceCell::new() })
+        Ok(Self { api, journal, turns: Mutex::default(), images: Memo::default() })
     }
 
     /// Forgets every create that was returned. Call it once their results are safely stored.
@@ -55,7 +53,7 @@ impl Client {
     }
 
     /// A hosted service takes one change at a time, and so does the document that holds all networks.
-    async fn turn(&self, thing: Thing<'_>) -> OwnedMutexGuard<()> {
+    async fn turn(&self, thing: &Thing) -> OwnedMutexGuard<()> {
         let key = match thing {
             Thing::Service(service) | Thing::Role { service, .. } => service.to_lowercase(),
             Thing::Network(_) => String::new(),

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use reqwest::Method;
+use vmuster_xml::Element;
 
 use super::api::Request;
-use super::xml::Element;
-use super::{Client, Thing};
+use super::creation::Wish;
+use super::xml;
+use super::{Attempts, Client, Thing};
 use crate::{Error, normal_location, same};
 
 const NAMESPACE: &str = "http://schemas.microsoft.com/ServiceHosting/2011/07/NetworkConfiguration";
@@ -31,33 +33,37 @@ pub struct Subnet {
 }
 
 pub(super) fn sites(document: &mut Element) -> &mut Vec<Element> {
-    &mut document.ensure("VirtualNetworkConfiguration", &[]).ensure("VirtualNetworkSites", &[]).children
+    document
+        .ensure("VirtualNetworkConfiguration", &[])
+        .ensure("VirtualNetworkSites", &["Dns", "LocalNetworkSites"])
+        .children_mut()
 }
 
 impl Network {
     pub(super) fn read(site: &Element) -> Self {
         let subnet = |it: &Element| Subnet {
-            name: it.attribute("name").into(),
-            prefix: it.text("AddressPrefix").into(),
+            name: it.value_of("name").into(),
+            prefix: it.text_at("AddressPrefix").into(),
             security_group: String::new(),
         };
         Self {
-            name: site.attribute("name").into(),
-            location: site.attribute("Location").into(),
-            address_space: site.all("AddressSpace/AddressPrefix").iter().map(|it| it.text.clone()).collect(),
-            dns_servers: site.all("DnsServersRef/DnsServerRef").iter().map(|it| it.attribute("name").into()).collect(),
+            name: site.value_of("name").into(),
+            location: site.value_of("Location").into(),
+            address_space: site.all("AddressSpace/AddressPrefix").iter().map(|it| it.content().into()).collect(),
+            dns_servers: site.all("DnsServersRef/DnsServerRef").iter().map(|it| it.value_of("name").into()).collect(),
             subnets: site.all("Subnets/Subnet").into_iter().map(subnet).collect(),
         }
     }
 
     /// What else the site has, such as a gateway, stays.
     pub(super) fn write(&self, site: &mut Element) {
-        let space = self.address_space.iter().map(|prefix| Element::of_text("AddressPrefix", prefix));
-        let subnet = |it: &Subnet| Element::new("Subnet").having("name", &it.name).leaf("AddressPrefix", &it.prefix);
-        let servers = self.dns_servers.iter().map(|name| Element::new("DnsServerRef").having("name", name));
-        site.put(Element::new("AddressSpace").with(space), &["Subnets", "DnsServersRef", "Gateway"]);
-        site.put(Element::new("Subnets").with(self.subnets.iter().map(subnet)), &["DnsServersRef", "Gateway"]);
-        site.put(Element::new("DnsServersRef").with(servers), &["Gateway"]);
+        let space = self.address_space.iter().map(|prefix| Element::new("AddressPrefix").text(prefix));
+        let subnet =
+            |it: &Subnet| Element::new("Subnet").attribute("name", &it.name).filled_leaf("AddressPrefix", &it.prefix);
+        let servers = self.dns_servers.iter().map(|name| Element::new("DnsServerRef").attribute("name", name));
+        site.put_or_remove(Element::new("AddressSpace").children(space), &[]);
+        site.put_or_remove(Element::new("Subnets").children(self.subnets.iter().map(subnet)), &["AddressSpace"]);
+        site.put_or_remove(Element::new("DnsServersRef").children(servers), &["AddressSpace", "Subnets"]);
     }
 
     pub(super) fn fingerprint(&self) -> String {
@@ -74,12 +80,12 @@ impl Client {
     /// A subscription that never had a network has no document. Also gives the place of the site with this name.
     async fn document(&self, name: &str) -> Result<(Element, Option<usize>), Error> {
         let mut document = self.api.get(DOCUMENT, ROOT).await?.unwrap_or_else(|| Element::new(ROOT));
-        let place = sites(&mut document).iter().position(|site| same(site.attribute("name"), name));
+        let place = sites(&mut document).iter().position(|site| same(site.value_of("name"), name));
         Ok((document, place))
     }
 
-    fn store(&self, document: Element) -> Result<Request, Error> {
-        Ok(self.api.request(Method::PUT, DOCUMENT)?.typed("text/plain", document.document(NAMESPACE)?))
+    fn store(&self, document: &Element) -> Result<Request, Error> {
+        Ok(self.api.request(Method::PUT, DOCUMENT)?.typed("text/plain", xml::document(document, NAMESPACE)?))
     }
 
     /// The network without its security groups.
@@ -98,28 +104,30 @@ impl Client {
     }
 
     /// After an error or a timeout, ask for its [`remains`](Self::remains).
-    pub async fn create_network(&self, network: &Network) -> Result<(), Error> {
+    pub async fn create_network(&self, network: &Network, attempts: &Attempts) -> Result<(), Error> {
         let request = |_: String| async {
             let (mut document, None) = self.document(&network.name).await? else {
                 return Err(Error::Exists(network.name.clone()));
             };
-            let site = Element::new("VirtualNetworkSite").having("name", &network.name);
-            network.write(sites(&mut document).push_mut(site.having("Location", &network.location)));
-            self.store(document)
+            let site = Element::new("VirtualNetworkSite").attribute("name", &network.name);
+            network.write(sites(&mut document).push_mut(site.attribute("Location", &network.location)));
+            self.store(&document)
         };
-        self.create(Thing::Network(&network.name), &network.fingerprint(), request).await?;
+        let (thing, fingerprint) = (Thing::Network(network.name.clone()), network.fingerprint());
+        let wish = Wish { thing, arguments: fingerprint.clone(), fingerprint: Some(fingerprint) };
+        self.create(wish, attempts, request).await?;
         self.update_network(network).await
     }
 
     pub async fn update_network(&self, network: &Network) -> Result<(), Error> {
-        let _turn = self.turn(Thing::Network(&network.name)).await;
+        let _turn = self.turn(&Thing::Network(network.name.clone())).await;
         let next = || async {
             let (mut document, place) = self.document(&network.name).await?;
             let gone = || Error::Unexpected(format!("the virtual network {} no longer exists", network.name));
             let site = &mut sites(&mut document)[place.ok_or_else(gone)?];
             let before = Network::read(site);
             network.write(site);
-            (Network::read(site) != before).then(|| self.store(document)).transpose()
+            (Network::read(site) != before).then(|| self.store(&document)).transpose()
         };
         self.api.change(next).await?;
         for subnet in &network.subnets {
@@ -130,20 +138,20 @@ impl Client {
 
     /// One that is gone already counts as deleted.
     pub async fn delete_network(&self, name: &str) -> Result<(), Error> {
-        let _turn = self.turn(Thing::Network(name)).await;
+        let _turn = self.turn(&Thing::Network(name.into())).await;
         let next = || async {
             let (mut document, Some(place)) = self.document(name).await? else { return Ok(None) };
             sites(&mut document).remove(place);
-            self.store(document).map(Some)
+            self.store(&document).map(Some)
         };
         self.api.change(next).await?;
-        self.settle(Thing::Network(name)).await;
+        self.settle(&Thing::Network(name.into())).await;
         Ok(())
     }
 
     async fn guard(&self, network: &str, subnet: &str) -> Result<String, Error> {
         let found = self.api.get(&guard_path(network, subnet), "NetworkSecurityGroup").await?;
-        Ok(found.unwrap_or_default().text("Name").into())
+        Ok(found.unwrap_or_default().text_at("Name").into())
     }
 
     /// A subnet must lose one security group before it gains another.
@@ -158,8 +166,8 @@ impl Client {
         };
         let add = || async {
             let is_lacking = !wanted.is_empty() && self.guard(network, &subnet.name).await? != wanted;
-            let body = Element::new("NetworkSecurityGroup").leaf("Name", wanted);
-            is_lacking.then(|| self.api.request(Method::POST, &path)?.xml(body)).transpose()
+            let body = Element::new("NetworkSecurityGroup").filled_leaf("Name", wanted);
+            is_lacking.then(|| self.api.request(Method::POST, &path)?.xml(&body)).transpose()
         };
         self.api.change(remove).await?;
         self.api.change(add).await

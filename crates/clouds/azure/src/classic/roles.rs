@@ -6,14 +6,32 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use reqwest::Method;
 use vmuster_runtime::{Polling, Secret};
+use vmuster_xml::Element;
 
-use super::services::{SERVICES, decoded};
-use super::xml::Element;
-use super::{Client, Image, Thing};
+use super::creation::Wish;
+use super::services::SERVICES;
+use super::xml;
+use super::{Attempts, Client, Image, Thing};
 use crate::{Error, same};
 
 const NETWORK: &str = "NetworkConfiguration";
-const AFTER_SECURITY_GROUP: &[&str] = &["PublicIPs", "NetworkInterfaces", "IPForwarding"];
+/// The elements of a role, of its network set and of an endpoint, in their order as far as we write them.
+const ROLE: [&str; 11] = [
+    "RoleName",
+    "OsVersion",
+    "RoleType",
+    "ConfigurationSets",
+    "ResourceExtensionReferences",
+    "VMImageName",
+    "MediaLocation",
+    "AvailabilitySetName",
+    "DataVirtualHardDisks",
+    "Label",
+    "OSVirtualHardDisk",
+];
+const NETWORK_SET: [&str; 4] =
+    ["ConfigurationSetType", "InputEndpoints", "SubnetNames", "StaticVirtualNetworkIPAddress"];
+const ENDPOINT: [&str; 5] = ["LoadBalancedEndpointSetName", "LocalPort", "Name", "Port", "LoadBalancerProbe"];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Endpoint {
@@ -38,8 +56,8 @@ pub struct Role {
     pub subnet: String,
     pub address: String,
     pub vip: String,
-    /// The text in which the nonce of its create would be.
-    pub(super) marks: String,
+    /// The URL of its OS disk.
+    pub(super) blob: String,
 }
 
 /// Empty text means "not set".
@@ -79,15 +97,15 @@ pub struct Domain<'a> {
 }
 
 fn configuration_set(kind: &str) -> Element {
-    Element::new("ConfigurationSet").leaf("ConfigurationSetType", kind)
+    Element::new("ConfigurationSet").filled_leaf("ConfigurationSetType", kind)
 }
 
 fn is_network_set(set: &Element) -> bool {
-    set.text("ConfigurationSetType") == NETWORK
+    set.text_at("ConfigurationSetType") == NETWORK
 }
 
 fn entry<'a>(deployment: &'a Element, list: &str, name: &str) -> Option<&'a Element> {
-    deployment.all(list).into_iter().find(|it| same(it.text("RoleName"), name))
+    deployment.all(list).into_iter().find(|it| same(it.text_at("RoleName"), name))
 }
 
 impl Role {
@@ -97,52 +115,62 @@ impl Role {
         let sets = role.all("ConfigurationSets/ConfigurationSet");
         let network = sets.into_iter().find(|set| is_network_set(set)).cloned().unwrap_or_default();
         let endpoint = |it: &Element| Endpoint {
-            name: it.text("Name").into(),
-            protocol: it.text("Protocol").to_lowercase(),
-            public_port: it.text("Port").parse().unwrap_or_default(),
-            private_port: it.text("LocalPort").parse().unwrap_or_default(),
+            name: it.text_at("Name").into(),
+            protocol: it.text_at("Protocol").to_lowercase(),
+            public_port: it.text_at("Port").parse().unwrap_or_default(),
+            private_port: it.text_at("LocalPort").parse().unwrap_or_default(),
         };
         Some(Self {
             settable: Settable {
-                size: role.text("RoleSize").into(),
+                size: role.text_at("RoleSize").into(),
                 endpoints: network.all("InputEndpoints/InputEndpoint").into_iter().map(endpoint).collect(),
-                security_group: network.text("NetworkSecurityGroup").into(),
+                security_group: network.text_at("NetworkSecurityGroup").into(),
             },
-            network: deployment.text("VirtualNetworkName").into(),
-            subnet: network.text("SubnetNames/SubnetName").into(),
-            address: instance.map_or("", |it| it.text("IpAddress")).into(),
-            vip: deployment.text("VirtualIPs/VirtualIP/Address").into(),
-            marks: format!("{} {}", role.text("OSVirtualHardDisk/MediaLink"), decoded(deployment.text("Label"))),
+            network: deployment.text_at("VirtualNetworkName").into(),
+            subnet: network.text_at("SubnetNames/SubnetName").into(),
+            address: instance.map_or("", |it| it.text_at("IpAddress")).into(),
+            vip: deployment.text_at("VirtualIPs/VirtualIP/Address").into(),
+            blob: role.text_at("OSVirtualHardDisk/MediaLink").into(),
         })
+    }
+
+    /// The text in which the proof of its create would be.
+    pub(super) fn marks(&self) -> String {
+        format!("{} {}", self.blob, self.settable.fingerprint(&self.network))
     }
 }
 
 impl Settable {
+    fn fingerprint(&self, network: &str) -> String {
+        let endpoints: Vec<_> = self.endpoints.iter().map(|it| (&it.name, it.public_port, it.private_port)).collect();
+        serde_json::json!([self.size, self.security_group, network, endpoints]).to_string().to_lowercase()
+    }
+
     /// Writes what differs from `before`. An endpoint that stays keeps what we do not model, such as its access list.
     pub(super) fn write(&self, before: &Self, role: &mut Element) {
         if self.size != before.size {
-            role.ensure("RoleSize", &["ProvisionGuestAgent"]).text.clone_from(&self.size);
+            role.set("RoleSize", &self.size, &ROLE);
         }
-        let sets = &mut role.ensure("ConfigurationSets", &["DataVirtualHardDisks", "OSVirtualHardDisk"]).children;
+        let sets = role.ensure("ConfigurationSets", &ROLE[..3]).children_mut();
         let network = match sets.iter().position(is_network_set) {
             Some(place) => &mut sets[place],
             None => sets.push_mut(configuration_set(NETWORK)),
         };
         if self.endpoints != before.endpoints {
-            let list = network.ensure("InputEndpoints", &["SubnetNames", "NetworkSecurityGroup"]);
+            let list = network.ensure("InputEndpoints", &NETWORK_SET[..1]).children_mut();
             let write = |wanted: &Endpoint| {
-                let old = list.children.iter().find(|old| old.text("Name") == wanted.name);
+                let old = list.iter().find(|old| old.text_at("Name") == wanted.name);
                 let mut endpoint = old.cloned().unwrap_or_else(|| Element::new("InputEndpoint"));
-                endpoint.ensure("LocalPort", &[]).text = wanted.private_port.to_string();
-                endpoint.ensure("Name", &[]).text.clone_from(&wanted.name);
-                endpoint.ensure("Port", &[]).text = wanted.public_port.to_string();
-                endpoint.ensure("Protocol", &[]).text.clone_from(&wanted.protocol);
+                endpoint.set("LocalPort", wanted.private_port, &ENDPOINT[..1]);
+                endpoint.set("Name", &wanted.name, &ENDPOINT[..2]);
+                endpoint.set("Port", wanted.public_port, &ENDPOINT[..3]);
+                endpoint.set("Protocol", &wanted.protocol, &ENDPOINT);
                 endpoint
             };
-            list.children = self.endpoints.iter().map(write).collect();
+            *list = self.endpoints.iter().map(write).collect();
         }
         if self.security_group != before.security_group {
-            network.put(Element::of_text("NetworkSecurityGroup", &self.security_group), AFTER_SECURITY_GROUP);
+            network.put_or_remove(Element::new("NetworkSecurityGroup").text(&self.security_group), &NETWORK_SET);
         }
     }
 }
@@ -152,29 +180,30 @@ impl NewRole<'_> {
         let guest = &self.guest;
         let set = if self.image.is_windows {
             let join = guest.domain.as_ref().map(|domain| {
-                let login = Element::new("Credentials").leaf("Domain", domain.name).leaf("Username", domain.user);
-                (Element::new("DomainJoin").with([login.leaf("Password", domain.password.expose())]))
-                    .leaf("JoinDomain", domain.name)
-                    .leaf("MachineObjectOU", domain.unit)
+                let login =
+                    Element::new("Credentials").filled_leaf("Domain", domain.name).filled_leaf("Username", domain.user);
+                (Element::new("DomainJoin").children([login.filled_leaf("Password", domain.password.expose())]))
+                    .filled_leaf("JoinDomain", domain.name)
+                    .filled_leaf("MachineObjectOU", domain.unit)
             });
             configuration_set("WindowsProvisioningConfiguration")
-                .leaf("ComputerName", self.name)
-                .leaf("AdminPassword", guest.password.expose())
-                .leaf("EnableAutomaticUpdates", &guest.automatic_updates.to_string())
-                .leaf("TimeZone", guest.time_zone)
-                .with(join)
-                .leaf("AdminUsername", guest.user)
+                .filled_leaf("ComputerName", self.name)
+                .filled_leaf("AdminPassword", guest.password.expose())
+                .filled_leaf("EnableAutomaticUpdates", &guest.automatic_updates.to_string())
+                .filled_leaf("TimeZone", guest.time_zone)
+                .children(join)
+                .filled_leaf("AdminUsername", guest.user)
         } else {
-            let key = Element::new("PublicKey").leaf("Fingerprint", guest.key_thumbprint);
-            let key = key.leaf("Path", &format!("/home/{}/.ssh/authorized_keys", guest.user));
+            let key = Element::new("PublicKey").filled_leaf("Fingerprint", guest.key_thumbprint);
+            let key = key.filled_leaf("Path", &format!("/home/{}/.ssh/authorized_keys", guest.user));
             configuration_set("LinuxProvisioningConfiguration")
-                .leaf("HostName", self.name)
-                .leaf("UserName", guest.user)
-                .leaf("UserPassword", guest.password.expose())
-                .leaf("DisableSshPasswordAuthentication", &guest.password.expose().is_empty().to_string())
-                .list("SSH", (!guest.key_thumbprint.is_empty()).then(|| Element::new("PublicKeys").with([key])))
+                .filled_leaf("HostName", self.name)
+                .filled_leaf("UserName", guest.user)
+                .filled_leaf("UserPassword", guest.password.expose())
+                .filled_leaf("DisableSshPasswordAuthentication", &guest.password.expose().is_empty().to_string())
+                .list("SSH", (!guest.key_thumbprint.is_empty()).then(|| Element::new("PublicKeys").children([key])))
         };
-        set.leaf("CustomData", guest.custom_data.expose())
+        set.filled_leaf("CustomData", guest.custom_data.expose())
     }
 
     /// The container for its disk. Without one, Azure puts it beside the VM image.
@@ -183,31 +212,32 @@ impl NewRole<'_> {
         if self.storage_account.is_empty() { self.image.folder.clone() } else { Some(named) }
     }
 
-    fn element(&self, name: &str, nonce: &str) -> Element {
-        let subnet = (!self.subnet.is_empty()).then(|| Element::of_text("SubnetName", self.subnet));
+    fn element(&self, name: &'static str, nonce: &str) -> Element {
+        let subnet = (!self.subnet.is_empty()).then(|| Element::new("SubnetName").text(self.subnet));
         let sets = [self.provisioning(), configuration_set(NETWORK).list("SubnetNames", subnet)];
-        let role = Element::new(name).leaf("RoleName", self.name).leaf("RoleType", "PersistentVMRole");
+        let role = Element::new(name).filled_leaf("RoleName", self.name).filled_leaf("RoleType", "PersistentVMRole");
         let role = role.list("ConfigurationSets", sets);
         let place = self.folder().map(|folder| format!("{folder}/{}-{nonce}", self.name)).unwrap_or_default();
         let role = if self.image.is_whole_vm {
-            role.leaf("VMImageName", &self.image.name).leaf("MediaLocation", &place)
+            role.filled_leaf("VMImageName", &self.image.name).filled_leaf("MediaLocation", &place)
         } else {
-            let disk = Element::new("OSVirtualHardDisk").leaf("DiskLabel", self.disk_label);
-            role.with([disk.leaf("MediaLink", &format!("{place}.vhd")).leaf("SourceImageName", &self.image.name)])
+            let disk = Element::new("OSVirtualHardDisk").filled_leaf("DiskLabel", self.disk_label);
+            role.children([disk
+                .filled_leaf("MediaLink", &format!("{place}.vhd"))
+                .filled_leaf("SourceImageName", &self.image.name)])
         };
-        let mut role = role.leaf("ProvisionGuestAgent", "true");
+        let mut role = role.filled_leaf("ProvisionGuestAgent", "true");
         self.settable.write(&Settable::default(), &mut role);
         role
     }
 
     fn deployment(&self, nonce: &str) -> Element {
-        let label = if self.folder().is_some() { self.name.into() } else { format!("{} {nonce}", self.name) };
         Element::new("Deployment")
-            .leaf("Name", self.name)
-            .leaf("DeploymentSlot", "Production")
-            .leaf("Label", &BASE64_STANDARD.encode(label))
+            .filled_leaf("Name", self.name)
+            .filled_leaf("DeploymentSlot", "Production")
+            .filled_leaf("Label", &BASE64_STANDARD.encode(self.name))
             .list("RoleList", [self.element("Role", nonce)])
-            .leaf("VirtualNetworkName", self.network)
+            .filled_leaf("VirtualNetworkName", self.network)
     }
 }
 
@@ -221,7 +251,7 @@ impl Client {
         let mut polling = Polling::new(self.api.pace);
         loop {
             match self.deployment(service).await? {
-                Some(deployment) if deployment.text("Locked") == "true" => polling.pause().await,
+                Some(deployment) if deployment.text_at("Locked") == "true" => polling.pause().await,
                 found => return Ok(found),
             }
         }
@@ -232,25 +262,30 @@ impl Client {
     }
 
     /// After an error or a timeout, ask for its [`remains`](Self::remains).
-    pub async fn create_role(&self, new: &NewRole<'_>) -> Result<(), Error> {
+    pub async fn create_role(&self, new: &NewRole<'_>, attempts: &Attempts) -> Result<(), Error> {
         let NewRole { service, name, network, .. } = *new;
         let request = |nonce: String| async move {
             let Some(deployment) = self.deployment(service).await? else {
                 return self
                     .api
                     .request(Method::POST, &[SERVICES, service, "deployments"])?
-                    .xml(new.deployment(&nonce));
+                    .xml(&new.deployment(&nonce));
             };
-            let shared = deployment.text("VirtualNetworkName");
+            let shared = deployment.text_at("VirtualNetworkName");
             if !same(shared, network) {
                 let problem =
                     format!("all instances of a hosted service share one network, and {service} has {shared:?}");
                 return Err(Error::invalid_argument("virtual_network", problem));
             }
-            let path = [SERVICES, service, "deployments", deployment.text("Name"), "roles"];
-            self.api.request(Method::POST, &path)?.xml(new.element("PersistentVMRole", &nonce))
+            let path = [SERVICES, service, "deployments", deployment.text_at("Name"), "roles"];
+            self.api.request(Method::POST, &path)?.xml(&new.element("PersistentVMRole", &nonce))
         };
-        self.create(Thing::Role { service, name }, &new.deployment("").document("")?, request).await
+        let wish = Wish {
+            thing: Thing::role(service, name),
+            arguments: xml::document(&new.deployment(""), "")?,
+            fingerprint: new.folder().is_none().then(|| new.settable.fingerprint(network)),
+        };
+        self.create(wish, attempts, request).await
     }
 
     /// Makes the changes that lead from `before` to `after`, in one operation.
@@ -261,31 +296,31 @@ impl Client {
         before: &Settable,
         after: &Settable,
     ) -> Result<(), Error> {
-        let _turn = self.turn(Thing::Role { service, name }).await;
+        let _turn = self.turn(&Thing::role(service, name)).await;
         let gone = || Error::Unexpected(format!("the hosted service {service} no longer holds {name}"));
         let next = || async {
             let deployment = self.at_rest(service).await?.ok_or_else(gone)?;
-            let path = [SERVICES, service, "deployments", deployment.text("Name"), "roles", name];
+            let path = [SERVICES, service, "deployments", deployment.text_at("Name"), "roles", name];
             let read = self.api.get(&path, "PersistentVMRole").await?.ok_or_else(gone)?;
             let mut role = read.clone();
             after.write(before, &mut role);
-            (role != read).then(|| self.api.request(Method::PUT, &path)?.xml(role)).transpose()
+            (role != read).then(|| self.api.request(Method::PUT, &path)?.xml(&role)).transpose()
         };
         self.api.change(next).await
     }
 
     /// Its disks go with it. One that is gone already counts as deleted.
     pub async fn delete_role(&self, service: &str, name: &str) -> Result<(), Error> {
-        let _turn = self.turn(Thing::Role { service, name }).await;
+        let _turn = self.turn(&Thing::role(service, name)).await;
         let next = || async {
             let Some(deployment) = self.at_rest(service).await? else { return Ok(None) };
-            let path = [SERVICES, service, "deployments", deployment.text("Name"), "roles", name];
+            let path = [SERVICES, service, "deployments", deployment.text_at("Name"), "roles", name];
             let path = if deployment.all("RoleList/Role").len() == 1 { &path[..4] } else { &path[..] };
             let request = self.api.request(Method::DELETE, path)?.with_media();
             Ok(entry(&deployment, "RoleList/Role", name).map(|_| request))
         };
         self.api.change(next).await?;
-        self.settle(Thing::Role { service, name }).await;
+        self.settle(&Thing::role(service, name)).await;
         Ok(())
     }
 }

@@ -1,12 +1,13 @@
 //! An instance on Service Management: a role in the deployment of a hosted service.
 
 use vmuster_azure::Error;
-use vmuster_azure::classic::{self, Client, Domain, Guest, NewRole, Service, Settable, Thing};
+use vmuster_azure::classic::{self, Attempts, Client, Domain, Guest, NewRole, Service, Settable, Thing};
 use vmuster_plugin::Attr;
+use vmuster_runtime::Wanted;
 
 use super::{Endpoint, Instance};
 use crate::common::{APART, FLAG, check_region, is_set, text};
-use crate::lifecycle::{Classic, Found};
+use crate::lifecycle::{Classic, Found, Model};
 
 fn not_classic(argument: &'static str, noun: &str, name: &str) -> Error {
     let problem = format!(
@@ -16,10 +17,6 @@ fn not_classic(argument: &'static str, noun: &str, name: &str) -> Error {
 }
 
 impl Instance {
-    fn role(&self) -> Thing<'_> {
-        Thing::Role { service: self.service(), name: self.common.name() }
-    }
-
     fn settable(&self) -> Settable {
         let endpoint = |it: &Endpoint| classic::Endpoint {
             name: text(&it.name).into(),
@@ -54,6 +51,11 @@ impl Instance {
 
     async fn check_references(&self, client: &Client) -> Result<(), Error> {
         if let Some(name) = self.virtual_network.non_empty() {
+            Wanted::named("classic network", name)
+                .within(text(&self.common.location))
+                .holding(self.subnet.non_empty())
+                .improvise()
+                .await;
             let network = client.site(name).await?.ok_or_else(|| not_classic("virtual_network", "network", name))?;
             check_region(&self.common, "virtual_network", &network.location)?;
         }
@@ -61,6 +63,7 @@ impl Instance {
             return Ok(());
         }
         let name = self.service();
+        Wanted::named("hosted service", name).within(text(&self.common.location)).improvise().await;
         let service = client.service(name).await?.ok_or_else(|| not_classic("hosted_service_name", "service", name))?;
         if is_set(&self.reverse_dns) && text(&self.reverse_dns) != service.reverse_dns {
             let problem = "`reverse_dns` belongs to the hosted service: set its `reverse_dns_fqdn`";
@@ -71,7 +74,7 @@ impl Instance {
 }
 
 impl Classic for Instance {
-    async fn create(&self, config: &Self, client: &Client) -> Result<(), Error> {
+    async fn create(&self, config: &Self, client: &Client, attempts: &Attempts) -> Result<(), Error> {
         let (name, image) = (self.common.name(), client.image(text(&self.image)).await?);
         self.check_guest(image.is_windows)?;
         if image.needs_storage() && !is_set(&self.storage_service_name) {
@@ -92,12 +95,12 @@ impl Classic for Instance {
                 reverse_dns: text(&self.reverse_dns).into(),
                 ..Service::default()
             };
-            client.create_service(&service).await?;
+            client.create_service(&service, attempts).await?;
         }
         let role = NewRole {
             service: self.service(),
             name,
-            image,
+            image: &image,
             storage_account: text(&self.storage_service_name),
             disk_label,
             network: text(&self.virtual_network),
@@ -105,19 +108,14 @@ impl Classic for Instance {
             guest: config.guest(),
             settable: self.settable(),
         };
-        client.create_role(&role).await
-    }
-
-    async fn remains(&self, client: &Client) -> bool {
-        let has_service = self.is_dedicated() && client.remains(Thing::Service(self.service())).await;
-        client.remains(self.role()).await || has_service
+        client.create_role(&role, attempts).await
     }
 
     async fn settle(&self, client: &Client) {
         if self.is_dedicated() {
-            client.settle(Thing::Service(self.service())).await;
+            client.settle(&Thing::Service(self.service().into())).await;
         }
-        client.settle(self.role()).await;
+        client.settle(&Thing::role(self.service(), self.common.name())).await;
     }
 
     async fn read(&mut self, client: &Client) -> Result<Found, Error> {
@@ -139,6 +137,9 @@ impl Classic for Instance {
         self.endpoint = Attr::Known(role.settable.endpoints.into_iter().map(endpoint).collect());
         self.size = role.settable.size.into();
         self.security_group = role.settable.security_group.into();
+        if self.is_just_imported() {
+            self.virtual_network = role.network.into();
+        }
         self.subnet = role.subnet.into();
         self.ip_address = role.address.into();
         self.vip_address = role.vip.into();

@@ -7,7 +7,7 @@ use vmuster_plugin::Attr;
 
 use super::{Endpoint, Instance, urn};
 use crate::common::{APART, FLAG, check_region, is_set, text};
-use crate::lifecycle::Managed;
+use crate::lifecycle::{Managed, Model};
 use crate::parts::Parts;
 use crate::virtual_network;
 
@@ -15,6 +15,7 @@ const OWN_SUBNET: &str = "default";
 const OWN_RANGE: &str = "10.0.0.0/24";
 const RULES: &str = "/properties/securityRules";
 const GUARD: &str = "/properties/networkSecurityGroup/id";
+const NICS: &str = "/properties/networkProfile/networkInterfaces";
 const SIZE: &str = "/properties/hardwareProfile/vmSize";
 /// Leaves room for rules of others that must come first.
 const FIRST_PRIORITY: usize = 1000;
@@ -68,6 +69,18 @@ impl Instance {
         json!({"id": self.security_group.non_empty().map_or_else(|| own.to_string(), Into::into)})
     }
 
+    /// The VM, its interface, its address, its security group and its own network.
+    fn part_ids(&self, parts: &Parts<'_>) -> Result<[ResourceId; 5], Error> {
+        let id = |kind, suffix| parts.new_id(kind, &[self.service(), &format!("{}{suffix}", self.common.name())]);
+        Ok([
+            id(Kind::Vm, "")?,
+            id(Kind::Nic, "-nic")?,
+            id(Kind::PublicIp, "-ip")?,
+            id(Kind::SecurityGroup, "-endpoints")?,
+            id(Kind::VirtualNetwork, "-network")?,
+        ])
+    }
+
     fn zones(&self) -> Value {
         self.zone.non_empty().map(|zone| json!([zone])).into()
     }
@@ -104,9 +117,11 @@ impl Instance {
         let mut vm = self.settable_vm();
         vm.set("/zones", self.zones());
         vm.set("/properties/osProfile", guest);
-        vm.set("/properties/networkProfile/networkInterfaces", json!([{"id": nic.to_string()}]));
+        vm.set(NICS, json!([{"id": nic.to_string()}]));
         vm.set("/properties/storageProfile/imageReference", image);
-        vm.set("/properties/storageProfile/osDisk", json!({"createOption": "FromImage", "caching": "ReadWrite"}));
+        // Azure deletes the disk with the VM, so no interruption can come between the two.
+        let disk = json!({"createOption": "FromImage", "caching": "ReadWrite", "deleteOption": "Delete"});
+        vm.set("/properties/storageProfile/osDisk", disk);
         parse(&vm)
     }
 
@@ -132,11 +147,14 @@ impl Instance {
 impl Managed for Instance {
     const MAIN: Kind = Kind::Vm;
 
+    fn possible_parts(&self, parts: &Parts<'_>) -> Result<Vec<ResourceId>, Error> {
+        let ids = self.part_ids(parts)?;
+        Ok(self.is_dedicated().then(|| ids[0].group()).into_iter().chain(ids).collect())
+    }
+
     async fn create(&self, config: &Self, parts: &Parts<'_>) -> Result<(), Error> {
         self.check_guest(self.is_windows())?;
-        let id = |kind, suffix| parts.new_id(kind, &[self.service(), &format!("{}{suffix}", self.common.name())]);
-        let (vm, nic, address) = (id(Kind::Vm, "")?, id(Kind::Nic, "-nic")?, id(Kind::PublicIp, "-ip")?);
-        let (guard, network) = (id(Kind::SecurityGroup, "-endpoints")?, id(Kind::VirtualNetwork, "-network")?);
+        let [vm, nic, address, guard, network] = self.part_ids(parts)?;
         let subnet = self.wanted_subnet(parts).await?;
         if self.is_dedicated() {
             parts.make(&vm.group(), self.common.region()).await?;
@@ -168,7 +186,6 @@ impl Managed for Instance {
         let interface = json!({"ipConfigurations": [configuration], "networkSecurityGroup": self.guard(&guard)});
         parts.make(&nic, body(interface)).await?;
         let made = parts.track(&vm, Box::pin(parts.client.create_vm(&vm, config.vm(&nic)?))).await?;
-        // It outlasts a VM that is deleted elsewhere.
         if let Some(disk) = ResourceId::recognise(made.text("/properties/storageProfile/osDisk/managedDisk/id")) {
             parts.add(disk);
         }
@@ -179,6 +196,13 @@ impl Managed for Instance {
         let nic = parts.read(Kind::Nic).await?.unwrap_or_default();
         let guard = parts.read(Kind::SecurityGroup).await?.unwrap_or_default();
         let address = parts.read(Kind::PublicIp).await?.unwrap_or_default();
+        let has_own_nic = vm.items(NICS).iter().any(|used| same(used.text("/id"), nic.text("/id")));
+        if self.is_just_imported() && !has_own_nic {
+            let name = self.common.name();
+            let problem =
+                format!("the VM's interface is not {name}-nic, so `azure_instance` did not make it. Use `azurerm`");
+            return Err(Error::invalid(problem));
+        }
         let primary = nic.at("/properties/ipConfigurations/0/properties");
         let foreign_guard = Some(nic.text(GUARD)).filter(|id| !same(id, guard.text("/id"))).unwrap_or_default();
         let subnet = primary.text("/subnet/id").rsplit('/').next().unwrap_or_default();

@@ -115,6 +115,27 @@ fn urn(image: &str) -> Option<[&str; 4]> {
 impl Model for Instance {
     const TYPE_NAME: &'static str = "azure_instance";
     const NOUN: &'static str = "instance";
+    const IMPORT_ID: &'static str = "[classic:][HOSTED_SERVICE/]NAME";
+
+    fn imported(path: &str) -> Option<Self> {
+        let (service, name) = path.split_once('/').map_or((None, path), |(service, name)| (Some(service), name));
+        Some(Self {
+            common: Common::imported(name)?,
+            hosted_service_name: Common::imported(service.unwrap_or(name))?.name,
+            has_dedicated_service: service.is_none().into(),
+            ..Self::default()
+        })
+    }
+
+    fn import_path(&self) -> String {
+        let name = self.common.name();
+        if self.is_dedicated() { name.into() } else { format!("{}/{name}", self.service()) }
+    }
+
+    /// Every configuration has an image.
+    fn is_just_imported(&self) -> bool {
+        self.image.is_null()
+    }
 
     fn common(&self) -> &Common {
         &self.common

@@ -2,7 +2,7 @@
 
 use super::registry::Handler;
 use super::rehearsal::{self, Mode};
-use crate::diagnostics::{Diagnostic, Diagnostics, Path, with_warnings};
+use crate::diagnostics::{Diagnostic, Diagnostics, Path, Step, with_warnings};
 use crate::model::Declaration;
 use crate::plan::{plan, replacement_paths};
 use crate::private::with_notes;
@@ -91,11 +91,15 @@ impl<P: Provider> ResourceType<P> {
                 with_notes(&prior.private, async { self.plan_state(&session.provider, &prior.state, config) }).await.0?
             }
         };
-        let requires_replace = if prior.state.is_null() || state.is_null() {
+        let mut requires_replace = if prior.state.is_null() || state.is_null() {
             Vec::new()
         } else {
             replacement_paths(self.declaration, config, &prior.state, &state)
         };
+        if !requires_replace.is_empty() && self.handler.is_just_imported(&prior.state) {
+            let is_unread = |name: &str| prior.state.attribute(name).is_null();
+            requires_replace.retain(|path| !matches!(&path.0[..], [Step::Attribute(name)] if is_unread(name)));
+        }
         Ok(Plan { planned: Instance { state, private }, requires_replace, warnings })
     }
 

@@ -76,6 +76,7 @@ pub(super) trait Handler<P>: Send + Sync {
         config: &Value,
         planned: &Value,
     ) -> Result<(Value, Diagnostics), Diagnostics>;
+    fn is_just_imported(&self, state: &Value) -> bool;
     fn upgrade(&self, version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics>;
     /// Creates the resource if `prior` is null, and otherwise updates it.
     async fn write(&self, provider: &P, prior: &Value, config: &Value, planned: &Value)
@@ -111,6 +112,10 @@ impl<R: Resource> Handler<R::Provider> for Typed<R> {
         let mut diagnostics = Diagnostics::new();
         R::plan(provider, prior.as_ref(), &model(config)?, &mut planned, &mut diagnostics);
         Ok((planned.encode(), diagnostics))
+    }
+
+    fn is_just_imported(&self, state: &Value) -> bool {
+        model(state).is_ok_and(|state| R::is_just_imported(&state))
     }
 
     fn upgrade(&self, version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {

@@ -27,12 +27,12 @@ fn on_service_management() -> Result<()> {
         "endpoint": [endpoint("ssh", 2222, 22)], "security_group": "guard",
     });
     let appliance = json!({"image": "Lab Appliance", "description": "boxed", "reverse_dns": "box.example."});
-    let odd = json!({"address_space": ["10.9.0.0/16"], "subnet": [subnet("a b?#", "10.9.0.0/24", "x")]});
+    let odd = json!({"address_space": ["10.9.0.0/16"], "subnet": [subnet("a b?#", "10.9.0.0/24", "guard")]});
     let config = (api.pair().with(DB, windows).with(WEB, linux))
         .with("azure_instance.box", api.instance("box", appliance))
         .with("azure_virtual_network.odd", api.resource("\"a\" & <b>", odd))
         .with(SERVICE, json!({"label": "Läb", "description": "two\nlines", "reverse_dns_fqdn": "a.example."}))
-        .with(NETWORK, json!({"dns_servers_names": ["lab-dns"], "subnet": [subnet("apps", "10.1.1.0/24", "one")]}));
+        .with(NETWORK, json!({"dns_servers_names": ["lab-dns"], "subnet": [subnet("apps", "10.1.1.0/24", "guard")]}));
     scene.apply(&config)?;
     scene.workspace.check_plan_is_empty()?;
     assert_eq!(scene.requests()?.count(&[" 409"]), 0);
@@ -53,14 +53,14 @@ fn on_service_management() -> Result<()> {
         ("/roles/lab~1db/guest/DomainJoin/MachineObjectOU", "OU=a&b"),
         ("/roles/lab~1db/guest/DomainJoin/Credentials/Username", "joiner"),
         ("/networks/Dns/DnsServers/0/name", "lab-dns"),
-        ("/security_groups/net~1apps", "one"),
+        ("/security_groups/net~1apps", "guard"),
     ] {
         assert_eq!(held.pointer(pointer), Some(&json!(expected)), "{pointer} in {held:#}");
     }
     assert_eq!(scene.workspace.state()?[WEB]["custom_data"].as_str().map(str::len), Some(40));
 
     let endpoints = [endpoint("ssh", 22, 22), merged(endpoint("dns", 53, 53), json!({"protocol": "udp"}))];
-    let subnets = [subnet("apps", "10.1.1.0/24", "two"), subnet("more", "10.2.1.0/24", "")];
+    let subnets = [subnet("apps", "10.1.1.0/24", "other"), subnet("more", "10.2.1.0/24", "")];
     let config = (config.with(WEB, json!({"size": "Medium", "endpoint": endpoints, "security_group": "other"})))
         .with(SERVICE, json!({"reverse_dns_fqdn": null, "ephemeral_contents": true}))
         .with(
@@ -69,7 +69,7 @@ fn on_service_management() -> Result<()> {
         );
     changes_in_place(&mut scene, &config)?;
     let held = classic(&scene)?;
-    assert_eq!([&held["roles"]["lab/web"]["size"], &held["security_groups"]["net/apps"]], ["Medium", "two"]);
+    assert_eq!([&held["roles"]["lab/web"]["size"], &held["security_groups"]["net/apps"]], ["Medium", "other"]);
     assert_eq!(held["roles"]["lab/web"]["network"]["InputEndpoints"][0]["Protocol"], "udp");
     destroy(&scene)
 }
@@ -78,7 +78,7 @@ fn on_service_management() -> Result<()> {
 fn on_resource_manager() -> Result<()> {
     let (api, mut scene) = (Api::Manager, scene()?);
     let group = format!("/subscriptions/{}/resourceGroups/lab", vmuster_testkit::azure::SUBSCRIPTION);
-    let windows = json!({"image": "MicrosoftWindowsServer:WindowsServer:2022:latest", "time_zone": "UTC"});
+    let windows = json!({"image": "MicrosoftWindowsServer:WindowsServer:2022-datacenter:latest", "time_zone": "UTC"});
     let linux = json!({
         "password": null, "ssh_public_key": SSH_KEY, "custom_data": "#!/bin/sh", "zone": "2",
         "endpoint": [endpoint("ssh", 22, 22)],

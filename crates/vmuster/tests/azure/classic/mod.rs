@@ -1,6 +1,7 @@
 //! The `azure` provider, on both of its APIs.
 
 mod attributes;
+mod imports;
 mod logins;
 mod old_state;
 mod recovery;

@@ -15,8 +15,11 @@ fn all_comes_and_goes_at_the_first_attempt_on_an_unreliable_cloud() -> Result<()
     for method in ["POST", "PUT", "DELETE"] {
         scene.cloud.fault_next("lost-reply", method, 1000)?;
     }
-    scene.apply(&everything(Api::Classic))?;
-    scene.apply(&everything(Api::Classic).with(WEB, json!({"size": "Large"})))?;
+    // Whichever comes second in its service, neither has a place for a nonce.
+    let appliance = || json!({"image": "Lab Appliance", "storage_service_name": null});
+    let config = everything(Api::Classic).with(WEB, appliance()).with(DB, appliance());
+    scene.apply(&config)?;
+    scene.apply(&config.with(WEB, json!({"size": "Large"})))?;
     assert_eq!(scene.requests()?.count(&["POST ", " 20"]), 5);
     assert_eq!(scene.requests()?.count(&["PUT ", "/roles/", " 20"]), 1);
     scene.workspace.check_plan_is_empty()?;
@@ -45,7 +48,7 @@ fn accepted(scene: &Scene) -> Result<usize> {
 }
 
 cases!(a_killed_apply_is_finished_by_the_next:
-    classic_early(Api::Classic, 3, 6), classic_late(Api::Classic, 5, 6), manager(Api::Manager, 12, 17));
+    classic(Api::Classic, 4, 6), manager(Api::Manager, 12, 17));
 fn a_killed_apply_is_finished_by_the_next(api: Api, writes: usize, total: usize) -> Result<()> {
     let scene = killed(&everything(api), writes)?;
     scene.workspace.apply()?;
@@ -59,6 +62,28 @@ fn what_a_killed_apply_made_with_another_password_is_replaced() -> Result<()> {
     let mut scene = killed(&Api::Classic.lone(), 2)?;
     let error = scene.refusal(&Api::Classic.lone().with(WEB, json!({"password": "Another-one-2"})))?;
     assert_mentions(&error, &["other arguments", "marked to be replaced"]);
+    Ok(())
+}
+
+#[test]
+fn a_retry_that_fails_early_still_owns_all_that_the_killed_apply_made() -> Result<()> {
+    let mut scene = killed(&Api::Manager.lone(), 6)?;
+    scene.cloud.set_speed(vmuster_testkit::simulator::INSTANT)?;
+    scene.workspace.connect(&scene.cloud);
+    // The rules differ now, so the security group is written again, long before the VM is looked for.
+    scene.cloud.fault_next("task-failure", "networkSecurityGroups", 1)?;
+    let config = Api::Manager.lone().with(WEB, json!({"endpoint": [endpoint("ssh", 22, 22)]}));
+    assert_mentions(&scene.refusal(&config)?, &["marked to be replaced"]);
+    assert_eq!(scene.cloud.azure_vms()?.len(), 1);
+    destroy(&scene)
+}
+
+cases!(twins_never_share_a_machine: classic(Api::Classic), manager(Api::Manager));
+fn twins_never_share_a_machine(api: Api) -> Result<()> {
+    let mut scene = scene()?;
+    assert_mentions(&scene.refusal(&api.lone().with(WEB, json!({"count": 2})))?, &["Cannot create"]);
+    assert_eq!(scene.workspace.state()?.addresses().len(), 1);
+    assert_eq!(scene.cloud.azure_vms()?.len(), 1);
     Ok(())
 }
 
@@ -80,8 +105,6 @@ fn what_only_has_the_same_name_is_left_alone(api: Api) -> Result<()> {
 
     let before = scene.cloud.condition()?;
     assert_mentions(&scene.refusal(&api.lone())?, &["exists already", "left alone"]);
-    let twin = api.lone().with(WEB, json!({"name": "theirs", "hosted_service_name": "web"}));
-    assert_mentions(&scene.refusal(&twin)?, &["exists already", "left alone"]);
     assert_eq!(scene.workspace.state()?.addresses(), [""; 0]);
     assert_eq!(scene.cloud.condition()?, before);
     Ok(())

@@ -85,6 +85,7 @@ wire! {
         name: String,
         os_type: String,
         create_option: String,
+        delete_option: String,
         caching: String,
         #[serde(rename = "diskSizeGB")]
         disk_size_gb: i64,

@@ -53,6 +53,10 @@ impl<P: Sync> Handler<P> for Widened<P> {
         self.inner.plan(provider, &self.wide(prior), config, &self.wide(planned))
     }
 
+    fn is_just_imported(&self, state: &Value) -> bool {
+        self.inner.is_just_imported(&self.wide(state))
+    }
+
     fn upgrade(&self, version: i64, state: serde_json::Value) -> Result<serde_json::Value, Diagnostics> {
         self.inner.upgrade(version, state)
     }
