@@ -187,7 +187,7 @@ impl Id {
         let path: Vec<_> = text.split('/').collect();
         let ["", subscriptions, SUBSCRIPTION, path @ ..] = &path[..] else { return None };
         let (id, rest) = Self::split(path)?;
-        (subscriptions.eq_ignore_ascii_case("subscriptions") && rest.is_empty()).then_some(id)
+        (subscriptions.eq_ignore_ascii_case("subscriptions") && rest.is_empty() && !path.contains(&"")).then_some(id)
     }
 
     pub(super) fn check_name(&self) -> Result {
@@ -235,4 +235,34 @@ pub(super) fn type_in(id: &str) -> Option<String> {
     let is_whole = !rest.is_empty() && rest.len() % 2 == 0 && !path.contains(&"");
     (is_whole && fixed.all(|(given, word)| given.eq_ignore_ascii_case(word)))
         .then(|| rest.iter().step_by(2).fold((*namespace).to_owned(), |above, part| above + "/" + part))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whatever_parses_is_the_id_that_it_spells() {
+        let whole = Id::of_group("lab").beside(Kind::Network, "net").child("a").to_string();
+        let (mut dice, mut parsed) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..5000 {
+            let mut parts: Vec<_> = whole.split('/').map(str::to_owned).collect();
+            parts.truncate(dice.usize(3..20));
+            let place = dice.usize(..parts.len());
+            match dice.u8(..4) {
+                0 => parts[place] = parts[place].to_uppercase(),
+                1 => parts[place] = dice.choice(["", "..", "é", "disks", "subnets", "a/b"]).unwrap().into(),
+                2 => parts.insert(place, parts[place].clone()),
+                _ => drop(parts.remove(place)),
+            }
+            let text = parts.join("/");
+            if let Some(id) = Id::parse(&text) {
+                assert_eq!(id.key(), text.to_lowercase());
+                let kind = Some(id.kind.type_name().to_lowercase()).filter(|_| id.kind != Kind::Group);
+                assert_eq!(type_in(&text).map(|found| found.to_lowercase()), kind, "{text}");
+                parsed += 1;
+            }
+        }
+        assert!(parsed > 500, "only {parsed} parsed");
+    }
 }

@@ -39,9 +39,9 @@ use self::store::Store;
 use self::throttle::Throttle;
 use self::timing::Timing;
 use self::types::PrivateAddresses;
-use self::world::World;
+use self::world::{Outside, World};
 use crate::clock::{Clock, Seconds};
-use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_control};
+use crate::cloud::{Cloud, ControlResult, Controls, Exchange, RequestTiming, Within, parse_control};
 use crate::environment::Environment;
 use crate::faults::Fault;
 use crate::ids::{Ids, random_hex};
@@ -52,6 +52,7 @@ use crate::world_file::{self, Mistake};
 
 pub(crate) struct Azure {
     world: World,
+    outside: Outside,
     timing: Timing,
     url: String,
     clock: Clock,
@@ -98,7 +99,8 @@ impl Azure {
             now: 0.0,
             ids: Ids::new(seed),
             store: Store::default(),
-            classic: Classic::new(),
+            outside: Outside::of(&world)?,
+            classic: Classic::new(world.classic.clone()),
             resources_made: 0,
             private_addresses: PrivateAddresses::default(),
             reserved_nics: HashMap::new(),
@@ -180,12 +182,19 @@ impl Cloud for Azure {
         if let Some(id) = wanted.id.as_deref().and_then(id::Id::parse) {
             self.improvise_resource(&id, made);
         }
+        self.classic.improvise(wanted, made);
     }
 
     fn improvise_for(&mut self, request: &mut Request<Bytes>, made: &mut MadeUp) {
-        self.improvise_for_write(request, made);
+        if classic::is_for(request.uri().path()) {
+            self.classic.improvise_for(request.body(), made);
+        } else {
+            self.improvise_for_request(request, made);
+        }
     }
+}
 
+impl Controls for Azure {
     fn vms(&self) -> Vec<Value> {
         controls::vms(self).into_iter().chain(self.classic.vms()).collect()
     }

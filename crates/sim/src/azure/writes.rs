@@ -105,6 +105,7 @@ impl Azure {
         if id.parent.is_none() {
             self.check_place(&mut draft)?;
         }
+        self.outside.check(&id, &draft.doc)?;
         let superseded = self.make_way(&id, false)?;
         let before = self.ready_network_part(&id);
         let mut job = types::write(self, draft)?;
@@ -135,7 +136,12 @@ impl Azure {
         let zones = self.world.locations.get(&location).ok_or_else(|| {
             let known = self.world.locations.keys().map(String::as_str).collect::<Vec<_>>().join(",");
             let message = format!("The location '{location}' is not available. The available ones are '{known}'.");
-            Error::bad("LocationNotAvailableForResourceType", message)
+            let code = if draft.id.kind == Kind::Group {
+                "LocationNotAvailableForResourceGroup"
+            } else {
+                "LocationNotAvailableForResourceType"
+            };
+            Error::bad(code, message)
         })?;
         if let Some(old) = draft.old.as_ref().filter(|old| old.location() != location) {
             let code =

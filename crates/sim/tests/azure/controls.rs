@@ -78,11 +78,18 @@ fn the_documented_world_loads_however_it_is_saved() {
 fn a_bad_world_names_the_line() {
     for (more, complaint) in [
         ("security_group = \"none\"", "line 8: Resource /subscriptions"),
-        ("vms = 10001", "line 10: a subnet can start with at most"),
+        ("vms = 10001", "line 10: a world can start with at most"),
+        ("[images]\n\"a:b:c:latest\" = \"Linux\"", "line 11: expected PUBLISHER:OFFER:SKU"),
+        ("[images]\n\"a:b:c\" = \"linux\"", "line 11: unknown variant `linux`, expected `Linux` or `Windows`"),
         ("colour = 1", "line 10: unknown field `colour`"),
         ("[[groups]]\nname = \"LAB\"", "line 11: `LAB` is there twice"),
         ("[server]\nbucket_scale = 0", "line 11: expected a number"),
     ] {
         Served::assert_world_is_refused("azure", format!("{WORLD}{more}").as_bytes(), complaint);
+    }
+    for (id, complaint) in
+        [("routeTables/t", "expected an id"), ("g/providers/Microsoft.Compute/disks/d", "is simulated")]
+    {
+        Served::assert_world_is_refused("azure", format!("outside = [{id:?}]").as_bytes(), complaint);
     }
 }

@@ -187,7 +187,7 @@ pub(crate) fn vm(nic: &str) -> Value {
     located(&json!({
         "hardwareProfile": {"vmSize": "Standard_D2s_v5"},
         "networkProfile": {"networkInterfaces": [{"id": id(nic)}]},
-        "storageProfile": {"imageReference": {"publisher": "Canonical", "offer": "ubuntu", "sku": "server", "version": "latest"}},
+        "storageProfile": {"imageReference": {"publisher": "Canonical", "offer": "ubuntu-24_04-lts", "sku": "server", "version": "latest"}},
         "osProfile": {"adminUsername": "lab", "adminPassword": "Simulated-only-1"},
     }))
 }

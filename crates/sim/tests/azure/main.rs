@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod classic;
 mod compute;
 mod conformance;
 mod controls;
@@ -11,4 +12,5 @@ mod login;
 mod network;
 mod odd_values;
 mod operations;
+mod outside;
 mod throttling;

@@ -98,7 +98,8 @@ fn bad_bodies_are_refused_by_name_and_change_nothing() {
     let (new_subnet, new_rule) = ("virtualNetworks/net/subnets/b", "networkSecurityGroups/guard/securityRules/b");
     let ruled = |field: &str, value| with(rule(200), &format!("/properties/{field}"), value);
     for (target, body, complaint) in [
-        (new_subnet, subnet("10.9.0.0/24"), "NetcfgInvalidSubnet"),
+        (new_subnet, subnet("10.9.0.0/24"), "NetcfgSubnetRangeOutsideVnet"),
+        (new_subnet, subnet("10.0.16.0/30"), "NetcfgInvalidSubnet"),
         (new_subnet, subnet("10.0.1.0/24"), "NetcfgSubnetRangesOverlap"),
         (new_subnet, subnet("10.0.16.1/24"), "InvalidCIDRNotation"),
         (new_subnet, subnet("10.10.10.10"), "InvalidAddressPrefixFormat"),

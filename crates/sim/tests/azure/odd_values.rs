@@ -82,3 +82,29 @@ fn no_sequence_of_requests_breaks_the_cloud() {
     lab.look("/condition");
     lab.look("/vms");
 }
+
+#[test]
+fn odd_paths_and_outsize_bodies_get_an_error_of_azures_form() {
+    let (lab, mut rng) = (Lab::in_world(&format!("server.bucket_scale = 1000{WORLD}vms = 1")), Rng::with_seed(1));
+    let odd = ["", "%ff", "%2F", "%00", "é", "providers", "subnets", "operationResults", "?$top=0", "?$skiptoken=%ff"];
+    let targets =
+        [SUBNET, "virtualMachines/a-1/instanceView", "disks", "/providers/Microsoft.Compute/locations/a/operations/1"];
+    for _ in 0..300 {
+        let whole = id(rng.choice(targets).unwrap());
+        let mut parts: Vec<_> = whole.split('/').collect();
+        let place = rng.usize(1..parts.len());
+        parts.splice(place..place + rng.usize(..2), rng.choice(odd));
+        let path = parts.join("/");
+        let url = format!("{}{path}{}api-version=2024-03-01", lab.origin, if path.contains('?') { '&' } else { '?' });
+        let reply =
+            send(lab.request(rng.choice([Method::GET, Method::PUT, Method::POST]).unwrap(), &url).json(&json!({})));
+        assert!(
+            reply.status < 300 || reply.status < 500 && reply.json()["error"]["code"].is_string(),
+            "{url}: {}",
+            reply.text
+        );
+    }
+    let put = |body: String| send(lab.request(Method::PUT, NIC).header("content-type", "application/json").body(body));
+    put("[".repeat(100_000)).refused(400, "InvalidRequestContent");
+    put(format!("{}{}", nic(&json!({})), " ".repeat(4 << 20))).refused(413, "RequestContentTooLarge");
+}

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::roles::{Deployment, PROVISIONING, READY, Role, STOPPED};
 use super::services::Service;
-use super::{Classic, networks, offers};
+use super::{Classic, networks};
 use crate::cloud::{ControlError, ControlResult, Within, parse_control};
 
 #[derive(Deserialize)]
@@ -23,7 +23,7 @@ impl Classic {
 
     pub(crate) fn vms(&self) -> impl Iterator<Item = Value> {
         self.roles().map(|(service, deployment, role)| {
-            let (cpus, memory) = offers::size(&role.size).unwrap_or_default();
+            let (cpus, memory) = self.offers.size(&role.size).unwrap_or_default();
             let power = match role.status {
                 READY => "on",
                 PROVISIONING => "other",
@@ -33,6 +33,7 @@ impl Classic {
                 "id": format!("{}/{}", service.name(), role.name), "name": role.name, "group": service.name(),
                 "zone": null, "power": power, "state": role.status, "size": role.size, "cpus": cpus, "memory": memory,
                 "ips": [role.address], "public_ips": [deployment.vip], "data_disks": [], "tags": {}, "classic": true,
+                "blob": role.blob(),
             })
         })
     }
@@ -46,7 +47,7 @@ impl Classic {
         })
     }
 
-    /// `None` while there is no service and no network.
+    /// `None` while there is no service, network or disk.
     pub(crate) fn condition(&self) -> Option<Value> {
         let service = |service: &Service| (service.name().to_owned(), service.settings.to_json());
         let role = |(service, _, role): (&Service, _, &Role)| {
@@ -55,11 +56,12 @@ impl Classic {
             (format!("{}/{}", service.name(), role.name), shown)
         };
         let guards = self.guards.iter().map(|((site, subnet), group)| (format!("{site}/{subnet}"), json!(group)));
-        (!self.services.is_empty() || !self.networks.all(networks::SITES).is_empty()).then(|| {
+        (self.services.len() + self.networks.all(networks::SITES).len() + self.loose_disks.len() > 0).then(|| {
             json!({
                 "services": self.services.values().map(service).collect::<Map<_, _>>(),
                 "roles": self.roles().map(role).collect::<Map<_, _>>(),
                 "networks": self.networks.to_json()["VirtualNetworkConfiguration"],
+                "loose_disks": self.loose_disks.len(),
                 "security_groups": guards.collect::<Map<_, _>>(),
             })
         })
@@ -82,9 +84,10 @@ impl Classic {
 
     pub(crate) fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> Option<ControlResult> {
         Some(self.home_of(name, within)?.and_then(|service| {
-            let (Patch { power, size }, role) = (parse_control(patch)?, self.role_mut(&service, name));
-            let size = size.unwrap_or_else(|| role.size.clone());
-            offers::size(&size).map_err(|refusal| ControlError::Invalid(refusal.2))?;
+            let Patch { power, size } = parse_control(patch)?;
+            let size = size.unwrap_or_else(|| self.role_mut(&service, name).size.clone());
+            self.offers.size(&size).map_err(|refusal| ControlError::Invalid(refusal.2))?;
+            let role = self.role_mut(&service, name);
             role.status = match power.as_deref() {
                 None => role.status,
                 Some("on") => READY,
@@ -102,6 +105,6 @@ impl Classic {
 
     pub(crate) fn delete_group(&mut self, name: &str) -> Option<ControlResult> {
         self.service(name).ok()?;
-        Some(self.at_rest(name).map(|()| drop(self.services.remove(&name.to_lowercase()))))
+        Some(self.at_rest(name).map(|()| drop(self.services.remove(&name.to_ascii_lowercase()))))
     }
 }

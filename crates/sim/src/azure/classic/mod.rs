@@ -4,18 +4,21 @@
 
 mod certificate;
 mod controls;
+mod improvised;
 mod networks;
 mod offers;
 mod roles;
 mod services;
 mod tree;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use axum::http::{Response, StatusCode};
 use uuid::Uuid;
 
 use self::certificate::Management;
+use self::offers::Offers;
+pub(super) use self::offers::Stock;
 use self::services::Service;
 use self::tree::Tree;
 use super::Azure;
@@ -29,9 +32,12 @@ const VERSIONS: [&str; 6] = ["2014-06-01", "2014-10-01", "2015-04-01", "2015-09-
 
 pub(super) struct Classic {
     pub certificate: Management,
+    offers: Offers,
     /// By their names in lower case.
     services: BTreeMap<String, Service>,
     deployments_made: u32,
+    /// The blobs of the disks that deleted roles left.
+    loose_disks: BTreeSet<String>,
     networks: Tree,
     /// The security group of each network and subnet.
     guards: BTreeMap<(String, String), String>,
@@ -66,6 +72,10 @@ fn conflict(message: impl Into<String>) -> Refusal {
     Refusal(StatusCode::CONFLICT, "ConflictError", message.into())
 }
 
+fn not_simulated(what: impl std::fmt::Display) -> Refusal {
+    Refusal(StatusCode::BAD_REQUEST, "NOT_SIMULATED", format!("The simulator does not serve {what}."))
+}
+
 fn demand(holds: bool, message: impl Into<String>) -> Result {
     if holds { Ok(()) } else { Err(bad(message)) }
 }
@@ -90,16 +100,18 @@ impl Answer {
                 effect(classic);
             }
         });
-        Self::Started { name, work, subject: subject.to_lowercase(), ending }
+        Self::Started { name, work, subject: subject.to_ascii_lowercase(), ending }
     }
 }
 
 impl Classic {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(stock: Stock) -> Self {
         Self {
             certificate: Management::new().expect("a certificate can be made"),
             services: BTreeMap::new(),
+            offers: Offers::new(stock),
             deployments_made: 0,
+            loose_disks: BTreeSet::new(),
             networks: networks::initial(),
             guards: BTreeMap::new(),
             running: HashMap::new(),
@@ -175,14 +187,14 @@ fn answer(azure: &mut Azure, call: &mut Call) -> Result<Answer> {
     }
     let answer = match (call.method, &path[1..]) {
         ("GET", ["operations", id]) => Some(poll(azure, id)),
-        ("GET", ["locations"]) => Some(Ok(Answer::Xml(offers::locations()))),
-        ("GET", ["services", "images"]) => Some(Ok(Answer::Xml(offers::os_images()))),
+        ("GET", ["locations"]) => Some(Ok(Answer::Xml(azure.classic.offers.locations()))),
+        ("GET", ["services", "images"]) => Some(Ok(Answer::Xml(azure.classic.offers.os_images()))),
         ("GET", ["services", "vmimages"]) => Some(Ok(Answer::Xml(offers::vm_images()))),
         (_, ["services", "hostedservices", rest @ ..]) => services::route(azure, call, rest),
         (_, ["services", "networking", rest @ ..]) => networks::route(&azure.classic, call, rest),
         _ => None,
     };
-    answer.unwrap_or_else(|| Err(bad(format!("The simulator does not serve {}.", call.exchange.label()))))
+    answer.unwrap_or_else(|| Err(not_simulated(call.exchange.label())))
 }
 
 fn admit(azure: &Azure, call: &mut Call, subscription: &str) -> Result {
@@ -201,7 +213,9 @@ fn admit(azure: &Azure, call: &mut Call, subscription: &str) -> Result {
     for (name, value) in &call.parameters {
         let is_served =
             matches!((call.method, &**name, &**value), ("GET", "embed-detail", _) | ("DELETE", "comp", "media"));
-        demand(is_served, format!("The simulator does not serve the parameter {name}={value}."))?;
+        if !is_served {
+            return Err(not_simulated(format_args!("the parameter {name}={value}")));
+        }
     }
     if call.exchange.suffers(Fault::Error500) {
         let message = "The server encountered an internal error. Please retry the request.";

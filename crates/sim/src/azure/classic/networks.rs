@@ -6,7 +6,7 @@ use std::net::Ipv4Addr;
 use ipnet::Ipv4Net;
 
 use super::tree::{NETWORKS, SERVICES, Tree};
-use super::{Answer, Classic, Result, bad, demand, missing, offers};
+use super::{Answer, Classic, Result, bad, demand, missing};
 use crate::azure::http::Call;
 use crate::tasks::Work;
 
@@ -42,7 +42,7 @@ pub(super) fn route(classic: &Classic, call: &Call, path: &[&str]) -> Option<Res
     })
 }
 
-fn named<'a>(parent: &'a Tree, path: &str, name: &str) -> Option<&'a Tree> {
+pub(super) fn named<'a>(parent: &'a Tree, path: &str, name: &str) -> Option<&'a Tree> {
     parent.all(path).into_iter().find(|it| it.attribute("name") == name)
 }
 
@@ -51,7 +51,8 @@ fn subnet_in<'a>(document: &'a Tree, site: &str, subnet: &str) -> Option<&'a Tre
 }
 
 fn prefix(text: &str) -> Result<Ipv4Net> {
-    text.parse().map_err(|_| bad(format!("The address prefix '{text}' is not valid.")))
+    let net = text.parse().ok().filter(|net: &Ipv4Net| *net == net.trunc());
+    net.ok_or_else(|| bad(format!("The address prefix '{text}' is not valid.")))
 }
 
 fn replace(classic: &Classic, call: &Call) -> Result<Answer> {
@@ -60,7 +61,7 @@ fn replace(classic: &Classic, call: &Call) -> Result<Answer> {
     for site in document.all(SITES) {
         let name = site.attribute("name");
         demand(!name.is_empty() && names.insert(name.to_lowercase()), format!("The name '{name}' is not unique."))?;
-        check_site(&document, site)?;
+        check_site(classic, &document, site)?;
     }
     for (_, deployment, role) in classic.roles() {
         let site = deployment.head.text("VirtualNetworkName");
@@ -74,8 +75,8 @@ fn replace(classic: &Classic, call: &Call) -> Result<Answer> {
     }))
 }
 
-fn check_site(document: &Tree, site: &Tree) -> Result {
-    offers::check_location(site.attribute("Location"))?;
+fn check_site(classic: &Classic, document: &Tree, site: &Tree) -> Result {
+    classic.offers.check_location(site.attribute("Location"))?;
     let space = site.all("AddressSpace/AddressPrefix").iter().map(|it| prefix(&it.text)).collect::<Result<Vec<_>>>()?;
     let mut earlier: Vec<(&str, Ipv4Net)> = Vec::new();
     for subnet in site.all("Subnets/Subnet") {
@@ -98,6 +99,7 @@ fn guard(classic: &Classic, call: &Call, subnet: (String, String), group: Option
         ("POST", Some(_)) => Err(bad("The subnet has a network security group already.")),
         ("POST", None) => {
             let name = Tree::of(call, &["NetworkSecurityGroup"], SERVICES)?.text("Name").to_owned();
+            classic.offers.check_security_group(&name)?;
             Ok(Answer::later("guardSubnet", Work::Network, SUBJECT, move |it| drop(it.guards.insert(subnet, name))))
         }
         (_, None) => Err(missing("The subnet has no such network security group.")),

@@ -1,4 +1,4 @@
-//! Deployments and their roles, which are the VMs. Every storage account and security group is taken to exist.
+//! Deployments and their roles, which are the VMs.
 
 use std::collections::HashSet;
 use std::net::Ipv4Addr;
@@ -8,10 +8,14 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::services::is_dns_label;
 use super::tree::{SERVICES, Tree};
-use super::{Answer, Classic, Result, bad, conflict, demand, missing, networks, offers};
+use super::{Answer, Classic, Result, bad, conflict, demand, missing, networks, not_simulated};
 use crate::azure::http::Call;
 use crate::azure::types::vm::check_password;
+use crate::ids::random_hex;
 use crate::tasks::Work;
+
+/// The storage account of the VM image, beside which a disk goes unless it is told another place.
+const IMAGE_ACCOUNT: &str = "images";
 
 pub(super) struct Deployment {
     /// Its name, slot, label and network.
@@ -46,14 +50,17 @@ pub(super) fn route(classic: &mut Classic, call: &Call, service: &str, path: &[&
         }),
         ("GET", ["deployments", name]) => classic.deployment(service, name).map(show),
         ("POST", ["deployments"]) => deploy(classic, call, service),
-        ("DELETE", ["deployments", name]) => classic.deployment(service, name).map(|_| {
-            let key = service.to_owned();
-            Answer::later("deleteDeployment", Work::Delete, service, move |it| it.service_mut(&key).deployment = None)
+        ("DELETE", ["deployments", name]) => classic.deployment(service, name).map(|deployment| {
+            let (key, left) = (service.to_owned(), disks_left(call, &deployment.roles));
+            Answer::later("deleteDeployment", Work::Delete, service, move |it| {
+                it.service_mut(&key).deployment = None;
+                it.loose_disks.extend(left);
+            })
         }),
         ("POST", ["deployments", name, "roles"]) => add(classic, call, service, name),
         ("GET" | "PUT" | "DELETE", ["deployments", name, "roles", role])
         | ("POST", ["deployments", name, "roleinstances", role, "Operations"]) => {
-            classic.deployment(service, name).and_then(|deployment| act(call, service, deployment, role))
+            classic.deployment(service, name).and_then(|deployment| act(classic, call, service, deployment, role))
         }
         _ => return None,
     })
@@ -78,6 +85,11 @@ impl Classic {
         self.roles_mut(service).retain(|role| role.name != name);
         self.service_mut(service).deployment.take_if(|deployment| deployment.roles.is_empty());
     }
+}
+
+/// Only a deletion with `comp=media` takes the disks too.
+fn disks_left<'a>(call: &Call, roles: impl IntoIterator<Item = &'a Role>) -> Vec<String> {
+    roles.into_iter().filter(|_| call.parameter("comp").is_none()).map(|role| role.blob().to_owned()).collect()
 }
 
 fn deploy(classic: &mut Classic, call: &Call, service: &str) -> Result<Answer> {
@@ -111,7 +123,7 @@ fn provision(operation: &'static str, service: &str, role: &Role) -> Answer {
     let ending = Box::new(move |classic: &mut Classic, succeeded: bool| {
         if succeeded { classic.role_mut(&key, &name).status = READY } else { classic.remove_role(&key, &name) }
     });
-    Answer::Started { name: operation, work: Work::AddVms, subject: service.to_lowercase(), ending }
+    Answer::Started { name: operation, work: Work::AddVms, subject: service.to_ascii_lowercase(), ending }
 }
 
 fn set_of<'a>(role: &'a Tree, kind: &str) -> Option<&'a Tree> {
@@ -129,15 +141,15 @@ fn new_role(classic: &Classic, service: &str, deployment: &Deployment, body: &Tr
     demand(deployment.role(name).is_err(), format!("A role named '{name}' exists in the deployment."))?;
     demand(body.text("RoleType") == "PersistentVMRole", "The RoleType must be PersistentVMRole.")?;
     let size = Some(body.text("RoleSize")).filter(|size| !size.is_empty()).unwrap_or("Small");
-    offers::size(size)?;
-    let system = offers::system_of(body)?;
+    check_settings(classic, deployment, name, size, body)?;
+    let system = classic.offers.system_of(body)?;
     let kind = format!("{system}ProvisioningConfiguration");
     let guest = set_of(body, &kind).ok_or_else(|| bad(format!("The image needs a {kind} set.")))?;
-    check_guest(guest, system)?;
+    check_guest(classic, guest, system)?;
 
     let link = match (body.text("VMImageName"), body.text("MediaLocation")) {
         ("", _) => body.text("OSVirtualHardDisk/MediaLink").to_owned(),
-        (_, "") => format!("https://images.blob.core.windows.net/vhds/{service}-{name}.vhd"),
+        (_, "") => format!("https://{IMAGE_ACCOUNT}.blob.core.windows.net/vhds/{service}-{name}-{}.vhd", random_hex()),
         (_, folder) => format!("{folder}/{name}.vhd"),
     };
     check_blob(classic, &link)?;
@@ -147,7 +159,6 @@ fn new_role(classic: &Classic, service: &str, deployment: &Deployment, body: &Tr
     let disk = disk.taking(&given, &["SourceImageName"]).leaf("OS", system);
 
     let network = network_set(body);
-    deployment.check_endpoints(name, &network)?;
     let location = classic.service(service)?.settings.text("Location");
     let wanted = (deployment.head.text("VirtualNetworkName"), network.text("SubnetNames/SubnetName"));
     let (subnet, address) = networks::lease(classic, location, wanted)?;
@@ -155,12 +166,11 @@ fn new_role(classic: &Classic, service: &str, deployment: &Deployment, body: &Tr
     Ok(Role { name, size, guest, network, disk, subnet, address, status: PROVISIONING })
 }
 
-fn check_guest(guest: &Tree, system: &str) -> Result {
+fn check_guest(classic: &Classic, guest: &Tree, system: &str) -> Result {
     demand(BASE64_STANDARD.decode(guest.text("CustomData")).is_ok(), "The CustomData is not in base64.")?;
     demand(guest.text("ComputerName").len() <= 15, "The ComputerName is over 15 characters.")?;
     let fingerprints = guest.all("SSH/PublicKeys/PublicKey/Fingerprint");
-    let is_sha1 = |it: &&Tree| it.text.len() == 40 && it.text.chars().all(|c| c.is_ascii_hexdigit());
-    demand(fingerprints.iter().all(is_sha1), "A Fingerprint is not the thumbprint of a certificate.")?;
+    fingerprints.iter().try_for_each(|it| classic.offers.check_certificate(&it.text))?;
     let outcome = match (system, guest.text("DisableSshPasswordAuthentication")) {
         ("Windows", _) => check_password(guest.text("AdminPassword"), 8..=123),
         (_, "false") => check_password(guest.text("UserPassword"), 6..=72),
@@ -169,30 +179,53 @@ fn check_guest(guest: &Tree, system: &str) -> Result {
     outcome.map_err(|error| bad(error.message()))
 }
 
+/// What a new role and a changed one both give.
+fn check_settings(classic: &Classic, deployment: &Deployment, name: &str, size: &str, body: &Tree) -> Result {
+    if !body.text("AvailabilitySetName").is_empty() {
+        return Err(not_simulated("AvailabilitySetName"));
+    }
+    classic.offers.size(size)?;
+    let network = network_set(body);
+    deployment.check_endpoints(name, &network)?;
+    network.all("NetworkSecurityGroup").iter().try_for_each(|group| classic.offers.check_security_group(&group.text))
+}
+
+/// Empty if it is not the URL of a blob.
+pub(super) fn account_of(link: &str) -> &str {
+    link.split_once("://").and_then(|(_, rest)| rest.split_once(".blob.")).unwrap_or_default().0
+}
+
 fn check_blob(classic: &Classic, link: &str) -> Result {
-    let account = link.split_once("://").and_then(|(_, rest)| rest.split_once(".blob.")).unwrap_or_default().0;
-    let is_account = (3..=24).contains(&account.len()) && account.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9'));
-    demand(is_account, format!("The MediaLink '{link}' is not a blob in a storage account."))?;
-    let is_free = classic.roles().all(|(_, _, role)| role.disk.text("MediaLink") != link);
+    let account = account_of(link);
+    demand(!account.is_empty(), format!("The MediaLink '{link}' is not a blob in a storage account."))?;
+    if account != IMAGE_ACCOUNT {
+        classic.offers.check_storage_account(account)?;
+    }
+    let is_free = !classic.loose_disks.contains(link) && classic.roles().all(|(_, _, role)| role.blob() != link);
     demand(is_free, format!("The blob '{link}' is in use by another disk."))
 }
 
-fn act(call: &Call, service: &str, deployment: &Deployment, role: &str) -> Result<Answer> {
+fn act(classic: &Classic, call: &Call, service: &str, deployment: &Deployment, role: &str) -> Result<Answer> {
     let role = deployment.role(role)?;
     let (key, name) = (service.to_owned(), role.name.clone());
     Ok(match call.method {
         "GET" => Answer::Xml(role.show("PersistentVMRole")),
         "DELETE" => {
             demand(deployment.roles.len() > 1, "The only role in a deployment cannot be deleted.")?;
-            Answer::later("deleteRole", Work::Delete, service, move |it| it.remove_role(&key, &name))
+            let left = disks_left(call, [role]);
+            Answer::later("deleteRole", Work::Delete, service, move |it| {
+                it.remove_role(&key, &name);
+                it.loose_disks.extend(left);
+            })
         }
         "PUT" => {
             let body = Tree::of(call, &["PersistentVMRole"], SERVICES)?;
             let (size, network) = (body.text("RoleSize").to_owned(), network_set(&body));
-            offers::size(&size)?;
-            deployment.check_endpoints(&name, &network)?;
+            check_settings(classic, deployment, &name, &size, &body)?;
             let is_unmoved = network.text("SubnetNames/SubnetName") == role.network.text("SubnetNames/SubnetName");
-            demand(is_unmoved, "The simulator does not move a role to another subnet.")?;
+            if !is_unmoved {
+                return Err(not_simulated("a move to another subnet"));
+            }
             Answer::later("updateRole", Work::Reconfigure, service, move |it| {
                 let role = it.role_mut(&key, &name);
                 (role.size, role.network) = (size, network);
@@ -225,7 +258,9 @@ impl Deployment {
         let mut names = HashSet::new();
         for endpoint in network.all(ENDPOINTS) {
             let (name, (protocol, port)) = (endpoint.text("Name"), public(endpoint));
-            demand(endpoint.text("LoadBalancedEndpointSetName").is_empty(), "Load balancing is not simulated.")?;
+            if !endpoint.text("LoadBalancedEndpointSetName").is_empty() {
+                return Err(not_simulated("LoadBalancedEndpointSetName"));
+            }
             let are_ports = [&port, endpoint.text("LocalPort")].iter().all(|it| it.parse().is_ok_and(|n: u16| n > 0));
             let is_valid = are_ports && matches!(&*protocol, "tcp" | "udp") && names.insert(name);
             demand(is_valid, format!("The endpoint '{name}' is invalid, or is there twice."))?;
@@ -260,6 +295,10 @@ impl Deployment {
 }
 
 impl Role {
+    pub(super) fn blob(&self) -> &str {
+        self.disk.text("MediaLink")
+    }
+
     fn show(&self, element: &str) -> Tree {
         let role = Tree::new(element).leaf("RoleName", &self.name).leaf("OsVersion", "");
         role.leaf("RoleType", "PersistentVMRole")

@@ -6,7 +6,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::roles::{self, Deployment};
 use super::tree::{SERVICES, Tree};
-use super::{Answer, Classic, Result, conflict, demand, missing, offers};
+use super::{Answer, Classic, Result, conflict, demand, missing};
 use crate::azure::Azure;
 use crate::azure::http::Call;
 use crate::azure::id::SUBSCRIPTION;
@@ -26,11 +26,11 @@ impl Service {
 
 impl Classic {
     pub(super) fn service(&self, name: &str) -> Result<&Service> {
-        self.services.get(&name.to_lowercase()).ok_or_else(|| missing("The hosted service does not exist."))
+        self.services.get(&name.to_ascii_lowercase()).ok_or_else(|| missing("The hosted service does not exist."))
     }
 
     pub(super) fn service_mut(&mut self, name: &str) -> &mut Service {
-        self.services.get_mut(&name.to_lowercase()).expect("a service outlasts the changes to it")
+        self.services.get_mut(&name.to_ascii_lowercase()).expect("a service outlasts the changes to it")
     }
 }
 
@@ -59,9 +59,9 @@ fn check_texts(settings: &Tree) -> Result {
 
 fn create(classic: &mut Classic, call: &Call) -> Result<Answer> {
     let settings = Tree::of(call, &["CreateHostedService"], SERVICES)?;
-    let name = settings.text("ServiceName").to_lowercase();
+    let name = settings.text("ServiceName").to_ascii_lowercase();
     demand(is_dns_label(&name), "The hosted service name is invalid.")?;
-    offers::check_location(settings.text("Location"))?;
+    classic.offers.check_location(settings.text("Location"))?;
     check_texts(&settings)?;
     if classic.services.contains_key(&name) {
         return Err(conflict("The specified DNS name is already taken."));
@@ -86,7 +86,7 @@ fn update(classic: &mut Classic, call: &Call, name: &str) -> Result<Answer> {
 }
 
 fn delete(classic: &mut Classic, name: &str, with_contents: bool) -> Result<Answer> {
-    let (is_empty, key) = (classic.service(name)?.deployment.is_none(), name.to_lowercase());
+    let (is_empty, key) = (classic.service(name)?.deployment.is_none(), name.to_ascii_lowercase());
     if with_contents {
         return Ok(Answer::later("deleteService", Work::Delete, name, move |it| drop(it.services.remove(&key))));
     }

@@ -2,9 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::{Result, bad, demand};
+use super::{Result, bad, demand, not_simulated};
 use crate::azure::http::Call;
 use crate::xml::Xml;
+
+/// Nesting needs no limit, as no element may hold itself.
+const MAX_BYTES: usize = 1 << 20;
 
 type Namespaces = &'static [(&'static str, &'static str)];
 
@@ -89,6 +92,7 @@ impl Tree {
     }
 
     pub(super) fn parse(body: &[u8], namespaces: Namespaces) -> Result<Self> {
+        demand(body.len() <= MAX_BYTES, format!("The body is over {} MB.", MAX_BYTES >> 20))?;
         let text = str::from_utf8(body).map_err(|_| bad("The body is not UTF-8."))?;
         let document =
             roxmltree::Document::parse(text).map_err(|cause| bad(format!("The XML is invalid: {cause}.")))?;
@@ -109,7 +113,12 @@ impl Tree {
             demand(count > 0 || !rule.contains('!'), format!("{name} lacks {child}, or has it out of order."))?;
         }
         if let Some(stray) = rest.next() {
-            return Err(bad(format!("{stray} is out of order in {name}, or is not simulated.")));
+            let is_known = content.split_whitespace().any(|rule| rule.trim_end_matches(['*', '!']) == stray);
+            return Err(if is_known {
+                bad(format!("{stray} is out of order in {name}."))
+            } else {
+                not_simulated(format_args!("{stray} in {name}"))
+            });
         }
         Ok(Self {
             name: name.into(),
@@ -124,6 +133,19 @@ impl Tree {
     pub(super) fn with(mut self, children: impl IntoIterator<Item = Self>) -> Self {
         self.children.extend(children);
         self
+    }
+
+    pub(super) fn having(mut self, attribute: &str, value: &str) -> Self {
+        self.attributes.push((attribute.into(), value.into()));
+        self
+    }
+
+    /// The child of this name, which is added last if there is none.
+    pub(super) fn ensure(&mut self, name: &str) -> &mut Self {
+        match self.children.iter().position(|child| child.name == name) {
+            Some(place) => &mut self.children[place],
+            None => self.children.push_mut(Self::new(name)),
+        }
     }
 
     #[expect(clippy::needless_pass_by_value, reason = "most texts are made for the call")]
@@ -199,9 +221,10 @@ mod tests {
             Tree::parse(body.as_bytes(), SERVICES).err().map(|refusal| refusal.2).unwrap_or_default()
         };
         assert_eq!(complaint(SERVICES[0].1, "<Label/><ReverseDnsFqdn/>"), "");
-        for inside in ["<ReverseDnsFqdn/><Label/>", "<Label/><Label/>", "<Description><Label/></Description>"] {
+        for inside in ["<ReverseDnsFqdn/><Label/>", "<Label/><Label/>"] {
             assert!(complaint(SERVICES[0].1, inside).starts_with("Label is out of order"), "{inside}");
         }
+        assert!(complaint(SERVICES[0].1, "<Label><Label/></Label>").contains("does not serve Label in Label"));
         assert!(complaint("urn:other", "").contains("must be in"));
     }
 }

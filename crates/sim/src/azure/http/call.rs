@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::{Error, Result, require};
 use crate::cloud::Exchange;
 
+const MAX_JSON_BYTES: usize = 4 << 20;
+
 pub(crate) struct Call<'a, 'e> {
     pub exchange: &'a mut Exchange<'e>,
     pub method: &'e str,
@@ -59,7 +61,12 @@ impl<'a, 'e> Call<'a, 'e> {
     }
 
     pub(crate) fn json(&self) -> Result<Value> {
-        serde_json::from_slice(self.bytes("application/json")?).map_err(Error::content)
+        let body = self.bytes("application/json")?;
+        require(body.len() <= MAX_JSON_BYTES, || {
+            let message = format!("The request content size exceeds the maximum size of {} MB.", MAX_JSON_BYTES >> 20);
+            Error::new(StatusCode::PAYLOAD_TOO_LARGE, "RequestContentTooLarge", message)
+        })?;
+        serde_json::from_slice(body).map_err(Error::content)
     }
 
     pub(crate) fn bearer(&self) -> Option<&str> {

@@ -51,7 +51,9 @@ pub(super) fn serve(azure: &mut Azure, call: &mut Call, path: &[&str]) -> Result
         ("GET", scope, ["resources"]) if scope.as_ref().is_none_or(|id| id.kind == Kind::Group) => {
             lists::of_any_type(azure, call, scope.as_ref())
         }
-        ("GET", Some(_), ["providers", "microsoft.compute", "diskencryptionsets", _]) => offers::encryption_set(call),
+        ("GET", Some(_), ["providers", "microsoft.compute", "diskencryptionsets", _]) => {
+            offers::encryption_set(azure, call)
+        }
         ("GET", None, ["resourcegroups"]) => lists::of_type(azure, call, None, Kind::Group),
         ("GET", None, ["operationresults", id]) => operations::poll(azure, call, id, true),
         (

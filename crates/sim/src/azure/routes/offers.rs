@@ -1,12 +1,14 @@
 //! What the subscription is, and what it can use.
 
+use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use crate::azure::Azure;
-use crate::azure::http::{Answer, Call, Error, Result};
+use crate::azure::http::{Answer, Call, Error, Result, require, segments};
 use crate::azure::id::{Kind, SUBSCRIPTION, Service};
 use crate::azure::login::TENANT;
 use crate::azure::sizes::Size;
+use crate::azure::world::location_name;
 
 const SERVICES: [Service; 3] = [Service::Compute, Service::Network, Service::Resources];
 
@@ -26,8 +28,14 @@ pub(super) fn serve(azure: &Azure, call: &Call, path: &[&str]) -> Result<Answer>
             json!({"value": azure.world.locations.iter().map(location).collect::<Value>()})
         }
         ("GET", ["providers", "microsoft.compute", "skus"]) => skus(azure, call)?,
-        ("GET", ["providers", "microsoft.compute", "locations", _, "vmsizes"]) => {
+        ("GET", ["providers", "microsoft.compute", "locations", location, "vmsizes"]) => {
             call.taking(Kind::Vm.api_versions(), &[])?;
+            require(azure.world.locations.contains_key(&location_name(location)), || {
+                Error::bad(
+                    "NoRegisteredProviderFound",
+                    format!("No resource provider serves the location '{location}'."),
+                )
+            })?;
             sizes(azure.world.sizes.iter())
         }
         _ => return Err(call.unknown_route()),
@@ -42,11 +50,15 @@ pub(super) fn subscription() -> Value {
     })
 }
 
-/// Like every resource outside the simulated types, it is taken to exist. Clients read it for its type.
-pub(super) fn encryption_set(call: &Call) -> Result<Answer> {
+/// The one resource outside the simulated types that clients read. They want its type.
+pub(super) fn encryption_set(azure: &Azure, call: &Call) -> Result<Answer> {
     call.taking(&[&["2022-03-02"], Kind::Disk.api_versions()].concat(), &[])?;
+    let id = format!("/{}", segments(call.exchange.request.uri().path().split('/'))?.join("/"));
+    require(azure.outside.has(&id), || {
+        Error::new(StatusCode::NOT_FOUND, "ResourceNotFound", format!("The Resource '{id}' was not found."))
+    })?;
     let properties = json!({"encryptionType": "EncryptionAtRestWithCustomerKey", "provisioningState": "Succeeded"});
-    Ok(json!({"id": call.exchange.request.uri().path(), "properties": properties}).into())
+    Ok(json!({"id": id, "properties": properties}).into())
 }
 
 fn provider(service: Service) -> Value {

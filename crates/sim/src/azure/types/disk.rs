@@ -85,7 +85,7 @@ pub(super) fn complete(azure: &Azure, draft: &mut Draft) -> Result {
     Ok(())
 }
 
-/// A source outside the simulated types is taken to exist.
+/// A source outside the simulated types has 30 GiB.
 fn take_from_source(azure: &Azure, doc: &mut Value) -> Result {
     let creation = doc.at("properties.creationData").clone();
     let needs = |field: &str| require(creation.has(field), || Error::missing(&format!("creationData.{field}")));
@@ -111,7 +111,8 @@ fn take_from_source(azure: &Azure, doc: &mut Value) -> Result {
         }
         "FromImage" => {
             let image = creation.text("imageReference.id").or(creation.text("galleryImageReference.id"));
-            let system = vm::system_of_image(image.ok_or_else(|| Error::missing("creationData.imageReference"))?);
+            let image = image.ok_or_else(|| Error::missing("creationData.imageReference"))?;
+            let system = azure.outside.system_of(&creation["imageReference"]).unwrap_or(vm::system_of_image(image));
             doc.fill("properties.osType", system);
             vm::image_size(system)
         }

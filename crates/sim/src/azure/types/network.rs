@@ -15,11 +15,13 @@ use crate::azure::store::Resource;
 use crate::azure::writes::Draft;
 
 const SPACE: &str = "properties.addressSpace.addressPrefixes";
+const MAX_SUBNETS: usize = 3000;
 const PREFIX: &str = "properties.addressPrefix";
 const PREFIXES: &str = "properties.addressPrefixes";
 
 pub(super) fn write(azure: &mut Azure, mut draft: Draft) -> Result<Job> {
     let mut subnets = take_children(azure, &mut draft)?;
+    check_subnet_count(subnets.len())?;
     let (id, doc) = (&draft.id, &mut draft.doc);
     let space = parse_prefixes(id, &doc.texts(SPACE))?;
     require(!space.is_empty(), || Error::bad("NetcfgInvalidVirtualNetworkSite", "The address space is empty."))?;
@@ -28,6 +30,15 @@ pub(super) fn write(azure: &mut Azure, mut draft: Draft) -> Result<Job> {
         require((4..=30).contains(&minutes), || Error::parameter("flowTimeoutInMinutes", "not from 4 to 30."))?;
     }
     check_names_differ(doc.items("properties.virtualNetworkPeerings"), "virtualNetworkPeerings")?;
+    for peering in doc.items("properties.virtualNetworkPeerings") {
+        let remote = peering.text("properties.remoteVirtualNetwork.id").unwrap_or_default();
+        require(azure.store.get(remote).is_some(), || {
+            Error::bad(
+                "InvalidResourceReference",
+                format!("Resource {remote} referenced by resource {id} was not found."),
+            )
+        })?;
+    }
     doc.fill("properties.enableDdosProtection", false);
     doc.fill("properties.privateEndpointVNetPolicies", "Disabled");
 
@@ -41,11 +52,19 @@ pub(super) fn write(azure: &mut Azure, mut draft: Draft) -> Result<Job> {
 
 pub(super) fn write_subnet(azure: &mut Azure, mut draft: Draft) -> Result<Job> {
     let network = azure.find(&draft.id.root())?;
-    let siblings = azure.store.children(&network.id).into_iter().filter(|other| other.id.name != draft.id.name);
+    let family = azure.store.children(&network.id);
+    check_subnet_count(family.len() + usize::from(draft.old.is_none()))?;
+    let siblings = family.into_iter().filter(|other| other.id.name != draft.id.name);
     let taken: Vec<_> = siblings.flat_map(|sibling| prefixes(&sibling.doc)).collect();
     complete_subnet(azure, &mut draft, &network.doc, &taken)?;
     azure.commit(&draft.id, draft.doc);
     Ok(Job::provision(&draft.id, "writeSubnet", azure.timing.write_network))
+}
+
+fn check_subnet_count(count: usize) -> Result {
+    require(count <= MAX_SUBNETS, || {
+        Error::bad("SubnetCountLimitReached", format!("A network has at most {MAX_SUBNETS} subnets."))
+    })
 }
 
 /// Returns its prefixes.
@@ -60,13 +79,12 @@ fn complete_subnet(azure: &Azure, draft: &mut Draft, network: &Value, taken: &[I
     let space = parse_prefixes(id, &network.texts(SPACE))?;
     for net in &own {
         let is_sized_well = if net.addr().is_ipv4() { net.prefix_len() <= 29 } else { net.prefix_len() == 64 };
-        require(is_sized_well && space.iter().any(|whole| whole.contains(net)), || {
+        let refuse = |code| {
             let network = id.parent.as_deref().unwrap_or_default();
-            Error::bad(
-                "NetcfgInvalidSubnet",
-                format!("Subnet '{}' is not valid in virtual network '{network}'.", id.name),
-            )
-        })?;
+            Error::bad(code, format!("Subnet '{}' is not valid in virtual network '{network}'.", id.name))
+        };
+        require(is_sized_well, || refuse("NetcfgInvalidSubnet"))?;
+        require(space.iter().any(|whole| whole.contains(net)), || refuse("NetcfgSubnetRangeOutsideVnet"))?;
         require(!taken.iter().any(|other| overlap(net, other)), || {
             Error::bad("NetcfgSubnetRangesOverlap", format!("The range of subnet '{}' overlaps another's.", id.name))
         })?;

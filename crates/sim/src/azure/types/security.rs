@@ -51,7 +51,7 @@ fn complete_rule(Draft { id, doc, .. }: &mut Draft, siblings: &[(&str, &Value)])
         |code: &str, what: String| Error::bad(&format!("SecurityRule{code}"), format!("Security rule {id} {what}."));
     require(siblings.len() < MAX_RULES, || refuse("LimitReached", format!("is one more than {MAX_RULES}")))?;
     for field in ["protocol", "access", "direction", "priority"] {
-        require(rule.has(field), || refuse("ParameterMissing", format!("has no {field}")))?;
+        require(rule.has(field), || refuse("ParametersMissing", format!("has no {field}")))?;
     }
     require(rule.number("priority").is_some_and(|priority| (100..=4096).contains(&priority)), || {
         refuse("InvalidPriority", format!("has the priority {}. Allowed range 100-4096", rule["priority"]))
@@ -71,7 +71,7 @@ fn complete_rule(Draft { id, doc, .. }: &mut Draft, siblings: &[(&str, &Value)])
                 .map(|field| format!("{side}{field}"));
         for fields in [&[&port, &ports][..], &[&prefix, &prefixes, &groups]] {
             let given = fields.iter().filter(|field| rule.text(field).is_some() || !rule.items(field).is_empty());
-            require(given.count() == 1, || refuse("ParameterMissing", format!("needs exactly one of {fields:?}")))?;
+            require(given.count() == 1, || refuse("ParametersMissing", format!("needs exactly one of {fields:?}")))?;
         }
         let single = |field| rule.texts(field).into_iter().filter(|text| *text != "*");
         if let Some(bad) = single(&port).chain(rule.texts(&ports)).find(|text| !is_port_range(text)) {

@@ -62,6 +62,12 @@ struct Subnet {
 pub(crate) fn populate(azure: &mut Azure) -> Result<(), Mistake> {
     // Long ago, so that no lag hides them.
     azure.now = -1e12;
+    let mut vms = 0_u32;
+    let subnets = azure.world.groups.iter().flat_map(|group| &group.networks).flat_map(|network| &network.subnets);
+    for more in subnets.filter_map(|subnet| subnet.vms.as_ref()) {
+        vms = vms.saturating_add(*more.as_ref());
+        require(vms <= MAX_VMS, more, format!("a world can start with at most {MAX_VMS} VMs"))?;
+    }
     for group in std::mem::take(&mut azure.world.groups) {
         let id = Id::of_group(group.name.as_ref());
         let location = group.location.as_deref().unwrap_or("westeurope");
@@ -120,7 +126,6 @@ impl Maker<'_> {
             }
             self.make(&subnet.name, &id, json!({"properties": properties}))?;
             if let Some(vms) = &subnet.vms {
-                require(*vms.as_ref() <= MAX_VMS, vms, format!("a subnet can start with at most {MAX_VMS} VMs"))?;
                 (1..=*vms.as_ref()).try_for_each(|number| self.vm(&subnet.name, &id, number))?;
             }
         }

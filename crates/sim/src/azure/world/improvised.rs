@@ -5,23 +5,30 @@ use axum::http::{Method, Request};
 use serde_json::{Value, json};
 
 use super::location_name;
-use crate::azure::Azure;
-use crate::azure::id::{Id, Kind, SUBSCRIPTION};
+use crate::azure::http::segments;
+use crate::azure::id::{Id, Kind, SUBSCRIPTION, type_in};
 use crate::azure::json::{Document, without_nulls};
 use crate::azure::sizes::Size;
+use crate::azure::{Azure, shape};
 use crate::improvised::MadeUp;
 
 /// Where a resource is until something in another location refers to it.
 const FIRST_LOCATION: &str = "westeurope";
 
 impl Azure {
-    /// Provides the location, size, group and resources that a write names, and moves its ids to this subscription.
-    pub(crate) fn improvise_for_write(&mut self, request: &mut Request<Bytes>, made: &mut MadeUp) -> Option<()> {
-        let target = Id::parse(request.uri().path()).filter(|_| request.method() == Method::PUT)?;
+    /// Provides the location, size, image, group and resources that a request names, and moves its ids to this
+    /// subscription.
+    pub(crate) fn improvise_for_request(&mut self, request: &mut Request<Bytes>, made: &mut MadeUp) -> Option<()> {
+        let path = format!("/{}", segments(request.uri().path().split('/')).ok()?.join("/"));
+        if type_in(&path).is_some_and(|kind| kind.eq_ignore_ascii_case("Microsoft.Compute/diskEncryptionSets")) {
+            self.outside.improvise_id(&path, made);
+        }
+        let target = Id::parse(&path).filter(|_| [Method::PUT, Method::PATCH].contains(request.method()))?;
         let mut body: Value = serde_json::from_slice(request.body()).ok()?;
         let mut referred = Vec::new();
         adopt_ids(&mut body, &mut referred);
         *request.body_mut() = body.to_string().into();
+        self.outside.improvise(&shape::check(target.kind, body.clone()).ok()?, made);
 
         let location = body.text("location").map(location_name);
         if let Some(location) = location.as_ref().filter(|name| !self.world.locations.contains_key(*name)) {
@@ -36,9 +43,8 @@ impl Azure {
             self.improvise_resource(&Id::of_group(&target.group), made);
         }
         for id in referred.iter().filter(|id| id.root().key() != target.root().key()) {
-            self.improvise_resource(id, made);
-            let root = id.root().key();
-            if let Some(location) = location.as_ref().filter(|_| self.improvised.contains(&root)) {
+            let (exists, root) = (self.improvise_resource(id, made).is_some(), id.root().key());
+            if let Some(location) = location.as_ref().filter(|_| exists && self.improvised.contains(&root)) {
                 self.store.edit(&root).doc["location"] = json!(location);
             }
         }

@@ -2,17 +2,21 @@
 
 mod contents;
 mod improvised;
+mod outside;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use serde::Deserialize;
 use toml::Spanned;
 
 pub(super) use self::contents::populate;
+pub(super) use self::outside::Outside;
+use self::outside::System;
+use super::classic::Stock;
 use super::sizes::{self, Size};
 use crate::clock::Seconds;
-use crate::world_file::{Mistake, require};
+use crate::world_file::{Mistake, Name, require};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +25,11 @@ pub(super) struct World {
     /// With their zones.
     pub locations: BTreeMap<String, Vec<String>>,
     pub sizes: Vec<Size>,
+    /// The marketplace, by `PUBLISHER:OFFER:SKU`.
+    images: BTreeMap<Name, System>,
+    /// The ids of what exists in other services.
+    outside: BTreeSet<Name>,
+    pub classic: Stock,
     groups: Vec<contents::Group>,
 }
 
@@ -62,14 +71,18 @@ impl Server {
 }
 
 impl World {
-    /// With the usual locations unless it has its own, and the usual sizes after its own.
+    /// With the usual locations unless it has its own, and all else that is usual beside its own.
     pub(super) fn completed(mut self) -> Result<Self, Mistake> {
         if let Some(scale) = &self.server.bucket_scale {
             require((1e-6..=1e6).contains(scale.as_ref()), scale, "expected a number from 0.000001 to 1000000")?;
         }
+        let usual: Self = toml::from_str(include_str!("default.toml")).expect("a world");
         if self.locations.is_empty() {
-            self.locations = toml::from_str::<Self>(include_str!("default.toml")).expect("a world").locations;
+            self.locations = usual.locations;
         }
+        self.images = usual.images.into_iter().chain(self.images).collect();
+        self.outside.extend(usual.outside);
+        self.classic.add(usual.classic);
         self.locations = self.locations.into_iter().map(|(name, zones)| (location_name(&name), zones)).collect();
         self.sizes.extend(sizes::usual());
         Ok(self)

@@ -1,4 +1,4 @@
-//! A VM's image, operating system and identity. Every image is taken to exist.
+//! A VM's image, operating system and identity.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -15,6 +15,7 @@ const MAX_DATA_BYTES: usize = 65535;
 const RESERVED_USERS: &str = "1 123 a actuser adm admin admin1 admin2 administrator aspnet backup console david guest \
     john owner root server sql support support_388945a0 sys test test1 test2 test3 user user1 user2 user3 user4 user5";
 
+/// A guess, for an image that is not in the marketplace.
 pub(crate) fn system_of_image(image: &str) -> &'static str {
     if image.to_lowercase().contains("windows") { "Windows" } else { "Linux" }
 }
@@ -48,13 +49,16 @@ pub(super) fn complete(azure: &Azure, draft: &mut Draft) -> Result {
             Error::parameter("imageReference", "give an id, or else all four names.")
         })?;
     }
-    let profile = doc.at("properties.osProfile");
+    let (profile, known) = (doc.at("properties.osProfile"), azure.outside.system_of(image));
     let system = match (profile.has("windowsConfiguration"), profile.has("linuxConfiguration")) {
         (true, true) => return Err(Error::parameter("osProfile", "it configures both Windows and Linux.")),
         (true, false) => "Windows",
         (false, true) => "Linux",
-        (false, false) => system_of_image(doc.text(&os_type).unwrap_or(&image.to_string())),
+        (false, false) => known.unwrap_or(system_of_image(doc.text(&os_type).unwrap_or(&image.to_string()))),
     };
+    require(known.is_none_or(|known| known == system), || {
+        Error::parameter("osProfile", format!("it is for {system}, and the image is not."))
+    })?;
     doc.fill(&os_type, system);
     require(doc.at(&os_type) == system, || {
         Error::parameter("osDisk.osType", format!("the osProfile is for {system}."))
