@@ -152,7 +152,7 @@ impl Machine {
                     disk_encryption_set: text(&disk.secure_vm_disk_encryption_set_id).into(),
                 },
             },
-            vhd: None,
+            ..wire::OsDisk::default()
         }
     }
 
