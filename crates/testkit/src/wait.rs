@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 pub(crate) const PATIENCE: Duration = Duration::from_mins(3);
 
 const INTERVAL: Duration = Duration::from_millis(10);
+const LONGEST_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Calls `probe` until it gives a value. `what` completes the words "gave up waiting for".
 pub fn wait_for<T>(what: &str, probe: impl FnMut() -> Result<Option<T>>) -> Result<T> {
@@ -22,6 +23,7 @@ pub(crate) fn wait_up_to<T>(limit: Duration, what: &str, mut probe: impl FnMut()
             return Ok(value);
         }
         ensure!(started.elapsed() < limit, "gave up waiting for {what} after {limit:?}");
-        thread::sleep(INTERVAL);
+        // A benchmark waits for dozens of long commands at once. This adds at most 0.2% to the time of each.
+        thread::sleep((started.elapsed() / 500).clamp(INTERVAL, LONGEST_INTERVAL));
     }
 }

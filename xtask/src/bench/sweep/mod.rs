@@ -14,19 +14,19 @@ use std::{fmt, ptr, thread};
 
 use anyhow::{Context, Result, ensure};
 use vmuster_testkit::simulator::INSTANT;
-use vmuster_testkit::{Provider, differences};
+use vmuster_testkit::{Config, Provider, differences};
 
-use self::measure::{Life, measure};
+use self::measure::{Life, Step};
 use self::report::{Comparison, GROWTH, Line, Lives};
 use self::subject::{Cloud, Peer, Subject};
-use super::schedule::{self, Lane, Scheduled};
+use super::schedule::{self, Lane, Scheduled, Selection};
 use crate::project::Project;
 use crate::rig::Rig;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the rows whose names contain one of these, such as "vcd_vm:" or "growth"
-    filters: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
     /// The executable of the official vcd provider; without it, vmuster is timed alone
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
     vcd: Option<PathBuf>,
@@ -39,9 +39,6 @@ pub(crate) struct Args {
     /// The same for the official azurerm provider
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_AZURERM")]
     azurerm: Option<PathBuf>,
-    /// Run the cloud this fast, to try the harness; nothing is then judged
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    speed: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +54,8 @@ struct Providers {
 }
 
 pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> {
-    let rows = schedule::select(all_rows(args.speed.unwrap_or(1)), &args.filters, Row::to_string)?;
+    let Selection { filters, speed } = &args.selection;
+    let rows = schedule::select(all_rows(speed.unwrap_or(1)), filters, Row::to_string)?;
     let rig = Rig::new(project, vmuster)?;
     let mut providers = Vec::new();
     for (cloud, path) in Cloud::ALL.into_iter().zip([&args.vcd, &args.vra7, &args.vra, &args.azurerm]) {
@@ -76,7 +74,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
     })?;
     let mut lines = lines.into_inner().expect("a run does not panic");
     lines.sort_by_cached_key(|line| rows.iter().position(|row| row.to_string() == line.name));
-    report::pronounce(&lines, args.speed.is_some())
+    report::pronounce(&lines, speed.is_some())
 }
 
 /// Within each cloud the slowest come first, and so start first.
@@ -95,7 +93,7 @@ fn all_rows(speed: u32) -> Vec<Row> {
 /// Fails if the provider serves a resource type that has no row.
 fn check_coverage(rig: &Rig, cloud: Cloud, provider: &Provider) -> Result<()> {
     let mut workspace = rig.workspace(provider)?;
-    workspace.configure(&vmuster_testkit::Config::default())?;
+    workspace.configure(&Config::default())?;
     for kind in workspace.schema()?.resource_types() {
         ensure!(subjects().any(|it| it.cloud == cloud && it.kind == kind), "the sweep has no input for {kind}");
     }
@@ -104,37 +102,31 @@ fn check_coverage(rig: &Rig, cloud: Cloud, provider: &Provider) -> Result<()> {
 
 impl Row {
     fn perform(self, rig: &Rig, Providers { ours, official }: &Providers) -> Result<Lives> {
-        let live = |official, size| measure(rig, ours, official, self.subject, size, self.speed);
+        let start =
+            |official, size| Life::start(rig, ours, official, self.subject, size, self.speed).context("setting up");
         let official = official.as_ref().filter(|_| self.subject.peer != Peer::LacksType);
-        // Side by side, so that both meet the same load.
-        let (baseline, ours) = thread::scope(|scope| {
-            let baseline = scope.spawn(|| match self.comparison {
-                Comparison::Peer(_) if official.is_none() => Ok(Life::new()),
-                Comparison::Peer(size) => live(official, size).context("with the official provider"),
-                Comparison::Growth(size) => live(None, size),
+        let (mut baseline, mut ours) = match self.comparison {
+            Comparison::Peer(size) => (official.map(|it| start(Some(it), size)).transpose()?, start(None, size)?),
+            Comparison::Growth(size) => (Some(start(None, size)?), start(None, size * GROWTH)?),
+        };
+        let mut lives = Lives::default();
+        for step in Step::ALL {
+            // Both start each step together, so that they meet the same load.
+            let (theirs, own) = thread::scope(|scope| {
+                let theirs = scope.spawn(|| baseline.as_mut().map_or(Ok(None), |life| life.take(step)));
+                let own = ours.take(step);
+                (theirs.join().expect("a step does not panic"), own)
             });
-            let ours = match self.comparison {
-                Comparison::Peer(size) => live(None, size),
-                Comparison::Growth(size) => live(None, size * GROWTH),
-            };
-            (baseline.join().expect("a run does not panic"), ours)
-        });
-        let lives = Lives { ours: ours?, baseline: baseline? };
-        if matches!(self.comparison, Comparison::Peer(_)) {
-            check_alike(&lives)?;
+            lives.ours.extend(own.context(format!("{step:?}"))?.map(|cost| (step, cost)));
+            lives.baseline.extend(theirs.context(format!("{step:?} of the baseline"))?.map(|cost| (step, cost)));
+            if let (Comparison::Peer(_), Some(official)) = (self.comparison, &baseline) {
+                let mut unlike = differences("", &official.simulator.condition()?, &ours.simulator.condition()?);
+                unlike.retain(|line| !line.contains("__vmuster_request"));
+                ensure!(unlike.is_empty(), "after {step:?}, the two clouds differ: {unlike:#?}");
+            }
         }
         Ok(lives)
     }
-}
-
-/// Fails unless both providers left the same cloud after each step.
-fn check_alike(lives: &Lives) -> Result<()> {
-    for (step, theirs) in &lives.baseline {
-        let mut unlike = differences("", &theirs.condition, &lives.ours[step].condition);
-        unlike.retain(|line| !line.contains("__vmuster_request"));
-        ensure!(unlike.is_empty(), "after the step {step:?}, the two clouds differ: {unlike:#?}");
-    }
-    Ok(())
 }
 
 impl Scheduled for Row {

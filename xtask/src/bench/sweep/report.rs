@@ -1,8 +1,10 @@
-//! Holding one life against another.
+//! Holding the costs of one life against those of another.
+
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
-use super::measure::{Cost, Life, Step};
+use super::measure::{Cost, Step};
 use crate::table::{Table, or_dash};
 
 /// Noise that a time may add to the official provider's: so many seconds, and such a share.
@@ -48,10 +50,13 @@ impl Comparison {
     }
 }
 
+type Costs = BTreeMap<Step, Cost>;
+
+#[derive(Default)]
 pub(super) struct Lives {
     /// Empty where there is no peer.
-    pub(super) baseline: Life,
-    pub(super) ours: Life,
+    pub(super) baseline: Costs,
+    pub(super) ours: Costs,
 }
 
 pub(super) struct Line {
@@ -68,7 +73,7 @@ impl Line {
         let [create, read, update, import, delete] =
             Step::ALL.map(|step| or_dash(ours.get(&step).map(|ours| self.comparison.cell(baseline.get(&step), ours))));
         let tasks =
-            |life: &Life| or_dash(life.values().map(|it| it.stats.tasks).reduce(|a, b| a + b).map(|n| n.to_string()));
+            |life: &Costs| or_dash(life.values().map(|it| it.stats.tasks).reduce(|a, b| a + b).map(|n| n.to_string()));
         [create, read, update, import, delete, format!("{} / {}", tasks(baseline), tasks(ours))]
     }
 
@@ -105,7 +110,7 @@ mod tests {
     use super::*;
 
     fn cost(seconds: f64, requests: u32) -> Cost {
-        Cost { seconds, cpu_seconds: seconds, stats: Stats { requests, ..Stats::default() }, condition: ().into() }
+        Cost { seconds, cpu_seconds: seconds, stats: Stats { requests, ..Stats::default() } }
     }
 
     #[test]
