@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use fs_err::File;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use uuid::Uuid;
 
 use crate::lock;
@@ -39,6 +40,15 @@ struct Entry<T> {
     id: Option<String>,
     /// What proves that a thing found later was made for this entry.
     evidence: T,
+    /// Whether its run returned the thing to its caller, and then ended in good order.
+    #[serde(default)]
+    delivered: bool,
+}
+
+impl<T> Entry<T> {
+    fn new(key: String, owner: Uuid, evidence: T) -> Self {
+        Self { key, owner, id: None, evidence, delivered: false }
+    }
 }
 
 /// The entries of one endpoint. Nothing is written until the first claim.
@@ -67,6 +77,8 @@ pub struct Claim<T> {
     pub evidence: T,
     /// Whether the entry was taken over from a run that has ended.
     pub inherited: bool,
+    /// Whether that run delivered the thing, so that the state may hold it after all. See [`Journal::close_in_doubt`].
+    pub delivered: bool,
 }
 
 impl Journal {
@@ -112,16 +124,17 @@ impl Journal {
 
     fn take<T: Serialize>(self, earlier: Option<Entry<T>>, key: String, evidence: T) -> Result<Claim<T>, Error> {
         let (owner, inherited) = (self.0.run, earlier.is_some());
-        let entry = earlier.map_or(Entry { key, owner, id: None, evidence }, |entry| Entry { owner, ..entry });
+        let entry = earlier.map_or(Entry::new(key, owner, evidence), |entry| Entry { owner, ..entry });
         self.0.write(&entry)?;
-        Ok(Claim { journal: self, key: entry.key, id: entry.id, evidence: entry.evidence, inherited })
+        let Entry { key, id, evidence, delivered, .. } = entry;
+        Ok(Claim { journal: self, key, id, evidence, inherited, delivered })
     }
 
     /// Stores what is left to do of a change in several steps, over any earlier note. A note is no run's own.
     pub async fn note<T: Serialize + Send + 'static>(&self, key: String, evidence: T) -> Result<(), Error> {
         self.blocking(move |folder| {
             let _exclusive = folder.enter()?;
-            Ok(folder.write(&Entry { key, owner: Uuid::nil(), id: None, evidence })?)
+            Ok(folder.write(&Entry::new(key, Uuid::nil(), evidence))?)
         })
         .await
     }
@@ -152,6 +165,16 @@ impl Journal {
         }
     }
 
+    /// As `close`, but the entries stay, marked as delivered, until they are settled.
+    ///
+    /// An engine ends its providers before it stores its state, and can be killed in between. So a later run that has
+    /// not seen such an id cannot tell whether the state lost it, or was only read in part.
+    pub fn close_in_doubt(&self) {
+        for id in std::mem::take(&mut *lock(&self.0.delivered)) {
+            let _ = self.0.with_entry_of(&id, |entry| self.0.write(&Entry { delivered: true, ..entry }));
+        }
+    }
+
     /// Drops the entry that made `id`. Call it once the state is known to hold that id.
     ///
     /// A failure is not reported: the entry is tried again at the next refresh, and can only ever match that id.
@@ -174,9 +197,21 @@ impl Journal {
 impl<T: Serialize + Clone + Send + 'static> Claim<T> {
     /// Stores the present `id` and `evidence`.
     pub async fn save(&self) -> Result<(), Error> {
-        let owner = self.journal.0.run;
-        let entry = Entry { key: self.key.clone(), owner, id: self.id.clone(), evidence: self.evidence.clone() };
+        let entry = self.entry(self.journal.0.run);
         self.journal.blocking(move |folder| Ok(folder.write(&entry)?)).await
+    }
+
+    /// Gives an entry of [`Journal::claim_any`] to the next that claims its kind, even in this run.
+    ///
+    /// Call it when a request may or may not have made something. What that next one makes then cannot be taken for it.
+    pub async fn pass_on(self) {
+        let entry = self.entry(Uuid::nil());
+        let _ = self.journal.blocking(move |folder| Ok(folder.leave(entry)?)).await;
+    }
+
+    fn entry(&self, owner: Uuid) -> Entry<T> {
+        let Self { key, id, evidence, delivered, .. } = self;
+        Entry { key: key.clone(), owner, id: id.clone(), evidence: evidence.clone(), delivered: *delivered }
     }
 
     /// Drops the entry, when it is certain that nothing made for it exists. One that stays by mistake matches nothing.
@@ -260,14 +295,23 @@ impl Folder {
         Ok(None)
     }
 
+    fn leave<T: Serialize>(&self, entry: Entry<T>) -> io::Result<()> {
+        self.write(&entry)?;
+        if let Some((by_kind, (kind, _))) = lock(&self.leftovers).as_mut().zip(entry.key.rsplit_once('#')) {
+            by_kind.entry(kind.to_owned()).or_default().push(entry.key);
+        }
+        Ok(())
+    }
+
     fn settle(&self, id: &str) -> io::Result<()> {
+        self.with_entry_of(id, |entry| fs_err::remove_file(self.entry_path(&entry.key)))
+    }
+
+    fn with_entry_of(&self, id: &str, work: impl FnOnce(Entry<Value>) -> io::Result<()>) -> io::Result<()> {
         let scan = || self.entries().flatten().filter_map(|entry| Some((entry.id?, entry.key))).collect();
         let Some(key) = lock(&self.keys).get_or_insert_with(scan).remove(id) else { return Ok(()) };
         let _exclusive = self.exclusive()?;
-        if self.read::<IgnoredAny>(&key)?.is_some_and(|entry| entry.id.as_deref() == Some(id)) {
-            fs_err::remove_file(self.entry_path(&key))?;
-        }
-        Ok(())
+        self.read(&key)?.filter(|entry| entry.id.as_deref() == Some(id)).map_or(Ok(()), work)
     }
 
     fn write<T: Serialize>(&self, entry: &Entry<T>) -> io::Result<()> {
@@ -366,6 +410,34 @@ mod tests {
         assert!(!second.claim_any("another kind".into(), ()).await.unwrap().inherited);
         assert_eq!(second.claim_any(KEY.into(), ()).await.unwrap().id.as_deref(), Some("lost"));
         assert!(!second.claim_any(KEY.into(), ()).await.unwrap().inherited);
+    }
+
+    #[tokio::test]
+    async fn an_entry_closed_in_doubt_says_so_until_it_is_settled() {
+        let root = tempfile::tempdir().unwrap();
+        let next_claim = async || Journal::new(root.path(), "cloud").claim_any(KEY.into(), 8).await.unwrap();
+        let mut claim = next_claim().await;
+        (claim.id, claim.evidence) = (Some("made".into()), 7);
+        claim.save().await.unwrap();
+        claim.journal.deliver("made".into());
+        claim.journal.close_in_doubt();
+        drop(claim);
+        for _ in 0..2 {
+            let claim = next_claim().await;
+            assert_eq!((claim.delivered, claim.evidence), (true, 7));
+        }
+        Journal::new(root.path(), "cloud").settle("made".into()).await;
+        assert!(!next_claim().await.inherited);
+    }
+
+    #[tokio::test]
+    async fn an_entry_that_is_passed_on_goes_to_one_other_claim() {
+        let root = tempfile::tempdir().unwrap();
+        let journal = Journal::new(root.path(), "cloud");
+        journal.claim_any(KEY.into(), 1).await.unwrap().pass_on().await;
+        for evidence in [1, 2] {
+            assert_eq!(journal.claim_any(KEY.into(), 2).await.unwrap().evidence, evidence);
+        }
     }
 
     #[tokio::test]

@@ -34,6 +34,11 @@ pub enum Error {
     /// The name belongs to something that is not provably ours.
     #[error("{kind} named {name:?} already exists in {place}")]
     NameTaken { kind: &'static str, name: String, place: String },
+    #[error("VM {vm:?} already has a disk at {slot}, with the id {id}")]
+    SlotTaken { vm: String, slot: crate::DiskSlot, id: String },
+    /// The caller's records should hold this VM, but it has not said so.
+    #[error("an earlier apply made the VM {0} under this name, and this run has not seen it in the state")]
+    Unconfirmed(crate::VmId),
     #[error("Cloud Director reported success, but did not apply {0}")]
     NotApplied(String),
     #[error("changing {0} needs the VM to be powered off, which is not allowed for this VM")]
@@ -112,6 +117,11 @@ impl Error {
     /// Whether a task failed for a reason that is often only contention on the server.
     pub(crate) fn is_internal_task_failure(&self) -> bool {
         matches!(self, Self::TaskFailed { refusal, .. } if refusal.status >= 500)
+    }
+
+    /// Whether something whose creation failed is worth making once more.
+    pub(crate) fn may_pass(&self) -> bool {
+        self.is_internal_task_failure() || matches!(self, Self::Stuck(_))
     }
 
     /// How Cloud Director answers for a deleted entity, and also for one that the user may not see.

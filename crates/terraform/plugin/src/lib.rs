@@ -19,6 +19,7 @@ mod data_dir;
 mod diagnostics;
 mod environment;
 mod message;
+mod import_block;
 mod model;
 mod official;
 mod plan;
@@ -34,6 +35,7 @@ mod value;
 
 pub use data_dir::workspace_dir;
 pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
+pub use import_block::import_advice;
 pub use model::{Attr, Block, Data, Mirror, rules};
 pub use plan::{plan_as_new, replacing_changes};
 pub use private::{recall, remember};

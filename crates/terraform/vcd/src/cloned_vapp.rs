@@ -80,7 +80,7 @@ impl Resource for ClonedVapp {
             Ok((vcd.locate(&planned.org, &planned.vdc, &planned.name).await?, source))
         };
         let ((client, name), source) = prepare.await.map_err(|error| context.explain(&error))?;
-        context.import_id = Some(vcd.import_id(client, &name, None));
+        context.import_advice = Some(vcd.import_advice(Self::TYPE_NAME, &name, &[&name.name]));
         let description = planned.description.non_empty().map(Into::into);
         let wish =
             VappWish { description, power: is_true(planned.power_on).then_some(Power::On), ..VappWish::default() };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Path};
 use vmuster_vcd::{Client, Error, Status, Vapp, VappId, VappName};
 
-use crate::Vcd;
 use crate::errors::Context;
+use crate::{Vcd, import_id};
 
 /// What an import stores for a source, which Cloud Director does not remember.
 pub(crate) const IMPORTED: &str = "DEFAULT_IMPORTED_VALUE";
@@ -110,21 +110,17 @@ impl Vcd {
 
     /// Splits an import id into as many parts as `form` has.
     pub(crate) fn split_import_id<'a>(&self, id: &'a str, form: &[&str]) -> Result<Vec<&'a str>, Diagnostics> {
-        let parts: Vec<_> = id.split(&self.import_separator).collect();
-        if parts.len() != form.len() || parts.contains(&"") {
+        import_id::split(id, &self.import_separator, form.len()).ok_or_else(|| {
             let form = form.join(&self.import_separator);
-            let advice = "If a name holds the separator, choose another with VCD_IMPORT_SEPARATOR";
-            return Err(nothing_to_import(id, &format!("The id must have the form {form}. {advice}.")));
-        }
-        Ok(parts)
+            let advice = "If a name holds the separator, quote it, or choose another with VCD_IMPORT_SEPARATOR";
+            nothing_to_import(id, &format!("The id must have the form {form}. {advice}."))
+        })
     }
 
-    /// The id that imports a vApp, or a part of it.
-    pub(crate) fn import_id(&self, client: &Client, vapp: &VappName, part: Option<&str>) -> String {
-        [if vapp.org == client.org().to_lowercase() { client.org() } else { &vapp.org }, &vapp.vdc, &vapp.name]
-            .into_iter()
-            .chain(part)
-            .collect::<Vec<_>>()
-            .join(&self.import_separator)
+    /// How to import the `type_name` at `names` in the VDC of `place`.
+    pub(crate) fn import_advice(&self, type_name: &str, place: &VappName, names: &[&str]) -> String {
+        let own_org = self.client.get().map(Client::org).filter(|org| org.to_lowercase() == place.org);
+        let parts = [&[own_org.unwrap_or(&place.org), &place.vdc], names].concat();
+        vmuster_plugin::import_advice(type_name, &import_id::join(&parts, &self.import_separator))
     }
 }

@@ -21,8 +21,8 @@ pub(crate) struct Context {
     pub(crate) power_advice: (&'static str, &'static str),
     /// What to do about a network that the vApp lacks.
     pub(crate) network_advice: &'static str,
-    /// The id that imports the resource.
-    pub(crate) import_id: Option<String>,
+    /// How to import what is in the way of a create.
+    pub(crate) import_advice: Option<String>,
     /// What to do when the server answers 409.
     pub(crate) conflict_advice: Option<&'static str>,
 }
@@ -43,7 +43,7 @@ impl Context {
             at: Path::default(),
             power_advice: ("prevent_update_power_off", "Unset"),
             network_advice: "An organization network must first be added to the vApp with a `vcd_vapp_org_network`.",
-            import_id: None,
+            import_advice: None,
             conflict_advice: None,
         }
     }
@@ -67,9 +67,14 @@ impl Context {
 
     fn advice(&self, error: &Error) -> Option<String> {
         Some(match error {
-            Error::NameTaken { .. } => format!(
-                "Nothing shows that this configuration made it, so it was left alone. Choose another name, or import it with the id {:?}.",
-                self.import_id.as_ref()?
+            Error::NameTaken { .. } | Error::SlotTaken { .. } => format!(
+                "Nothing shows that this configuration made it, so it was left alone. {}",
+                self.import_advice.as_ref()?
+            ),
+            Error::Unconfirmed(_) => format!(
+                "If the state holds it, run `apply -refresh-only` first. If you took it out of the state on purpose, \
+                 delete `.terraform/vmuster`. Otherwise the engine was killed before it stored its state. {}",
+                self.import_advice.as_ref()?
             ),
             Error::NoCredentials => {
                 "Set `user` and `password`, or `auth_type` with the token or file that it names.".into()
@@ -86,7 +91,7 @@ impl Context {
 
     fn path(&self, error: &Error) -> Path {
         self.at.child(match error {
-            Error::NameTaken { .. } => self.name_argument,
+            Error::NameTaken { .. } | Error::SlotTaken { .. } => self.name_argument,
             Error::PowerOffForbidden(_) => self.power_advice.0,
             Error::Invalid { subject, .. } => match subject {
                 Subject::Name => self.name_argument,

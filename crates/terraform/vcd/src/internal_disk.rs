@@ -1,7 +1,7 @@
 //! `vcd_vm_internal_disk`.
 
 use vmuster_plugin::{Attr, Create, Diagnostics, Failed, Path, Registry, Resource, Update, block};
-use vmuster_vcd::{Disk, DiskSlot, Error, InternalDiskWish, Outcome, Presence};
+use vmuster_vcd::{Disk, DiskSlot, Error, Failure, InternalDiskWish, Outcome, Presence};
 
 use crate::Vcd;
 use crate::common::{changed, invalid, is_true, nothing_to_import, text, usable_name};
@@ -70,7 +70,14 @@ impl Resource for InternalDisk {
     }
 
     async fn create(vcd: &Vcd, Create { planned, .. }: Create<Model>) -> Result<Model, Failed<Model>> {
-        planned.conclude("create", planned.change(vcd, &Model::default(), Presence::Added).await)
+        let mut context = planned.context("create");
+        let outcome = planned.change(vcd, &Model::default(), Presence::Added).await;
+        if let Err(Failure { error: Error::SlotTaken { vm, id, .. }, .. }) = &outcome
+            && let Ok((_, vapp)) = vcd.locate(&planned.org, &planned.vdc, &planned.vapp_name).await
+        {
+            context.import_advice = Some(vcd.import_advice(Self::TYPE_NAME, &vapp, &[&vapp.name, vm, id]));
+        }
+        planned.conclude(&context, outcome)
     }
 
     async fn read(vcd: &Vcd, state: Model) -> Result<Option<Model>, Diagnostics> {
@@ -79,7 +86,7 @@ impl Resource for InternalDisk {
     }
 
     async fn update(vcd: &Vcd, Update { prior, planned, .. }: Update<Model>) -> Result<Model, Failed<Model>> {
-        planned.conclude("update", planned.change(vcd, &prior, Presence::Existing).await)
+        planned.conclude(&planned.context("update"), planned.change(vcd, &prior, Presence::Existing).await)
     }
 
     async fn delete(vcd: &Vcd, state: Model) -> Result<(), Diagnostics> {
@@ -155,13 +162,13 @@ impl Model {
     }
 
     #[expect(clippy::result_large_err, reason = "it is the result of a create or update")]
-    fn conclude(&self, verb: &str, outcome: Outcome<Option<Disk>>) -> Result<Self, Failed<Self>> {
+    fn conclude(&self, context: &Context, outcome: Outcome<Option<Disk>>) -> Result<Self, Failed<Self>> {
         let (disk, error) = match outcome {
             Ok(Some(disk)) => return Ok(self.showing(&disk)),
             Ok(None) => (None, Error::NotApplied("the disk".into())),
             Err(failure) => (failure.left.and_then(|disk| *disk), failure.error),
         };
-        Err(Failed { state: disk.map(|disk| self.showing(&disk)), diagnostics: self.context(verb).explain(&error) })
+        Err(Failed { state: disk.map(|disk| self.showing(&disk)), diagnostics: context.explain(&error) })
     }
 
     fn showing(&self, disk: &Disk) -> Self {

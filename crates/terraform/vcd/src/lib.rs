@@ -5,6 +5,7 @@ mod common;
 mod composed;
 mod data;
 mod errors;
+mod import_id;
 mod independent_disk;
 mod internal_disk;
 mod metadata;

@@ -95,7 +95,7 @@ impl<M: NetworkModel> Resource for NetworkResource<M> {
     async fn create(vcd: &Vcd, Create { planned, .. }: Create<M>) -> Result<M, Failed<M>> {
         let mut context = context(&planned, if M::KIND == NetworkKind::Org { "attach" } else { "create" });
         let (client, vapp) = locate(vcd, &planned).await.map_err(|error| context.explain(&error))?;
-        context.import_id = Some(vcd.import_id(client, &vapp, Some(text(planned.name()))));
+        context.import_advice = Some(vcd.import_advice(M::TYPE_NAME, &vapp, &[&vapp.name, text(planned.name())]));
         let outcome = client.attach_network(&vapp, planned.wish()).await;
         let network = outcome.map_err(|failure| context.failed(failure, |network| showing(&planned, network)))?;
         Ok(showing(&planned, &network))

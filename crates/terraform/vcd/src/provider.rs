@@ -67,7 +67,7 @@ block! {
 pub struct Vcd {
     /// `None` while the provider block depends on something that is not applied yet.
     settings: Option<Settings>,
-    client: OnceCell<Client>,
+    pub(crate) client: OnceCell<Client>,
     pub(crate) arrivals: Arc<Arrivals>,
     pub(crate) starvation: crate::starvation::Starvation,
     pub(crate) import_separator: String,
@@ -105,6 +105,10 @@ impl Provider for Vcd {
             Event::PlannedChangeArrived => self.arrivals.arrive(),
             Event::Stop => self.arrivals.interrupt(),
         }
+    }
+
+    fn close(&self) {
+        self.client.get().inspect(|client| client.close());
     }
 }
 

@@ -48,7 +48,7 @@ impl Resource for VappResource {
         let (vapp, mut context) = (&planned.vapp, planned.vapp.context("create"));
         let (client, name) =
             vcd.locate(&vapp.org, &vapp.vdc, &vapp.name).await.map_err(|error| context.explain(&error))?;
-        context.import_id = Some(vcd.import_id(client, &name, None));
+        context.import_advice = Some(vcd.import_advice(<Self as Resource>::TYPE_NAME, &name, &[&name.name]));
         let outcome = Box::pin(client.create_vapp(&name, &vapp.wish(vcd, None, &config.vapp))).await;
         planned.conclude(vcd, &context, outcome).await
     }

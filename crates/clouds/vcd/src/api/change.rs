@@ -30,7 +30,7 @@ impl Change {
         Self { body: Some((media_type, body)), ..self }
     }
 
-    pub(super) fn secrets(&self) -> Vec<&str> {
+    pub(crate) fn secrets(&self) -> Vec<&str> {
         self.body.as_ref().map(|(_, body)| body.secrets()).unwrap_or_default()
     }
 }

@@ -42,6 +42,7 @@ answers! {
     pub struct IpScope in "IpScope" {
         gateway: String = "Gateway",
         netmask: String = "Netmask",
+        prefix_length: Option<i64> = "SubnetPrefixLength",
         dns1: String = "Dns1",
         dns2: String = "Dns2",
         dns_suffix: String = "DnsSuffix",

@@ -96,6 +96,10 @@ impl Client {
         }
     }
 
+    pub(crate) async fn policies_of(&self, vdc: &crate::VdcId) -> Result<Vec<Policy>> {
+        self.0.api.list_json(&assigned_to(answered_id(&vdc.path())?), None).await
+    }
+
     /// Empty unless the user is a System user, since no other may see them.
     pub async fn vm_groups(&self, policy: &Policy) -> Result<VmGroups> {
         if !self.0.api.is_system() {

@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use super::vms::{Request, existing};
 use super::workbench::Workbench;
 use crate::api::Query;
+use crate::directory::{IpScope, NetworkBody};
 use crate::model::Record;
 use crate::{
     Client, Composition, DiskId, Error, NetworkWish, NewVm, Outcome, Result, Vapp, VappId, VappName, VdcId, VmId,
@@ -19,7 +20,7 @@ pub struct VappListing {
     pub id: VappId,
     pub name: VappName,
     pub vdc: VdcId,
-    /// False only if the list says so.
+    /// A hint: the list may lag, or leave the number out.
     pub has_vms: bool,
 }
 
@@ -93,9 +94,11 @@ impl Client {
         Box::pin(self.recipe(place, new)).await.map(drop)
     }
 
-    /// Fails unless the VDC can use this network.
-    pub async fn check_network(&self, place: &VappName, name: &str) -> Result<()> {
-        self.org_network_id(place, name).await.map(drop)
+    /// The subnets of a network. It fails unless the VDC can use that network.
+    pub async fn network_scopes(&self, place: &VappName, name: &str) -> Result<Vec<IpScope>> {
+        let id = self.org_network_id(place, name).await?;
+        // A user may be allowed to join a network and not to view it.
+        Ok(self.0.api.get_visible::<NetworkBody>(&id.path()).await?.unwrap_or_default().scopes)
     }
 
     /// Makes these VMs in one task, with their vApp if there is none. A VM that has one of the names is finished.

@@ -12,7 +12,7 @@ use vmuster_runtime::journal::Claim;
 use super::workbench::Workbench;
 use super::{Part, record};
 use crate::api::Change;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{Client, Error, Failure, Result, Status, Vapp, VappId, VappName};
 
 /// A compose, instantiate or clone.
@@ -82,8 +82,7 @@ impl Client {
             {
                 return Err(Failure::leaving(error, Some(bench.vapp.clone())));
             }
-            let may_pass = error.is_internal_task_failure() || matches!(error, Error::Stuck(_));
-            if !(may_pass && std::mem::take(&mut second_chance)) {
+            if !(error.may_pass() && std::mem::take(&mut second_chance)) {
                 claim.abandon().await;
                 return Err(error.into());
             }

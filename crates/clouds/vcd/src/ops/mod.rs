@@ -88,18 +88,9 @@ impl Client {
         })
     }
 
-    /// As `claim`, for things that may share a name: it takes the first entry that no living run holds.
-    async fn claim_one_of_many<T>(&self, vapp: &VappName, part: Part<'_>, evidence: T) -> Result<Claim<T>>
-    where
-        T: serde::Serialize + serde::de::DeserializeOwned + Clone + Send + 'static,
-    {
-        let mut number = 0;
-        loop {
-            match self.0.journal.claim(format!("{} #{number}", part.journal_key(vapp)), evidence.clone()).await {
-                Err(journal::Error::Held) => number += 1,
-                outcome => return Ok(outcome?),
-            }
-        }
+    /// Call it when the run ends in good order.
+    pub fn close(&self) {
+        self.0.journal.close_in_doubt();
     }
 
     /// Tells the journal that the caller's own records hold `id`.

@@ -15,6 +15,8 @@ use crate::vapp_settings::VappSettings;
 use schema::Model;
 use wish::Change;
 
+const TYPE_NAME: &str = "vcd_composed_vapp";
+
 struct ComposedVapp;
 
 pub(crate) fn register(registry: &mut Registry<Vcd>) {
@@ -24,7 +26,7 @@ pub(crate) fn register(registry: &mut Registry<Vcd>) {
 impl Resource for ComposedVapp {
     type Provider = Vcd;
     type Model = Model;
-    const TYPE_NAME: &'static str = "vcd_composed_vapp";
+    const TYPE_NAME: &'static str = TYPE_NAME;
     const IMPORT_ID: Option<&'static str> = Some("org.vdc.vapp");
 
     fn validate(config: &Model, diagnostics: &mut Diagnostics) {
@@ -90,7 +92,7 @@ async fn apply(vcd: &Vcd, prior: Option<&Model>, config: &Model, mut planned: Mo
         Ok((client, name, template_vms, prior.map(|prior| stored_id(&prior.vapp.id, VappId::parse)).transpose()?))
     };
     let (client, name, template_vms, id) = prepare.await.map_err(|error| context.explain(&error))?;
-    context.import_id = Some(vcd.import_id(client, &name, None));
+    context.import_advice = Some(vcd.import_advice(TYPE_NAME, &name, &[&name.name]));
     planned.template_vms = template_vms.into();
 
     let change = Change { prior, config, planned: &planned, template };

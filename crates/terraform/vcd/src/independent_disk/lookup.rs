@@ -4,15 +4,16 @@ use vmuster_plugin::{DataSource, Diagnostic, Diagnostics, Mirror, Path};
 use vmuster_vcd::{DiskId, DiskListing, Error, Subject};
 
 use super::{Model, TYPE_NAME};
-use crate::Vcd;
 use crate::common::{nothing_to_import, text};
 use crate::errors::Context;
+use crate::{Vcd, import_id};
 
 /// `org.vdc.id` imports a disk. `list@org.vdc` and `list@org.vdc.name` fail with a list of ids.
 pub(super) async fn import(vcd: &Vcd, id: &str) -> Result<Model, Diagnostics> {
     let separator = vcd.import_separator.as_str();
     let listing = id.strip_prefix("list@");
-    let parts: Vec<_> = listing.unwrap_or(id).splitn(3, separator).collect();
+    let path = listing.unwrap_or(id);
+    let parts = import_id::split(path, separator, 3).unwrap_or_else(|| path.splitn(3, separator).collect());
     let place = |org: &str, vdc: &str| Model { org: org.into(), vdc: vdc.into(), ..Model::default() };
     let (stub, name) = match (parts.as_slice(), listing) {
         ([org, vdc, disk], None) if DiskId::parse(disk).is_some() => {

@@ -53,8 +53,7 @@ impl Resource for DiskResource {
         let outcome = client.create_disk(&place, &planned.wish()).await;
         if outcome.as_ref().is_err_and(|failure| matches!(failure.error, Error::NameTaken { .. })) {
             let namesake = client.list_disks(&place).await.ok().and_then(|disks| disks.into_iter().next());
-            let by_id = namesake.map(|disk| VappName { name: disk.id.to_string(), ..place });
-            context.import_id = by_id.map(|disk| vcd.import_id(client, &disk, None));
+            context.import_advice = namesake.map(|disk| vcd.import_advice(TYPE_NAME, &place, &[&disk.id.to_string()]));
         }
         let metadata = planned.labels.wish(None, &config.labels, &planned.ignored(vcd));
         planned.finish(vcd, client, &context, outcome, metadata).await

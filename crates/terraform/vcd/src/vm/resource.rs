@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use vmuster_plugin::{
     Attr, Block, Create, DataSource, Diagnostics, Failed, Mirror, Path, Registry, Resource, Update, block,
 };
-use vmuster_vcd::{Client, Error, Outcome, Subject, VappId, VappName, VmId, VmView};
+use vmuster_vcd::{Client, Error, Failure, Outcome, Subject, VappId, VappName, VmId, VmView};
 
 use super::Settings;
 use crate::Vcd;
@@ -114,9 +114,13 @@ impl<K: Kind> Resource for VmResource<K> {
         let new = planned.vm.new_vm(vcd, &config.vm);
         drop(config);
         let outcome = if K::STANDALONE {
-            Box::pin(client.create_standalone_vm(&vapp, new)).await
+            let outcome = Box::pin(client.create_standalone_vm(&vapp, new)).await;
+            if let Err(Failure { error: Error::Unconfirmed(id), .. }) = &outcome {
+                context.import_advice = Some(vcd.import_advice(K::TYPE_NAME, &vapp, &[&id.to_string()]));
+            }
+            outcome
         } else {
-            context.import_id = Some(vcd.import_id(client, &vapp, Some(&new.name)));
+            context.import_advice = Some(vcd.import_advice(K::TYPE_NAME, &vapp, &[&vapp.name, &new.name]));
             vcd.starvation.create_begins();
             let outcome = client.create_vm(&vapp, new).await;
             vcd.starvation.create_ends(outcome.as_ref().ok().map(|view| &view.vapp), &vcd.arrivals).await;

@@ -61,8 +61,7 @@ impl Client {
             if disk.is_some() && self.delete_disk(place, id).await.is_err() {
                 return Err(Failure::leaving(error, disk));
             }
-            let may_pass = error.is_internal_task_failure() || matches!(error, Error::Stuck(_));
-            if !(may_pass && std::mem::take(&mut second_chance)) {
+            if !(error.may_pass() && std::mem::take(&mut second_chance)) {
                 claim.abandon().await;
                 return Err(error.into());
             }

@@ -20,6 +20,10 @@ pub(super) struct Entry {
 
 type Admitted = Result<(Job, Option<Claim<Intent>>)>;
 
+pub(super) fn other_source() -> Error {
+    Error::Stuck("an earlier run made this VM from another source, so it must be replaced".into())
+}
+
 impl Workbench<'_> {
     pub(super) async fn admit(&self, call: VmCall) -> Option<Entry> {
         if call.request.id().is_some_and(|id| self.vapp.vm(id).is_none()) {
@@ -55,16 +59,14 @@ impl Workbench<'_> {
 
     async fn creation(&self, recipe: Recipe) -> Admitted {
         self.check_networks(&recipe.target.wish)?;
-        let source = recipe.source.as_ref().map(|source| source.href.clone()).unwrap_or_default();
+        let source = recipe.source_href();
         let intent = Intent { nonce: Uuid::new_v4().to_string(), source: source.clone() };
         let mut claim = self.client.claim(self.name, Part::Vm(&recipe.name), intent).await?;
         let mut job = self.create_job(claim.id.as_deref().and_then(VmId::parse), recipe, claim.evidence.nonce.clone());
         if claim.evidence.source != source {
             job.observe(&self.vapp);
             if job.vm.is_some() {
-                job.fail(Error::Stuck(
-                    "an earlier run made this VM from another source, so it must be replaced".into(),
-                ));
+                job.fail(other_source());
             } else {
                 claim.evidence.source = source;
                 claim.save().await?;

@@ -109,10 +109,7 @@ impl Workbench<'_> {
             }
             Some(disk) if claim.evidence != vm.id.to_string() || disk.size_mb != wish.size_mb => {
                 claim.abandon().await;
-                return Err(Error::invalid(
-                    Subject::Disk,
-                    format!("VM {:?} already has a disk at {}, with the id {}", vm.name, wish.slot, disk.id),
-                ));
+                return Err(Error::SlotTaken { vm: vm.name.clone(), slot: wish.slot.clone(), id: disk.id.clone() });
             }
             _ => {}
         }

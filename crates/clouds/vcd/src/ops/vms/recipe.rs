@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::target::Target;
 use super::{NewVm, cores_for};
 use crate::model::SourceVm;
-use crate::xml::Element;
+use crate::xml::{Element, Vcloud};
 use crate::{Client, Error, Hardware, Nics, Result, Subject, VappId, VappName};
 
 #[derive(Debug)]
@@ -86,6 +86,11 @@ pub(in crate::ops) fn live_vapps<'a>(recipes: impl IntoIterator<Item = &'a Recip
 }
 
 impl Recipe {
+    /// Empty for a VM that is no copy.
+    pub(super) fn source_href(&self) -> String {
+        self.source.as_ref().map(|source| source.href.clone()).unwrap_or_default()
+    }
+
     /// The body that makes a standalone VM, with the action and media type that take it.
     pub(super) fn standalone(&self) -> (&'static str, &'static str, Element) {
         let params = |root| {

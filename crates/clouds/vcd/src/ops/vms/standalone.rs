@@ -6,14 +6,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use vmuster_runtime::journal::Claim;
 
+use super::admission::other_source;
 use super::recipe::{Recipe, live_vapps};
 use super::{NewVm, Request, existing};
 use crate::api::{Change, Query};
 use crate::error::choices;
 use crate::model::Task;
+use crate::ops::Part;
 use crate::ops::founding::made_during;
 use crate::ops::workbench::Workbench;
-use crate::ops::{Part, record};
 use crate::{Client, Error, Failure, Outcome, Result, Status, Subject, Vapp, VappId, VappName, VmId, VmView};
 
 /// The request has no field for a nonce, and names need not be unique, so the proof is what surrounds it.
@@ -25,6 +26,9 @@ struct Intent {
     attempts: Vec<Timestamp>,
     /// The hidden vApps that held a VM of this name before the first of them.
     others: BTreeSet<String>,
+    /// The href of the VM that they copy, if any.
+    #[serde(default)]
+    source: String,
 }
 
 impl Client {
@@ -42,34 +46,58 @@ impl Client {
         let recipe = self.recipe(&name, new).await?;
         // VMs of one name are made one after another, so that none can be taken for another.
         let _turn = self.0.lanes.turn(&name).await.ok_or(Error::Interrupted)?;
-        let mut claim = self.claim_one_of_many(&name, Part::InVdc("a VM"), Intent::default()).await?;
-        let (home, made) = match Box::pin(self.instantiate(&name, &recipe, &mut claim)).await {
-            Ok(made) => made,
-            Err(error) if error.is_transient() => return Err(error.into()),
-            Err(error) => {
-                claim.abandon().await;
+        let kind = format!("{} ", Part::InVdc("a VM").journal_key(&name));
+        let mut second_chance = true;
+        loop {
+            let mut claim = self.0.journal.claim_any(kind.clone(), Intent::default()).await.map_err(Error::from)?;
+            let (id, made) = match Box::pin(self.instantiate(&name, &recipe, &mut claim)).await {
+                Ok(made) => made,
+                Err(error) if claim.evidence.attempts.is_empty() => {
+                    claim.abandon().await;
+                    return Err(error.into());
+                }
+                Err(error) => {
+                    claim.pass_on().await;
+                    return Err(error.into());
+                }
+            };
+            let error = made.err().filter(|error| !error.is_transient());
+            if let Some(vapp) = self.vapp_at_rest(&name, id).await? {
+                let home = VappName { name: vapp.name.clone(), ..place.clone() };
+                let view = vapp.vms.first().map(|vm| VmView { vm: vm.clone(), vapp: vapp.clone() });
+                let mut bench = Workbench { client: self, name: &home, vapp, is_gone: false };
+                if let Some(VmView { vm, .. }) = &view {
+                    self.take_up(&mut claim, vm.id).await?;
+                    if claim.evidence.source != recipe.source_href() {
+                        return Err(Failure::leaving(other_source(), view));
+                    }
+                    if error.is_none() && vm.status != Status::FAILED_CREATION {
+                        let request = Request::Update(vm.id, Box::new(recipe.target.wish));
+                        return existing(bench.converge(vec![request], &[]).await.remove(0));
+                    }
+                }
+                if let Err(undeleted) = Box::pin(bench.delete()).await {
+                    return Err(Failure::leaving(error.unwrap_or(undeleted), view));
+                }
+            }
+            claim.abandon().await;
+            let error = error.unwrap_or_else(|| Error::Stuck("Cloud Director could not create the VM".into()));
+            // What an earlier run began is no try of ours.
+            if !(error.may_pass() && (claim.inherited || std::mem::take(&mut second_chance))) {
                 return Err(error.into());
             }
-        };
-        let home_name = VappName { name: home.name.clone(), ..place.clone() };
-        let mut bench = Workbench::holding(self, &home_name, home);
-        bench.settle(|_| true).await?;
-        let vm = bench.vapp.vms.first().cloned();
-        if let Some(vm) = &vm {
-            record(&mut claim, vm.id).await;
         }
-        let error = match (made, &vm) {
-            (Ok(()), Some(vm)) if vm.status != Status::FAILED_CREATION => {
-                let request = Request::Update(vm.id, Box::new(recipe.target.wish));
-                return existing(bench.converge(vec![request], &[]).await.remove(0));
-            }
-            (made, _) => made.err().unwrap_or_else(|| Error::Stuck("Cloud Director could not create the VM".into())),
-        };
-        if bench.delete().await.is_err() {
-            return Err(Failure::leaving(error, vm.map(|vm| VmView { vm, vapp: bench.vapp.clone() })));
+    }
+
+    /// An entry that lacked the id would never be settled, and a namesake would later adopt the same VM.
+    async fn take_up(&self, claim: &mut Claim<Intent>, id: VmId) -> Result<()> {
+        if claim.delivered {
+            return Err(Error::Unconfirmed(id));
         }
-        claim.abandon().await;
-        Err(error.into())
+        claim.id = Some(id.to_string());
+        claim.save().await?;
+        self.0.journal.deliver(id.to_string());
+        Ok(())
     }
 
     /// Finds or makes the hidden vApp of `claim`. The inner result is that of its task, where we could follow it.
@@ -78,7 +106,10 @@ impl Client {
         name: &VappName,
         recipe: &Recipe,
         claim: &mut Claim<Intent>,
-    ) -> Result<(Vapp, Result<()>)> {
+    ) -> Result<(VappId, Result<()>)> {
+        if let Some(id) = claim.evidence.vapp.as_deref().and_then(VappId::parse) {
+            return Ok((id, Ok(())));
+        }
         let api = &self.0.api;
         let (action, media_type, body) = recipe.standalone();
         let request =
@@ -86,50 +117,49 @@ impl Client {
         let mut backoff = api.backoff();
         let _sources = self.hold_sources(&live_vapps([recipe])).await;
         let _room = api.room_for_task().await;
-        loop {
-            if let Some(id) = claim.evidence.vapp.as_deref().and_then(VappId::parse) {
-                if let Some(home) = api.get_visible(&id.path()).await? {
-                    return Ok((home, Ok(())));
-                }
-                (claim.id, claim.evidence) = (None, Intent::default());
-            }
+        let (id, task) = loop {
             let (homes, now) = self.homes(name, !claim.evidence.attempts.is_empty()).await?;
             if claim.evidence.attempts.is_empty() {
                 claim.evidence.others = homes.iter().map(ToString::to_string).collect();
             }
-            for id in
-                homes.into_iter().filter(|id| !claim.evidence.others.contains(&id.to_string())).collect::<Vec<_>>()
-            {
-                let Some(home) = api.get_visible::<Vapp>(&id.path()).await? else { continue };
-                if made_during(&home, &claim.evidence.attempts) && self.owns(&home).await? {
-                    claim.evidence.vapp = Some(id.to_string());
-                    claim.save().await?;
-                    return Ok((home, Ok(())));
-                }
+            if let Some(id) = self.home_made_by(&claim.evidence, homes).await? {
+                break (id, None);
             }
             claim.evidence.attempts.push(now);
+            claim.evidence.source = recipe.source_href();
             claim.save().await?;
             match api.start::<Task>(&request).await {
                 Ok(task) => {
-                    let id =
-                        VappId::parse(&task.owner).ok_or_else(|| Error::Unreadable("the task names no vApp".into()))?;
-                    claim.evidence.vapp = Some(id.to_string());
-                    let _ = claim.save().await;
-                    return match (api.finish(task).await, api.get_visible(&id.path()).await?) {
-                        (Err(error), Some(home)) if error.is_transient() => Ok((home, Ok(()))),
-                        (made, Some(home)) => Ok((home, made)),
-                        (made, None) => {
-                            Err(made.err().unwrap_or_else(|| Error::Stuck("the new VM has vanished".into())))
-                        }
-                    };
+                    let unnamed = || Error::Unreadable("the task names no vApp".into());
+                    break (VappId::parse(&task.owner).ok_or_else(unnamed)?, Some(task));
                 }
                 Err(error) if error.is_transient() => {
                     api.wait_for_blocker(&error).await;
                     backoff.pause_or(error).await?;
                 }
-                Err(error) => return Err(error),
+                Err(error) => {
+                    claim.evidence.attempts.pop();
+                    return Err(error);
+                }
+            }
+        };
+        claim.evidence.vapp = Some(id.to_string());
+        let _ = claim.save().await;
+        let Some(task) = task else { return Ok((id, Ok(()))) };
+        Ok((id, api.finish(task).await.map_err(|error| error.redacted(&request.secrets()))))
+    }
+
+    async fn home_made_by(&self, intent: &Intent, homes: Vec<VappId>) -> Result<Option<VappId>> {
+        for id in homes {
+            if !intent.others.contains(&id.to_string())
+                && let Some(home) = self.0.api.get_visible::<Vapp>(&id.path()).await?
+                && made_during(&home, &intent.attempts)
+                && self.owns(&home).await?
+            {
+                return Ok(Some(id));
             }
         }
+        Ok(None)
     }
 
     /// The hidden vApps whose VM has this name, and the server's time.
