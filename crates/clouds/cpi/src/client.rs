@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::{OnceCell, Semaphore};
 
-use crate::{Cause, Error, process, secrets};
+use crate::{Cause, Error, process, receipt, secrets};
 
 const NEWEST_VERSION: u32 = 2;
 /// Told of a stemcell that is older, a CPI looks for BOSH's registry server, which we do not have.
@@ -67,6 +67,7 @@ pub(crate) struct Call {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Receipt<T> {
     Made(T),
+    /// The CPI refused, or was never started.
     Refused,
     /// The CPI gave no answer, or none was kept.
     Blank,
@@ -143,9 +144,12 @@ impl Cpi {
         method: &'static str,
         receipt: &Path,
     ) -> Result<Receipt<T>, Error> {
+        if receipt::is_unasked(receipt) {
+            return Ok(Receipt::Refused);
+        }
         let printed =
-            process::collect(receipt, self.settings.timeout).await.map_err(|cause| Error { method, cause })?;
-        Ok(match self.interpret(&Call::default(), &printed) {
+            receipt::collect(receipt, self.settings.timeout).await.map_err(|cause| Error { method, cause })?;
+        Ok(match self.interpret(&Call { receipt: Some(receipt.into()), ..Call::default() }, &printed) {
             Ok(made) => Receipt::Made(made),
             Err(Cause::Refused { .. }) => Receipt::Refused,
             Err(_) => Receipt::Blank,
@@ -154,8 +158,9 @@ impl Cpi {
 
     fn interpret<T: DeserializeOwned>(&self, call: &Call, printed: &[u8]) -> Result<T, Cause> {
         let Ok(Value::Object(mut answer)) = serde_json::from_slice(printed) else {
-            process::append_to_log(&self.settings, &format!("{}\n", printed.escape_ascii()));
-            return Err(Cause::Malformed("is not one JSON object"));
+            process::append_to_log(&self.settings, &format!("{}\n", printed.trim_ascii_end().escape_ascii()));
+            let made = call.receipt.as_ref().and_then(|_| serde_json::from_value(receipt::salvage(printed)?).ok());
+            return made.ok_or(Cause::Malformed("is not one JSON object"));
         };
         process::append_to_log(&self.settings, answer.get("log").and_then(Value::as_str).unwrap_or_default());
         if let Some(error) = answer.remove("error").filter(|error| !error.is_null()) {

@@ -4,6 +4,7 @@ mod client;
 mod error;
 mod methods;
 mod process;
+pub mod receipt;
 mod secrets;
 mod stemcell;
 

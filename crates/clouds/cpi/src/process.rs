@@ -1,27 +1,26 @@
 //! One process for one call.
 //!
 //! A CPI answers into a file rather than a pipe. A daemon that it starts then cannot keep us waiting, and the answer
-//! can outlive us: a *receipt* is such a file with a name, which stays locked for as long as the CPI has it open.
+//! can outlive us as a [receipt](crate::receipt).
 
 use std::env;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use serde::de::IgnoredAny;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
-use vmuster_platform::{create_private_folder, kill_group, lead_own_group, private_options};
+use vmuster_platform::{kill_group, lead_own_group, private_options};
 
 use crate::{Cause, Settings};
 
 /// An answer holds the call's log, so it can be long.
 const MAX_ANSWER_BYTES: u64 = 16 << 20;
 /// How often an answer that is being written is looked at.
-const INTERVAL: Duration = Duration::from_millis(50);
+pub(crate) const INTERVAL: Duration = Duration::from_millis(50);
 /// What BOSH's director passes on.
 const INHERITED: [&str; 3] = ["PATH", "HOME", "TMPDIR"];
 
@@ -36,7 +35,8 @@ pub(crate) async fn run(
         Some(path) => open_private(path).map_err(|error| not_started(path, error))?.into(),
         None => Stdio::null(),
     };
-    let answer = receipt.map_or_else(tempfile::tempfile, new_receipt).and_then(|file| Ok((file.try_clone()?, file)));
+    let answer =
+        receipt.map_or_else(tempfile::tempfile, crate::receipt::open).and_then(|file| Ok((file.try_clone()?, file)));
     let (stdout, mut answer) = answer.map_err(|error| not_started(receipt.unwrap_or(&env::temp_dir()), error))?;
     let names = INHERITED.into_iter().chain(settings.variables.iter().map(String::as_str));
     let mut command = Command::new(&settings.executable);
@@ -66,35 +66,7 @@ async fn converse(child: &mut Child, request: &[u8], answer: &File) -> Result<Ex
     }
 }
 
-/// What a CPI that an earlier process started has printed, once it has answered or ended. Empty without a receipt.
-pub(crate) async fn collect(receipt: &Path, patience: Duration) -> Result<Vec<u8>, Cause> {
-    let mut file = match File::open(receipt) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        file => file?,
-    };
-    let wait = async {
-        loop {
-            let has_ended = file.try_lock().is_ok();
-            let printed = read(&mut file).unwrap_or_default();
-            if has_ended || serde_json::from_slice::<IgnoredAny>(&printed).is_ok() {
-                return printed;
-            }
-            sleep(INTERVAL).await;
-        }
-    };
-    timeout(patience, wait).await.map_err(|_| Cause::StillRunning(patience))
-}
-
-fn new_receipt(path: &Path) -> io::Result<File> {
-    create_private_folder(path.parent().unwrap_or(path))?;
-    // What an earlier try left running may still hold the old file.
-    fs::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
-    let file = open_private(path)?;
-    file.lock()?;
-    Ok(file)
-}
-
-fn read(answer: &mut File) -> Result<Vec<u8>, Cause> {
+pub(crate) fn read(answer: &mut File) -> Result<Vec<u8>, Cause> {
     let mut printed = Vec::new();
     answer.rewind()?;
     let mut answer = answer.take(MAX_ANSWER_BYTES + 1);
@@ -120,5 +92,5 @@ pub(crate) fn append_to_log(settings: &Settings, text: &str) {
 }
 
 fn open_private(path: &Path) -> io::Result<File> {
-    private_options(path, 0o600)?.create(true).read(true).append(true).open(path)
+    private_options(path, 0o600)?.create(true).append(true).open(path)
 }

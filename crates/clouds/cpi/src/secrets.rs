@@ -1,13 +1,11 @@
 //! Keeps what we sent in confidence out of a CPI's error messages.
 
-use std::cmp::Reverse;
-
 use serde_json::Value;
+use vmuster_runtime::Mask;
 
 /// A value is a secret if the name of any map entry above it contains one of these.
 const MARKS: [&str; 6] = ["password", "secret", "token", "credential", "private", "user_data"];
-/// Shorter values would match ordinary words.
-const MIN_LENGTH: usize = 4;
+
 const MAX_MESSAGE_CHARS: usize = 2000;
 
 /// The message as printable text of bounded length, without any part of `private` or any secret in `arguments`.
@@ -15,20 +13,14 @@ pub(crate) fn redact(message: &str, arguments: &Value, private: &Value) -> Strin
     let mut secrets = Vec::new();
     collect(arguments, false, &mut secrets);
     collect(private, true, &mut secrets);
-    secrets.sort_by_key(|secret| Reverse(secret.len()));
-    let message = secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, "<redacted>"));
+    let message = Mask::of(secrets).hide(message, "<redacted>");
     message.trim().chars().take(MAX_MESSAGE_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
 fn collect(value: &Value, is_secret: bool, secrets: &mut Vec<String>) {
     match value {
-        Value::String(text) if is_secret => {
-            for line in text.lines().map(str::trim).filter(|line| line.len() >= MIN_LENGTH) {
-                let quoted = Value::from(line).to_string();
-                secrets.extend([line.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
-            }
-        }
-        Value::Number(number) if is_secret => collect(&number.to_string().into(), true, secrets),
+        Value::String(text) if is_secret => secrets.push(text.clone()),
+        Value::Number(number) if is_secret => secrets.push(number.to_string()),
         Value::Array(items) => items.iter().for_each(|item| collect(item, is_secret, secrets)),
         Value::Object(map) => {
             for (key, value) in map {

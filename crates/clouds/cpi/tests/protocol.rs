@@ -144,6 +144,24 @@ async fn a_receipt_is_waited_for_while_its_cpi_runs_and_has_not_answered() {
 }
 
 #[tokio::test]
+async fn a_receipt_tells_a_call_that_never_began_and_the_id_in_an_answer_that_broke_off() {
+    let (folder, cloud, cpi) = cloud(2, |_| {});
+    let receipt = folder.path().join("receipt");
+    for (printed, expected) in [
+        (r#"{"result": "disk-7", "error": null, "log": "and then the di"#, Receipt::Made("disk-7".to_owned())),
+        (r#"{"result": "disk-"#, Receipt::Blank),
+        (r#"{"result": null, "error": {"ty"#, Receipt::Blank),
+    ] {
+        vmuster_cpi::receipt::announce(&receipt).unwrap();
+        assert_eq!(cpi.recall_disk(&receipt).await.unwrap(), Receipt::Refused);
+        cloud.on("create_disk", Effect::Print(printed.into()));
+        let made = cpi.create_disk(1, &Properties::new(), None, receipt.clone()).await;
+        assert_eq!(made.map_or(Receipt::Blank, Receipt::Made), expected);
+        assert_eq!(cpi.recall_disk(&receipt).await.unwrap(), expected);
+    }
+}
+
+#[tokio::test]
 async fn endless_output_is_cut_off() {
     let folder = TempDir::new().unwrap();
     let error = Cpi::new(script(folder.path(), "exec cat /dev/zero")).has_vm("any").await.unwrap_err();

@@ -97,6 +97,12 @@ impl Cloud {
         Ok((vm, (Ipv4Addr::LOCALHOST, port).into()))
     }
 
+    pub async fn relabel_vm(&self, id: &str, labels: BTreeMap<String, String>) -> Result<()> {
+        let machine = self.machine(id)?;
+        let (vm, _lock) = machine.claim().await?.ok_or_else(|| Error::Missing(id.to_owned()))?;
+        machine.save(&Vm { labels, ..vm })
+    }
+
     /// Shuts a VM down if it is on, and starts its boot.
     pub async fn restart_vm(&self, id: &str) -> Result<()> {
         let machine = self.machine(id)?;

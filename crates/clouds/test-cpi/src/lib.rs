@@ -94,6 +94,11 @@ impl TestCpi {
         self.folder.put("effects", method, &queue.into());
     }
 
+    /// Drops the effects that are still queued.
+    pub fn calm(&self) {
+        self.all("effects").keys().for_each(|method| self.folder.remove("effects", method));
+    }
+
     /// From now on, `method` is not implemented.
     pub fn without(&self, method: &str) {
         self.folder.put("lacking", method, &json!(true));

@@ -57,7 +57,7 @@ pub enum Command {
     AttachDisk(disks::Attach),
     /// Take a disk from its instance, keeping the data
     OrphanDisk(disks::Orphan),
-    /// Delete an orphaned disk and its data
+    /// Delete orphaned disks and their data
     DeleteDisk(disks::Delete),
     /// List the uploaded stemcells
     #[command(visible_alias = "ss")]

@@ -62,14 +62,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) async fn all_deployed(&self) -> Result<Vec<Deployed>> {
-        self.read(async |store| {
-            let mut all = Vec::new();
-            for deployment in store.deployments().await? {
-                all.extend(Deployed::of(store.snapshot(&deployment.name).await?));
-            }
-            Ok(all)
-        })
-        .await
+        Ok(self.read(Store::overview).await?.into_iter().filter_map(Deployed::of).collect())
     }
 
     /// The deployment that `-d` names, or else all.
@@ -82,7 +75,7 @@ impl<'a> Context<'a> {
         self.ui.lines(&review::plan(prepared.plan()));
         if is_dry_run {
             self.ui.note("This was a dry run: nothing was changed.");
-        } else if !prepared.plan().is_empty() {
+        } else if !prepared.is_idle() {
             self.ui.confirm()?;
         }
         Ok(!is_dry_run)

@@ -1,5 +1,7 @@
 //! `disks`, `attach-disk`, `orphan-disk` and `delete-disk`.
 
+use std::collections::{BTreeSet, HashMap};
+
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use vmuster_planner::Disk;
@@ -33,8 +35,9 @@ pub struct Orphan {
 
 #[derive(clap::Args)]
 pub struct Delete {
-    /// The disk's id in the cloud
-    cid: String,
+    /// Each disk's id in the cloud
+    #[arg(value_name = "CID", required = true)]
+    cids: Vec<String>,
 }
 
 struct Row {
@@ -88,7 +91,8 @@ impl Attach {
 
 impl Orphan {
     pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
-        let row = find(context, &self.cid).await?;
+        let rows = by_cid(context).await?;
+        let row = find(&rows, &self.cid)?;
         if row.orphaned_at.is_some() {
             context.ui.note(&format!("The disk {} is an orphan already.", self.cid));
             return Ok(());
@@ -103,15 +107,22 @@ impl Orphan {
 
 impl Delete {
     pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
-        let row = find(context, &self.cid).await?;
-        if row.orphaned_at.is_none() {
-            let error = Hinted::new(anyhow!("{row} is in use, and only orphans can be deleted"));
-            return Err(error.hint("`vmuster orphan-disk` takes it from its instance").into());
+        let (rows, mut lines) = (by_cid(context).await?, Vec::new());
+        let cids = BTreeSet::from_iter(&self.cids);
+        for cid in &cids {
+            let row = find(&rows, cid)?;
+            if row.orphaned_at.is_none() {
+                let error = Hinted::new(anyhow!("{row} is in use, and only orphans can be deleted"));
+                return Err(error.hint("`vmuster orphan-disk` takes it from its instance").into());
+            }
+            lines.push(format!("This deletes {row}, and its data, for good.\n"));
         }
-        context.ui.lines(&format!("This deletes {row}, and its data, for good.\n"));
+        context.ui.lines(&lines.concat());
         context.ui.confirm()?;
-        context.work(async |_| context.executor.delete_disk(&self.cid).await).await?;
-        context.ui.note(&format!("The disk {} is deleted.", self.cid));
+        context.work(async |control| context.executor.delete_disks(&self.cids, control).await).await?;
+        for cid in cids {
+            context.ui.note(&format!("The disk {cid} is deleted."));
+        }
         Ok(())
     }
 }
@@ -123,9 +134,15 @@ impl std::fmt::Display for Row {
     }
 }
 
-async fn find(context: &Context<'_>, cid: &str) -> Result<Row> {
-    let found = all(context).await?.into_iter().find(|row| row.disk.cid.as_deref() == Some(cid));
-    Ok(found.ok_or_else(|| Hinted::new(anyhow!("no disk has the id `{cid}`")).hint("`vmuster disks` lists them"))?)
+/// Where two clouds have one id, a disk that is in use comes before an orphan.
+async fn by_cid(context: &Context<'_>) -> Result<HashMap<String, Row>> {
+    Ok(all(context).await?.into_iter().rev().filter_map(|row| Some((row.disk.cid.clone()?, row))).collect())
+}
+
+fn find<'a>(rows: &'a HashMap<String, Row>, cid: &str) -> Result<&'a Row> {
+    Ok(rows
+        .get(cid)
+        .ok_or_else(|| Hinted::new(anyhow!("no disk has the id `{cid}`")).hint("`vmuster disks` lists them"))?)
 }
 
 /// The disks of instances, then the orphans from the newest to the oldest.

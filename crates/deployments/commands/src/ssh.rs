@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use futures_util::{StreamExt, stream};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
-use vmuster_executor::Login;
+use vmuster_executor::{Entrance, Login};
 use vmuster_planner::Instance;
 use vmuster_platform::Signals;
 use vmuster_store::Snapshot;
@@ -62,14 +62,14 @@ const COLUMNS: [Column<Reply>; 5] = [
 impl Ssh {
     pub(crate) async fn run(&self, context: &Context<'_>) -> Result<()> {
         let snapshot = context.deployed().await?.snapshot;
-        context.executor.check_way_in(&snapshot)?;
+        let entrance = context.executor.entrance(&snapshot).await?;
         let command = [self.command.as_slice(), &self.words].concat().join(" ");
         let mut signals = Signals::catch()?;
         let work = async {
             if command.is_empty() {
-                self.open_shell(&snapshot, context).await
+                self.open_shell(&entrance, &snapshot, context).await
             } else {
-                self.run_on_all(&command, &snapshot, context).await
+                self.run_on_all(&command, &entrance, &snapshot, context).await
             }
         };
         // Dropping the work ends each ssh and removes its key files.
@@ -79,19 +79,25 @@ impl Ssh {
         }
     }
 
-    async fn open_shell(&self, snapshot: &Snapshot, context: &Context<'_>) -> Result<()> {
+    async fn open_shell(&self, entrance: &Entrance, snapshot: &Snapshot, context: &Context<'_>) -> Result<()> {
         if self.collects(context) {
             return Err(Hinted::new(anyhow!("a shell has no results to collect")).hint("give `-c COMMAND`").into());
         }
         let instance = target::one(self.target.as_deref(), &snapshot.instances)?;
-        let login = context.executor.login(snapshot, instance.id).await?;
+        let login = entrance.login(instance).await?;
         match code(start(&mut self.ssh(&login, None))?.wait().await?) {
             0 => Ok(()),
             code => Err(Exited { message: format!("ssh ended with status {code}"), code }.into()),
         }
     }
 
-    async fn run_on_all(&self, command: &str, snapshot: &Snapshot, context: &Context<'_>) -> Result<()> {
+    async fn run_on_all(
+        &self,
+        command: &str,
+        entrance: &Entrance,
+        snapshot: &Snapshot,
+        context: &Context<'_>,
+    ) -> Result<()> {
         let mut targets = target::all(self.target.as_deref(), &snapshot.instances)?;
         if targets.len() != 1 {
             targets.retain(|instance| instance.vm.is_some());
@@ -100,7 +106,7 @@ impl Ssh {
             bail!("there is no VM to run the command on");
         }
         let replies = stream::iter(targets).map(async |instance| {
-            self.run_on(instance, command, snapshot, context).await.unwrap_or_else(|error| {
+            self.run_on(instance, command, entrance, context).await.unwrap_or_else(|error| {
                 let error = format!("{error:#}").trim_start_matches("error: ").to_owned();
                 Reply { instance: instance.to_string(), code: NO_CONNECTION, error, ..Reply::default() }
             })
@@ -118,10 +124,10 @@ impl Ssh {
         &self,
         instance: &Instance,
         command: &str,
-        snapshot: &Snapshot,
+        entrance: &Entrance,
         context: &Context<'_>,
     ) -> Result<Reply> {
-        let login = context.executor.login(snapshot, instance.id).await?;
+        let login = entrance.login(instance).await?;
         let mut ssh = self.ssh(&login, Some(command));
         let mut ssh = start(ssh.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
         let (mut reply, collects) =

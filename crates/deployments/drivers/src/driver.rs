@@ -29,6 +29,11 @@ pub trait Driver: Send + Sync {
         true
     }
 
+    /// How many instances the cloud works on at once. No more are begun, so an interruption waits for no others.
+    fn most_at_once(&self) -> Option<usize> {
+        None
+    }
+
     /// How many addresses at the start of each subnet the cloud keeps for itself, counting the network address.
     fn first_addresses_kept(&self) -> u8 {
         0
@@ -76,11 +81,19 @@ pub trait Driver: Send + Sync {
         Ok(())
     }
 
+    /// Gives a VM and the request's disks the request's tags, and takes other `former` ones off if the cloud can.
+    async fn retag_vm(&self, cid: &str, request: &VmRequest, former: &BTreeSet<String>) -> Result<(), DriverError>;
+
     /// Says that of a deployment's agent ids and disk tokens, only these will ever be looked for again.
     fn keep_findable(&self, _deployment: &str, _tokens: &HashSet<String>) {}
 
     /// The real state of VMs: one answer for each id, in order, `None` only where the VM is certainly gone.
-    async fn observe_vms(&self, deployment: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError>;
+    async fn observe_vms(
+        &self,
+        deployment: &str,
+        cids: &[String],
+        with_disks: bool,
+    ) -> Result<Vec<Option<ObservedVm>>, DriverError>;
 
     /// Starts a VM that is off and restarts one that is on, with the disks that it had.
     async fn reboot_vm(&self, cid: &str) -> Result<(), DriverError>;
@@ -263,7 +276,7 @@ pub struct ObservedVm {
     pub power: Power,
     /// As in [`CreatedVm::addresses`].
     pub addresses: BTreeMap<String, IpAddr>,
-    /// The attached disks, perhaps with others than persistent ones. `None` if the cloud does not tell.
+    /// The attached disks, perhaps with others than persistent ones. `None` if the cloud does not tell, or was not asked.
     pub disks: Option<BTreeSet<String>>,
 }
 
@@ -307,10 +320,8 @@ pub struct ObservedDisk {
 pub enum GuestDevice {
     /// The content of `/sys/block/*/serial`.
     Serial(String),
-    /// A device, or a link to one, that is this disk's alone.
-    Path(String),
-    /// The target number of a SCSI disk, which no other disk of the VM has on any controller.
-    ScsiUnit(i64),
+    /// A pattern of the shell's, which matches the folder of this SCSI device alone in `/sys`.
+    Scsi(String),
 }
 
 /// Something that [`Driver::check`] refuses. Equal refusals of several requests are shown once.

@@ -1,5 +1,7 @@
 //! Where a deployment lives. Other credentials lead to a cloud that has none of its VMs, and are refused.
 
+use vmuster_runtime::is_simulated as is_rehearsal;
+
 use crate::DriverError;
 
 const SIMULATOR: &str = "the simulator at ";
@@ -11,10 +13,6 @@ pub(crate) struct Home(Option<String>);
 /// Whether what [`Driver::home`](crate::Driver::home) returned names a simulator.
 pub fn is_simulated(home: &str) -> bool {
     home.starts_with(SIMULATOR)
-}
-
-pub(crate) fn is_rehearsal() -> bool {
-    std::env::var_os("VMUSTER_SIM").is_some_and(|url| !url.is_empty())
 }
 
 fn label(endpoint: &str) -> String {

@@ -1,10 +1,10 @@
-//! Reads `cloud_properties` for a remote cloud. A key that nothing takes is refused.
+//! Reads `cloud_properties` for every cloud but a CPI's. A key that nothing takes is refused.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::de::DeserializeOwned;
 
-use crate::{DriverError, Properties, Refusal, Subject, VmRequest};
+use crate::{DiskRequest, DriverError, Marks, Properties, Refusal, Subject, VmRequest};
 
 /// Collects all that is wrong with some requests.
 pub(crate) struct Reader<'a> {
@@ -69,15 +69,31 @@ impl<'a> Reader<'a> {
     /// Refuses something that the cloud cannot honour, unless the user has waived `name`.
     pub(crate) fn refuse_unless_ignored(&mut self, name: &str, subject: Subject, message: String) {
         if !self.ignored.contains(name) {
-            let hint = Some(format!("`--cloud-option ignore={name}` goes on without it"));
-            self.refusals.push(Refusal { subject, message, hint });
+            self.refuse_with_hint(subject, message, format!("`--cloud-option ignore={name}` goes on without it"));
         }
+    }
+
+    pub(crate) fn refuse_with_hint(&mut self, subject: Subject, message: String, hint: String) {
+        self.refusals.push(Refusal { subject, message, hint: Some(hint) });
     }
 
     pub(crate) fn refuse_env(&mut self, vm: usize, request: &VmRequest) {
         if let Some(key) = request.env.keys().next() {
             let message = format!("{} cannot apply `env.{key}`: its guests have no BOSH agent", self.cloud);
             self.refuse_unless_ignored("env", Subject::Vm(vm), message);
+        }
+    }
+
+    /// `most` tells how many persistent disks the VM of an instance takes, if that is known.
+    pub(crate) fn refuse_excess_disks(&mut self, requests: &[DiskRequest], most: impl Fn(&Marks) -> Option<usize>) {
+        let mut counts = HashMap::new();
+        for (disk, DiskRequest { marks, .. }) in requests.iter().enumerate() {
+            let before = counts.entry(&marks.id).or_insert(0);
+            if most(marks) == Some(*before) {
+                let message = format!("on {}, this VM takes at most {before} persistent disks", self.cloud);
+                self.refuse(Subject::Disk(disk), message);
+            }
+            *before += 1;
         }
     }
 
@@ -140,14 +156,9 @@ impl Fields<'_, '_> {
         let Self { reader, properties, of, known } = self;
         let (cloud, ignored) = (reader.cloud, reader.ignored);
         for key in properties.keys().filter(|key| !known.contains(&key.as_str()) && !ignored.contains(*key)) {
-            let has = known.join("`, `");
-            reader.refusals.push(Refusal {
-                subject: of.key(key),
-                message: format!("{cloud} has no {} property `{key}`", of.noun()),
-                hint: Some(format!(
-                    "it has `{has}`; `--cloud-option ignore={key},...` skips what is for another cloud"
-                )),
-            });
+            let has = if known.is_empty() { "none".into() } else { format!("`{}`", known.join("`, `")) };
+            let hint = format!("it has {has}; `--cloud-option ignore={key},...` skips what is for another cloud");
+            reader.refuse_with_hint(of.key(key), format!("{cloud} has no {} property `{key}`", of.noun()), hint);
         }
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use vmuster_runtime::lock;
 
 use crate::cloud_init::{Guest, USER};
-use crate::home::{Home, is_rehearsal};
+use crate::home::Home;
 use crate::properties::Reader;
 use crate::{Addressing, DriverError, NetworkRequest, Owner, SshEndpoint, VmRequest};
 
@@ -79,7 +79,7 @@ impl Remote {
     /// The address of a simulated VM may be that of someone's real machine, so a rehearsal goes only to this one.
     pub(crate) fn endpoint(&self, address: Option<IpAddr>) -> Result<SshEndpoint, DriverError> {
         let address = address.ok_or_else(|| DriverError::Failed("its VM has no address".into()))?;
-        if is_rehearsal() && !address.is_loopback() {
+        if vmuster_runtime::is_simulated() && !address.is_loopback() {
             return Err(DriverError::Unsupported("simulated VMs have no SSH: deploy with `--vms-only`".into()));
         }
         Ok(SshEndpoint { host: address.to_string(), port: self.port, user: self.user.clone() })

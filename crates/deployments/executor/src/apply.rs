@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use vmuster_drivers::is_simulated;
+use vmuster_drivers::{DriverError, is_simulated};
 use vmuster_planner::{Plan, Verb};
 use vmuster_store::{self as store, Write};
 
@@ -10,8 +10,8 @@ use crate::claim::claim;
 use crate::guest::generate_key;
 use crate::prepare::{Goal, Prepared, is_in_cloud};
 use crate::rendering::Rendering;
-use crate::run::{Ledger, Manner, Run};
-use crate::{Control, Error};
+use crate::run::{Ledger, Manner, Run, leak_warning};
+use crate::{Control, Error, Event};
 
 impl Prepared<'_> {
     /// Fails at once if another command holds the deployment, or has changed it since the plan was made. Others are
@@ -20,6 +20,9 @@ impl Prepared<'_> {
         let Self { executor, snapshot, mut settings, mut plan, goal } = self;
         let ledger = Ledger::open(executor, &settings.name, snapshot, command).await?;
         let driver = executor.driver(&settings.cloud, Some(ledger.store()))?;
+        for leak in &settings.leaks {
+            (control.report)(Event::Warning(leak_warning(leak)));
+        }
         match goal {
             Goal::Deleted { force } => {
                 // Under the wrong credentials every step would fail, and `force` would forget VMs that still run.
@@ -27,7 +30,12 @@ impl Prepared<'_> {
                     driver.home().await?;
                 }
                 let manner = Manner { deleting: true, force, ..Manner::plain(&settings) };
-                Run::new(executor, &ledger, driver, &settings, &manner, None, control).carry_out(&plan).await?;
+                Run::new(executor, &ledger, driver.clone(), &settings, &manner, None, control).carry_out(&plan).await?;
+                // Without its record, nothing would come back for what is left.
+                match driver.tidy(&settings.name).await {
+                    Err(cause) if force => warn_of_mess(control, &cause),
+                    outcome => outcome?,
+                }
                 ledger.write(vec![Write::RemoveDeployment]).await
             }
             Goal::Deployed { mut planning, mut rendering } => {
@@ -58,16 +66,28 @@ impl Prepared<'_> {
                     ledger.save_with(plan.records.clone(), Vec::new()).await?;
                     carry_out(&plan, &mut rendering).await?;
                 }
-                remember_inputs(&ledger, settings, rendering).await
+                if !planning.request.only_targets {
+                    let run = Run::new(executor, &ledger, driver.clone(), &settings, &manner, None, control);
+                    run.retag(&snapshot.instances).await?;
+                }
+                // Also after a plan with nothing to do, since the last run may have been cut off here.
+                if let Err(cause) = driver.tidy(&settings.name).await {
+                    warn_of_mess(control, &cause);
+                }
+                remember_inputs(&ledger, &settings, rendering).await
             }
         }
     }
 }
 
+fn warn_of_mess(control: Control<'_>, cause: &DriverError) {
+    (control.report)(Event::Warning(format!("what held its VMs may be left in the cloud, empty: {cause}")));
+}
+
 /// Notes what the files were rendered from, if every VM has them, so that the next deploy need not render.
 async fn remember_inputs(
     ledger: &Ledger,
-    settings: store::Deployment,
+    settings: &store::Deployment,
     rendering: Option<Rendering>,
 ) -> Result<(), Error> {
     let Some(mut rendering) = rendering else { return Ok(()) };
@@ -77,7 +97,7 @@ async fn remember_inputs(
     }
     let installed = |(id, digest): (_, String)| ledger.get(id).vm.is_none_or(|vm| vm.jobs.digest == Some(digest));
     if rendering.digests()?.into_iter().all(installed) {
-        ledger.write(vec![store::Deployment { render_inputs: inputs, ..settings }.into()]).await?;
+        ledger.amend(|settings| settings.render_inputs = inputs).await?;
     }
     Ok(())
 }

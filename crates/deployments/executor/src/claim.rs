@@ -22,7 +22,7 @@ pub(crate) async fn claim(
 ) -> Result<(Plan, Option<Rendering>), Error> {
     let agreed = plan.changes.clone();
     loop {
-        let taken = match ledger.save_with(plan.records.clone(), vec![settings.clone().into()]).await {
+        let taken = match ledger.begin(settings, plan.records.clone()).await {
             Ok(()) => break,
             Err(taken @ Error::Store(store::Error::AddressTaken { .. })) => taken,
             Err(error) => return Err(error),

@@ -1,5 +1,10 @@
 //! The commands that move disks by hand: `attach-disk`, `orphan-disk` and `delete-disk`.
 
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
 use uuid::Uuid;
 use vmuster_drivers::Driver;
 use vmuster_planner::{self as planner, Action, Attachment, Disk, DiskRole, Instance, State};
@@ -8,6 +13,7 @@ use vmuster_store::{self as store, Orphan, Snapshot, Store, Write};
 use crate::run::{Ledger, Manner, Run};
 use crate::{Control, Error, Executor, instance_of, settings_of};
 
+const DELETIONS_AT_ONCE: usize = 32;
 const SEE_DISKS: &str = "`vmuster disks --orphaned` lists the orphans, and `vmuster instances --details` the others";
 
 impl Executor {
@@ -73,17 +79,34 @@ impl Executor {
             .await
     }
 
-    /// Deletes an orphan, with its data.
-    pub async fn delete_disk(&self, cid: &str) -> Result<(), Error> {
-        Store::read(&self.state).await?.ok_or_else(|| unknown(cid))?;
+    /// Deletes orphans, with their data: all that the cloud will, or none if one of the ids is not an orphan's.
+    pub async fn delete_disks(&self, cids: &[String], control: Control<'_>) -> Result<(), Error> {
+        let Some(first) = cids.first() else { return Ok(()) };
+        Store::read(&self.state).await?.ok_or_else(|| unknown(first))?;
         let store = Store::open(&self.state).await?;
         let lock = store.lock_orphans("delete-disk").await?;
-        let Some(orphan) = find_orphan(&store, cid).await? else {
-            refuse_used(&store, cid).await?;
-            return Err(unknown(cid));
+        let orphans = store.orphans().await?;
+        let orphans: HashMap<_, _> = orphans.iter().filter_map(|it| Some((it.disk.cid.as_ref()?, it))).collect();
+        let (mut drivers, mut doomed) = (HashMap::new(), Vec::new());
+        for cid in BTreeSet::from_iter(cids) {
+            let Some(orphan) = orphans.get(cid) else {
+                refuse_used(&store, cid).await?;
+                return Err(unknown(cid));
+            };
+            if let Entry::Vacant(entry) = drivers.entry(&orphan.cloud) {
+                entry.insert(self.driver(&orphan.cloud, Some(&store))?);
+            }
+            doomed.push((drivers[&orphan.cloud].clone(), cid, orphan.disk.token));
+        }
+        let delete = async |(driver, cid, token): (Arc<dyn Driver>, &String, Uuid)| {
+            if control.cancel.is_cancelled() {
+                return Err(Error::Interrupted);
+            }
+            driver.delete_disk(cid).await?;
+            Ok(lock.forget(token).await?)
         };
-        self.driver(&orphan.cloud, Some(&store))?.delete_disk(cid).await?;
-        Ok(lock.forget(orphan.disk.token).await?)
+        let outcomes: Vec<_> = stream::iter(doomed).map(delete).buffer_unordered(DELETIONS_AT_ONCE).collect().await;
+        outcomes.into_iter().collect()
     }
 }
 
@@ -112,7 +135,10 @@ async fn incoming(
             return Err(Error::refusal(message, "a disk never crosses zones; choose an instance in its zone"));
         }
         Some(_) => {}
-        None => refuse_used(store, cid).await?,
+        None => {
+            refuse_used(store, cid).await?;
+            refuse_respelling(store, cid).await?;
+        }
     }
     let Some(seen) = driver.observe_disks(&[cid.to_owned()]).await?.pop().flatten() else {
         return Err(Error::refusal(format!("the cloud has no disk {cid}"), SEE_DISKS));
@@ -153,8 +179,7 @@ async fn find_orphan(store: &Store, cid: &str) -> Result<Option<Orphan>, Error> 
 
 /// The instance that has a disk, with its deployment.
 async fn find_user(store: &Store, cid: &str) -> Result<Option<(Snapshot, Instance)>, Error> {
-    for deployment in store.deployments().await? {
-        let snapshot = store.snapshot(&deployment.name).await?;
+    for snapshot in store.overview().await? {
         if let Some(instance) = snapshot.instances.iter().find(|instance| disk_by_cid(instance, cid).is_some()).cloned()
         {
             return Ok(Some((snapshot, instance)));
@@ -167,6 +192,15 @@ async fn refuse_used(store: &Store, cid: &str) -> Result<(), Error> {
     let Some((snapshot, instance)) = find_user(store, cid).await? else { return Ok(()) };
     let message = format!("the disk {cid} belongs to {instance} of deployment `{}`", settings_of(&snapshot)?.name);
     Err(Error::refusal(message, format!("`vmuster orphan-disk {cid}` takes it from there")))
+}
+
+/// Some clouds ignore case, and a disk that was on record twice could be deleted as an orphan while it is in use.
+async fn refuse_respelling(store: &Store, cid: &str) -> Result<(), Error> {
+    let (deployed, orphans) = (store.overview().await?, store.orphans().await?);
+    let used = deployed.iter().flat_map(|snapshot| &snapshot.instances).flat_map(|instance| &instance.disks);
+    let mut known = used.chain(orphans.iter().map(|orphan| &orphan.disk)).filter_map(|disk| disk.cid.as_ref());
+    let Some(known) = known.find(|known| known.eq_ignore_ascii_case(cid)) else { return Ok(()) };
+    Err(Error::refusal(format!("{cid} differs only in case from a disk on record"), format!("write it as {known}")))
 }
 
 fn refuse_ignored(instance: &Instance) -> Result<(), Error> {

@@ -1,8 +1,10 @@
 //! The commands about one instance that need no plan.
 
 use uuid::Uuid;
+use vmuster_planner::Instance;
 use vmuster_store::Snapshot;
 
+use crate::guest::Guests;
 use crate::run::Ledger;
 use crate::{Error, Executor, Login, instance_of, settings_of};
 
@@ -16,26 +18,23 @@ impl Executor {
     }
 
     /// Fails if no VM of the deployment's cloud can be entered.
-    pub fn check_way_in(&self, snapshot: &Snapshot) -> Result<(), Error> {
-        let cloud = &settings_of(snapshot)?.cloud;
+    pub async fn entrance(&self, snapshot: &Snapshot) -> Result<Entrance, Error> {
+        let (driver, guests) = self.visit(snapshot).await?;
         let message = match vmuster_platform::Feature::Ssh.require() {
             Err(refusal) => refusal.to_string(),
-            Ok(()) if self.driver(cloud, None)?.reaches_guests() => return Ok(()),
-            Ok(()) => format!("the cloud `{}` offers no way into its VMs", cloud.name),
+            Ok(()) if driver.reaches_guests() => return Ok(Entrance(guests)),
+            Ok(()) => format!("the cloud `{}` offers no way into its VMs", settings_of(snapshot)?.cloud.name),
         };
         Err(Error::refusal(message, "`vmuster vms` shows their addresses, for your own `ssh`"))
     }
+}
 
-    /// The way into an instance's VM by SSH.
-    pub async fn login(&self, snapshot: &Snapshot, id: Uuid) -> Result<Login, Error> {
-        let instance = instance_of(snapshot, id)?;
-        let (_, guests) = self.visit(snapshot).await?;
-        let Some(vm) = &instance.vm else {
-            return Err(Error::refusal(
-                format!("{instance} has no VM"),
-                format!("`vmuster start {instance}` makes one"),
-            ));
-        };
-        guests.login(vm).await
+/// The way into a deployment's VMs by SSH.
+pub struct Entrance(Guests);
+
+impl Entrance {
+    pub async fn login(&self, instance: &Instance) -> Result<Login, Error> {
+        let no_vm = || Error::refusal(format!("{instance} has no VM"), format!("`vmuster start {instance}` makes one"));
+        self.0.login(instance.vm.as_ref().ok_or_else(no_vm)?).await
     }
 }

@@ -34,6 +34,7 @@ pub use check::{Fault, Finding, Resolution};
 pub use error::{Error, Failure};
 pub use events::{Control, Event};
 pub use guest::{Gateway, Login};
+pub use instances::Entrance;
 pub use prepare::{Prepared, Wish, render};
 pub use status::{ProcessState, Status};
 

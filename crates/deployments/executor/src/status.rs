@@ -41,7 +41,7 @@ impl Executor {
     pub async fn statuses(&self, snapshot: &Snapshot) -> Result<Vec<Status>, Error> {
         let vms_only = settings_of(snapshot)?.vms_only;
         let (driver, guests) = self.visit(snapshot).await?;
-        let seen = snapshot.instances.iter().zip(survey(&*driver, &guests, snapshot).await?);
+        let seen = snapshot.instances.iter().zip(survey(&*driver, &guests, snapshot, false).await?);
         Ok(seen
             .map(|(instance, seen)| Status { state: state(instance, &seen, vms_only), ips: ips(instance, &seen) })
             .collect())

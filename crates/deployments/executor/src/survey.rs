@@ -33,10 +33,15 @@ pub(crate) enum Guest {
 }
 
 /// In the order of the snapshot's instances. All VMs are asked for in one call.
-pub(crate) async fn survey(driver: &dyn Driver, guests: &Guests, snapshot: &Snapshot) -> Result<Vec<Seen>, Error> {
+pub(crate) async fn survey(
+    driver: &dyn Driver,
+    guests: &Guests,
+    snapshot: &Snapshot,
+    with_disks: bool,
+) -> Result<Vec<Seen>, Error> {
     let cids: Vec<String> =
         snapshot.instances.iter().filter_map(|instance| instance.vm.as_ref()?.cid.clone()).collect();
-    let mut observed = driver.observe_vms(&settings_of(snapshot)?.name, &cids).await?.into_iter();
+    let mut observed = driver.observe_vms(&settings_of(snapshot)?.name, &cids, with_disks).await?.into_iter();
     let see = |instance| {
         let vm = finished_vm(instance).map(|vm| (vm, observed.next().flatten()));
         async move {

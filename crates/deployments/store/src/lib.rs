@@ -26,7 +26,7 @@ pub use location::{Location, SECRET_VARIABLES};
 pub use lock::{Lock, OrphansLock};
 pub use postgres::Server;
 pub use read::Snapshot;
-pub use records::{CloudChoice, Deployment, KeyPair, Orphan, Stemcell};
+pub use records::{CloudChoice, Deployment, KeyPair, Leak, Orphan, Stemcell};
 pub use write::Write;
 
 use connection::{Connection, Intent};

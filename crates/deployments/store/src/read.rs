@@ -24,13 +24,26 @@ pub struct Snapshot {
 
 impl Store {
     pub async fn snapshot(&self, name: &str) -> Result<Snapshot, Error> {
+        self.read_snapshot(name, true).await
+    }
+
+    /// Of every deployment, by name. They are not for planning, and so lack the addresses held elsewhere.
+    pub async fn overview(&self) -> Result<Vec<Snapshot>, Error> {
+        let mut all = Vec::new();
+        for deployment in self.deployments().await? {
+            all.push(self.read_snapshot(&deployment.name, false).await?);
+        }
+        Ok(all)
+    }
+
+    async fn read_snapshot(&self, name: &str, with_addresses: bool) -> Result<Snapshot, Error> {
         let mut connection = self.connection().await?;
         let mut transaction = connection.begin(Intent::Read).await?;
         let deployment =
             transaction.rows("SELECT revision, record FROM deployments WHERE name = $1", &[name]).await?.pop();
         let instances = transaction.rows("SELECT id, record FROM instances WHERE deployment = $1", &[name]).await?;
-        let addresses =
-            transaction.rows("SELECT address, deployment FROM addresses WHERE deployment <> $1", &[name]).await?;
+        let elsewhere = "SELECT address, deployment FROM addresses WHERE deployment <> $1";
+        let addresses = if with_addresses { transaction.rows(elsewhere, &[name]).await? } else { Vec::new() };
         transaction.commit().await?;
 
         let mut known = HashSet::new();

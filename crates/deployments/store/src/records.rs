@@ -1,6 +1,6 @@
 //! What the store keeps besides instances. The serialized form of these types is part of its format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -31,10 +31,29 @@ pub struct Deployment {
     pub client_key: Option<KeyPair>,
     /// A digest of all that the installed files were rendered from. `None` unless every instance has those files.
     pub render_inputs: Option<String>,
+    /// The manifest's, for each group that has any.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<String, BTreeMap<String, String>>,
+    /// The groups whose VMs may still have other tags, each with the names that those had.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stale_tags: BTreeMap<String, BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leaks: Vec<Leak>,
+}
+
+/// A VM or a disk that a cloud may have made without telling its id, until the user has seen to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leak {
+    /// The VM's agent id, or the disk's token.
+    pub token: Uuid,
+    /// It may be deleted by now.
+    pub instance: Uuid,
+    /// One sentence, with all that is known to find it by.
+    pub description: String,
 }
 
 /// `--cloud` and `--cloud-option`.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CloudChoice {
     pub name: String,
     pub options: BTreeMap<String, String>,

@@ -60,6 +60,38 @@ fn a_call_that_hangs_is_stopped_and_the_next_run_says_what_may_have_leaked() -> 
 }
 
 #[test]
+fn what_a_dying_cpi_may_have_made_is_reported_until_the_user_has_seen_to_it() -> Result<()> {
+    let site = Site::new()?;
+    site.edit(&[("instances: 3", "instances: 1")])?;
+    site.cpi.on("create_vm", Effect::Die);
+    site.ending(1, DEPLOY)?;
+    let agent_id = site.cpi.vms()["vm-1"]["agent_id"].to_string().replace('"', "");
+    for _ in 0..2 {
+        assert_has(&site.ending(1, DEPLOY)?.stderr, &["a VM may have leaked", &agent_id, "is in use"]);
+    }
+
+    site.cpi.lose("vm-1");
+    site.run("-n -d shop cloud-check --auto")?;
+    assert_has(&site.ending(1, "-d shop cloud-check --report")?.stdout, &["possible_leak", &agent_id]);
+    site.run("-n -d shop cloud-check --resolution forget_leak")?;
+    assert!(!site.run(DEPLOY)?.stderr.contains("leaked"));
+    site.assert_in_step()
+}
+
+#[test]
+fn changed_tags_reach_the_vms_that_stay_though_the_first_try_fails() -> Result<()> {
+    let site = Site::deployed()?;
+    site.edit(&[("name: shop", "name: shop\ntags: {team: db}")])?;
+    assert_has(&site.refusal(DEPLOY.trim_end_matches("-n"))?, &["pass `-n`"]);
+    site.cpi.on("set_vm_metadata", Effect::fail("later"));
+    site.ending(1, DEPLOY)?;
+    assert_has(&site.run(DEPLOY)?.stdout, &["The VMs of web get its new tags."]);
+    assert!(site.cpi.vms().values().chain(site.cpi.disks().values()).all(|it| it["metadata"]["team"] == "db"));
+    assert_eq!((&*site.run(DEPLOY)?.stdout, site.count("create_vm")), ("Plan: no instance changes.\n", 3));
+    Ok(())
+}
+
+#[test]
 fn what_a_cpi_cannot_do_is_refused_before_anything_is_made() -> Result<()> {
     let site = Site::new()?;
     for (flags, error) in [

@@ -39,8 +39,9 @@ fn only_an_orphan_is_deleted_and_only_with_consent() -> Result<()> {
     site.run("-n -d shop delete-deployment")?;
     assert_eq!(site.rows("disks --orphaned")?.len(), 4);
     assert_has(&site.refusal("delete-disk disk-1")?, &["pass `-n`"]);
-    site.run("-n delete-disk disk-1")?;
-    assert_eq!(site.cpi.disks().into_keys().collect::<Vec<_>>(), ["disk-2", "disk-3", "disk-4"]);
+    assert_has(&site.refusal("-n delete-disk disk-1 disk-99")?, &["no disk has the id `disk-99`"]);
+    site.run("-n delete-disk disk-1 disk-3")?;
+    assert_eq!(site.cpi.disks().into_keys().collect::<Vec<_>>(), ["disk-2", "disk-4"]);
     site.assert_in_step()
 }
 

@@ -9,6 +9,8 @@ mod cpi;
 mod deploy;
 mod disks;
 mod lifecycle;
+mod old_store;
+mod limits;
 mod output;
 mod public;
 mod recovery;

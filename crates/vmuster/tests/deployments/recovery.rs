@@ -4,7 +4,7 @@ use anyhow::Result;
 use vmuster_test_cpi::Effect;
 use vmuster_testkit::wait_for;
 
-use crate::site::{DEPLOY, Site, assert_has};
+use crate::site::{DEPLOY, NO_DISKS, Site, assert_has};
 
 /// The instances that a plan names, with their indexes, zones and addresses.
 fn planned(plan: &str) -> Vec<Vec<String>> {
@@ -52,6 +52,19 @@ fn ctrl_c_lets_the_call_under_way_finish_and_starts_no_other() -> Result<()> {
 }
 
 #[test]
+fn ctrl_c_spares_the_instances_whose_deletion_has_not_begun() -> Result<()> {
+    let site = Site::new()?;
+    site.edit(&[NO_DISKS])?;
+    site.run(&format!("{DEPLOY} --cloud-option max_parallel=1"))?;
+    let deletion = site.start_until("-n -d shop delete-deployment", "delete_vm", Effect::HoldBefore)?;
+    deletion.interrupt()?;
+    wait_for("the notice", || Ok(deletion.stderr()?.contains("Stopping").then_some(())))?;
+    site.cpi.release();
+    assert_eq!((deletion.wait()?.status.code(), site.cpi.vms().len()), (Some(130), 2));
+    site.assert_in_step()
+}
+
+#[test]
 fn a_second_ctrl_c_does_not_wait_and_the_next_run_takes_the_answer() -> Result<()> {
     let site = Site::new()?;
     let deploy =
@@ -80,10 +93,10 @@ fn kill_during(site: &Site, line: &str, method: &str) -> Result<String> {
 
 #[test]
 fn a_deploy_that_is_killed_at_any_call_resumes_and_makes_nothing_twice() -> Result<()> {
-    for method in ["create_vm", "set_vm_metadata", "create_disk", "attach_disk", "set_disk_metadata"] {
+    for method in ["info", "create_vm", "set_vm_metadata", "create_disk", "attach_disk", "set_disk_metadata"] {
         let site = Site::new()?;
         let plan = kill_during(&site, &format!("{DEPLOY} --cloud-option max_parallel=1"), method)?;
-        site.run(DEPLOY)?;
+        assert!(!site.run(DEPLOY)?.stderr.contains("leaked"), "{method}");
         assert_eq!(recorded(&site)?, planned(&plan), "{method}");
         assert_eq!((site.count("create_vm"), site.count("create_disk")), (3, 3), "{method}");
         site.assert_in_step()?;

@@ -14,6 +14,10 @@ pub(super) const SIZE: &str = "/properties/diskSizeGB";
 /// Caching belongs to an attachment, so the disk keeps it for each of its VMs.
 const CACHING: &str = "vmuster-caching";
 
+/// The SCSI controller of every VM's data disks, which the BOSH Azure CPI names to its agents too. The links under
+/// `/dev/disk/azure` are no substitute: only Azure's own agent makes them, and its versions name them differently.
+const DATA_CONTROLLER: &str = "f8b3781b-1e82-4818-a1c3-63d806ec15bb";
+
 impl Site {
     pub(super) async fn create_disk(&self, request: &DiskRequest, wish: DiskWish) -> Result<String, Error> {
         let id = self.own_id(Kind::Disk, &request.marks.deployment, &request.token)?;
@@ -33,7 +37,7 @@ impl Site {
         Ok(id.to_string())
     }
 
-    /// At the first free LUN. The device is the link that the udev rules of Azure's images make.
+    /// At the first free LUN.
     pub(super) async fn attach_disk(&self, vm: &ResourceId, disk: &ResourceId) -> Result<GuestDevice, Error> {
         let caching = self.client.require(disk).await?["tags"][CACHING].as_str().unwrap_or("None").to_owned();
         let id = disk.clone();
@@ -47,7 +51,7 @@ impl Site {
         let holder = self.client.edit(vm, edit).await?;
         let unlisted = || Error::Unexpected(format!("the VM {:?} does not show the disk {:?}", vm.name(), disk.name()));
         let lun = data_disk(&holder, disk.name()).ok_or_else(unlisted)?.number("/lun");
-        Ok(GuestDevice::Path(format!("/dev/disk/azure/scsi1/lun{lun}")))
+        Ok(GuestDevice::Scsi(format!("/sys/bus/vmbus/devices/{DATA_CONTROLLER}/host*/target*/*:{lun}")))
     }
 
     pub(super) async fn grow_disk(&self, id: &ResourceId, size_mib: u64) -> Result<(), Error> {

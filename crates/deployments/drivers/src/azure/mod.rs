@@ -6,7 +6,7 @@ mod survey;
 mod vms;
 mod wishes;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +23,7 @@ use crate::home::Home;
 use crate::remote::{Remote, wrong};
 use crate::{
     CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk, ObservedVm, Owner,
-    Power, Properties, Refusal, SshEndpoint, Subject, VmRequest, create_each,
+    Power, Properties, Refusal, SshEndpoint, VmRequest, create_each,
 };
 
 /// The second is the CPI's name for the first.
@@ -114,6 +114,10 @@ impl Driver for AzureDriver {
         true
     }
 
+    fn most_at_once(&self) -> Option<usize> {
+        Some(VMS_AT_ONCE)
+    }
+
     fn first_addresses_kept(&self) -> u8 {
         FIRST_ADDRESSES_KEPT
     }
@@ -140,12 +144,8 @@ impl Driver for AzureDriver {
         }
         for (disk, request) in disks.iter().enumerate() {
             DiskWish::read(&mut reader, disk, request);
-            let Some(left) = room.get_mut(&request.marks.id) else { continue };
-            *left -= 1;
-            if *left == -1 {
-                reader.refuse(Subject::Disk(disk), "a VM of this size cannot take so many disks".into());
-            }
         }
+        reader.refuse_excess_disks(disks, |marks| usize::try_from(*room.get(&marks.id)?).ok());
         Ok(reader.refusals)
     }
 
@@ -166,7 +166,13 @@ impl Driver for AzureDriver {
         Ok(())
     }
 
-    async fn observe_vms(&self, _: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError> {
+    async fn retag_vm(&self, cid: &str, request: &VmRequest, former: &BTreeSet<String>) -> Result<(), DriverError> {
+        let id = ResourceId::parse(Kind::Vm, cid)?;
+        let wish = VmWish::read(&mut self.remote.reader(), 0, request);
+        Ok(Box::pin(self.site().await?.retag_vm(&id, request, &wish, former)).await?)
+    }
+
+    async fn observe_vms(&self, _: &str, cids: &[String], _: bool) -> Result<Vec<Option<ObservedVm>>, DriverError> {
         let ids = parse_all(Kind::Vm, cids)?;
         Ok(self.site().await?.observe_vms(&ids).await?)
     }

@@ -1,6 +1,6 @@
 //! A VM with its interfaces and its OS disk, whose names follow from its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 use base64::Engine;
@@ -128,6 +128,31 @@ impl Site {
         };
         let id = format!("{}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{name}", self.group);
         json!({"type": "UserAssigned", "userAssignedIdentities": {id: {}}})
+    }
+
+    /// The VM and its interfaces get the wish's tags, and its persistent disks the manifest's. Other people's stay.
+    pub(super) async fn retag_vm(
+        &self,
+        id: &ResourceId,
+        request: &VmRequest,
+        wish: &VmWish<'_>,
+        former: &BTreeSet<String>,
+    ) -> Result<(), Error> {
+        let mut parts = vec![(id.clone(), &wish.tags)];
+        parts.extend(nic_ids(&*self.client.require(id).await?).into_iter().map(|nic| (nic, &wish.tags)));
+        for disk in &request.disks {
+            parts.push((ResourceId::parse(Kind::Disk, disk)?, &request.marks.tags));
+        }
+        for (id, own) in parts {
+            let now = self.client.require(&id).await?["tags"].as_object().cloned().unwrap_or_default();
+            let mut next = now.clone();
+            next.retain(|name, _| !former.contains(name));
+            next.extend(tags(&request.marks, own).as_object().cloned().unwrap_or_default());
+            if next != now {
+                self.client.patch(&id, json!({"tags": next})).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Waits for one that Azure is still making.

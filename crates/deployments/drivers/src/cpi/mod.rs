@@ -9,7 +9,7 @@ mod requests;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use async_trait::async_trait;
@@ -46,11 +46,12 @@ impl CpiDriver {
     }
 
     async fn create_vm(&self, request: &VmRequest) -> Result<CreatedVm, DriverError> {
+        let receipt = Some(self.receipts.announce(&request.marks.deployment, &request.agent_id)?);
         let sized = match request.resources {
             Some(resources) => self.size(resources).await?,
             None => Properties::new(),
         };
-        let receipt = Some(self.receipts.file(&request.marks.deployment, &request.agent_id));
+
         let vm = self.cpi.create_vm(&NewVm { receipt, ..requests::new_vm(request, sized) }).await?;
         if let Err(error) = self.label(&vm.cid, &request.marks).await {
             // As BOSH does, since nothing would label it later.
@@ -64,6 +65,10 @@ impl CpiDriver {
 
     async fn label(&self, cid: &str, marks: &Marks) -> Result<(), Error> {
         optional(self.cpi.set_vm_metadata(cid, &requests::vm_metadata(marks)).await).map(drop)
+    }
+
+    async fn label_disk(&self, cid: &str, marks: &Marks) -> Result<(), Error> {
+        optional(self.cpi.set_disk_metadata(cid, &requests::disk_metadata(marks)).await).map(drop)
     }
 
     async fn find_vm(&self, deployment: &str, agent_id: &str) -> Result<Found<CreatedVm>, Error> {
@@ -87,17 +92,17 @@ impl CpiDriver {
         Ok(properties)
     }
 
-    async fn observe_vm(&self, cid: &str) -> Result<Option<ObservedVm>, Error> {
+    async fn observe_vm(&self, cid: &str, with_disks: bool) -> Result<Option<ObservedVm>, Error> {
         if optional(self.cpi.has_vm(cid).await)? == Some(false) {
             return Ok(None);
         }
-        let disks = optional(self.cpi.get_disks(cid).await)?.map(|disks| disks.into_iter().collect());
+        let disks = if with_disks { optional(self.cpi.get_disks(cid).await)?.map(BTreeSet::from_iter) } else { None };
         Ok(Some(ObservedVm { power: Power::Unknown, addresses: BTreeMap::new(), disks }))
     }
 
     /// `None` if the CPI does not tell.
     async fn holds(&self, vm: &str, disk: &str) -> Option<bool> {
-        match self.observe_vm(vm).await.ok()? {
+        match self.observe_vm(vm, true).await.ok()? {
             Some(vm) => vm.disks.map(|disks| disks.contains(disk)),
             None => Some(false),
         }
@@ -108,6 +113,10 @@ impl CpiDriver {
 impl Driver for CpiDriver {
     fn reaches_guests(&self) -> bool {
         false
+    }
+
+    fn most_at_once(&self) -> Option<usize> {
+        Some(self.cpi.settings().max_parallel.into())
     }
 
     /// The protocol cannot check a request, so this finds only what needs no call.
@@ -139,12 +148,25 @@ impl Driver for CpiDriver {
         Ok(self.label(cid, marks).await?)
     }
 
+    async fn retag_vm(&self, cid: &str, request: &VmRequest, _: &BTreeSet<String>) -> Result<(), DriverError> {
+        self.label(cid, &request.marks).await?;
+        for disk in &request.disks {
+            self.label_disk(disk, &request.marks).await?;
+        }
+        Ok(())
+    }
+
     fn keep_findable(&self, deployment: &str, tokens: &HashSet<String>) {
         self.receipts.keep_only(deployment, tokens);
     }
 
-    async fn observe_vms(&self, _: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError> {
-        Ok(try_join_all(cids.iter().map(|cid| self.observe_vm(cid))).await?)
+    async fn observe_vms(
+        &self,
+        _: &str,
+        cids: &[String],
+        with_disks: bool,
+    ) -> Result<Vec<Option<ObservedVm>>, DriverError> {
+        Ok(try_join_all(cids.iter().map(|cid| self.observe_vm(cid, with_disks))).await?)
     }
 
     async fn reboot_vm(&self, cid: &str) -> Result<(), DriverError> {
@@ -161,7 +183,7 @@ impl Driver for CpiDriver {
     }
 
     async fn create_disk(&self, request: &DiskRequest) -> Result<String, DriverError> {
-        let receipt = self.receipts.file(&request.marks.deployment, &request.token);
+        let receipt = self.receipts.announce(&request.marks.deployment, &request.token)?;
         Ok(self.cpi.create_disk(request.size_mib, &request.cloud_properties, request.vm.as_deref(), receipt).await?)
     }
 
@@ -184,8 +206,7 @@ impl Driver for CpiDriver {
     async fn attach_disk(&self, vm: &str, disk: &str, marks: &Marks) -> Result<Option<GuestDevice>, DriverError> {
         settle(self.cpi.attach_disk(vm, disk).await, &[], async { self.holds(vm, disk).await == Some(true) }).await?;
         // The disk is attached by now, so a failure must not read as if nothing had changed.
-        let labelled = optional(self.cpi.set_disk_metadata(disk, &requests::disk_metadata(marks)).await);
-        labelled.map(|_| None).map_err(|error| DriverError::Uncertain(error.to_string()))
+        self.label_disk(disk, marks).await.map(|()| None).map_err(|error| DriverError::Uncertain(error.to_string()))
     }
 
     async fn detach_disk(&self, vm: &str, disk: &str) -> Result<(), DriverError> {

@@ -166,7 +166,7 @@ async fn a_cpi_may_lack_the_optional_methods() {
         cpi.without(method);
     }
     let vm = create(&driver, &[request(0)]).await.remove(0).unwrap().cid;
-    assert_eq!(driver.observe_vms("", &[vm]).await.unwrap()[0].as_ref().unwrap().disks, None);
+    assert_eq!(driver.observe_vms("", &[vm], true).await.unwrap()[0].as_ref().unwrap().disks, None);
     assert!(driver.observe_disks(&["any".into()]).await.unwrap()[0].is_some());
     assert!(matches!(driver.grow_disk("any", 1).await, Err(DriverError::Unsupported(_))));
 }

@@ -24,7 +24,7 @@ pub(super) fn user(vm: &Vm) -> &'static str {
 }
 
 pub(super) fn seed(id: &str, request: &VmRequest, vm: &Vm) -> Seed {
-    let guest = Guest { id, marks: &request.marks, zone: vm.zone.as_deref(), keys: request.keys.as_ref() };
+    let guest = Guest { id, ..request.guest() };
     let (interfaces, announce) = (interfaces(request, vm), format!("echo {READY_WORD} >{READY_PORT}"));
     if vm.image == ImageKind::Kernel {
         return plain_seed(&guest, &interfaces, announce);
@@ -57,7 +57,7 @@ fn plain_seed(guest: &Guest, interfaces: &[Interface], announce: String) -> Seed
 fn interfaces(request: &VmRequest, vm: &Vm) -> Vec<Interface> {
     let is_for_dns = |name: &str| {
         let network = request.networks.iter().find(|network| network.name == name)?;
-        network.default_for.iter().any(|role| role == "dns").then(|| network.dns.clone())
+        network.is_default_for("dns").then(|| network.dns.clone())
     };
     let mut ipv4 = if vm.hardware.egress { PRIVATE_RANGES.map(IpNet::V4).to_vec() } else { vec![ALL_IPV4] };
     let mut ipv6 = vec![ALL_IPV6];

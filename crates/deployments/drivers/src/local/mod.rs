@@ -16,7 +16,8 @@ pub use vmuster_qemu::switch::serve as run_switch;
 use vmuster_qemu::{Cloud, Vm, VmState, serial_of};
 
 use self::options::Options;
-use self::wishes::{Reader, disk_size};
+use self::wishes::disk_size;
+use crate::properties::Reader;
 use crate::{
     CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk, ObservedVm, Power,
     Properties, Refusal, SshEndpoint, Subject, VmRequest, create_each,
@@ -57,13 +58,14 @@ impl LocalDriver {
         Ok(Self { cloud: Cloud::new(folder, settings), ignored })
     }
 
+    fn reader(&self) -> Reader<'_> {
+        Reader::new("the local cloud", &self.ignored)
+    }
+
     async fn create_vm(&self, request: &VmRequest) -> Result<CreatedVm, DriverError> {
-        let mut reader = Reader::new(&self.ignored);
-        let spec = reader.vm(0, request);
-        if let Some(refusal) = reader.refusals.pop() {
-            return Err(DriverError::Failed(refusal.message));
-        }
-        let spec = spec.expect("nothing was refused");
+        let mut reader = self.reader();
+        let spec = wishes::vm(&mut reader, 0, request);
+        let spec = reader.accept(spec)?.expect("nothing was refused");
         match self.cloud.create_vm(&spec, |vm| guest::seed(&spec.id, request, vm)).await {
             Ok(vm) => Ok(CreatedVm { addresses: dynamic_addresses(&vm), cid: spec.id }),
             Err(error) if matches!(self.cloud.vm_state(&spec.id), Ok(VmState::Absent)) => Err(error.into()),
@@ -79,16 +81,19 @@ impl Driver for LocalDriver {
     }
 
     async fn check(&self, vms: &[VmRequest], disks: &[DiskRequest]) -> Result<Vec<Refusal>, DriverError> {
-        let mut reader = Reader::new(&self.ignored);
-        let specs: Vec<_> =
-            vms.iter().enumerate().filter_map(|(vm, request)| Some((vm, reader.vm(vm, request)?))).collect();
-        reader.disks(disks);
+        let mut reader = self.reader();
+        let specs: Vec<_> = vms
+            .iter()
+            .enumerate()
+            .filter_map(|(vm, request)| Some((vm, wishes::vm(&mut reader, vm, request)?)))
+            .collect();
+        wishes::check_disks(&mut reader, disks);
         let mut kinds = Vec::new();
         for (vm, spec) in specs {
             if !kinds.contains(&spec.image.kind) {
                 kinds.push(spec.image.kind);
                 if let Err(error) = self.cloud.check_host(spec.image.kind).await {
-                    reader.refuse(Subject::Vm(vm), error.to_string(), None);
+                    reader.refuse(Subject::Vm(vm), error.to_string());
                 }
             }
         }
@@ -113,7 +118,11 @@ impl Driver for LocalDriver {
         agent_ids.iter().map(find).collect()
     }
 
-    async fn observe_vms(&self, _deployment: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError> {
+    async fn retag_vm(&self, cid: &str, request: &VmRequest, _: &BTreeSet<String>) -> Result<(), DriverError> {
+        Ok(self.cloud.relabel_vm(cid, wishes::labels(&request.marks)).await?)
+    }
+
+    async fn observe_vms(&self, _: &str, cids: &[String], _: bool) -> Result<Vec<Option<ObservedVm>>, DriverError> {
         self.cloud.sync_switch().await?;
         let observe = |cid: &String| {
             let (power, vm) = match self.cloud.vm_state(cid)? {

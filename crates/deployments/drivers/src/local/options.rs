@@ -9,8 +9,6 @@ use vmuster_qemu::{Accelerator, Settings};
 
 use crate::SWITCH_COMMAND;
 
-pub(super) const IGNORE: &str = "ignore";
-
 pub(super) struct Options {
     pub(super) settings: Settings,
     /// Names of properties that were written for another cloud.
@@ -37,9 +35,9 @@ impl Options {
                 ("accelerator", _) => return Err(refuse("`auto`, `kvm` or `tcg`")),
                 ("boots", _) => settings.boots = number()?,
                 ("boot-timeout", _) => settings.boot_timeout = Duration::from_secs(number()?.get().into()),
-                (IGNORE, names) => ignored.extend(names.split(',').map(|name| name.trim().to_owned())),
+                ("ignore", names) => ignored.extend(names.split(',').map(|name| name.trim().to_owned())),
                 _ => {
-                    let known = format!("`accelerator`, `boots`, `boot-timeout` and `{IGNORE}`");
+                    let known = "`accelerator`, `boots`, `boot-timeout` and `ignore`";
                     return Err(format!("the local cloud has no option `{key}`: it has {known}"));
                 }
             }

@@ -34,8 +34,8 @@ impl Lab {
     }
 
     fn refusals(&self, request: &VmRequest) -> Vec<String> {
-        let mut reader = Reader::new(&self.driver.ignored);
-        reader.vm(0, request);
+        let mut reader = self.driver.reader();
+        wishes::vm(&mut reader, 0, request);
         reader.refusals.into_iter().map(|refusal| refusal.message).collect()
     }
 }
@@ -76,10 +76,10 @@ fn properties_work_or_are_refused_unless_the_user_waives_them() {
     assert_eq!(
         strict.refusals(&strict.request(properties.clone(), &[])),
         [
+            "`cpu` must be a whole number from 1 to 64",
+            "`ram` must be a whole number from 128 to 1048576",
+            "`egress` must be true or false",
             "the local cloud has no VM property `instance_type`",
-            "`cpu` is a whole number from 1 to 64, not 0",
-            "`ram` is a whole number from 128 to 1048576, not \"1G\"",
-            "`egress` is true or false, not \"yes\"",
         ]
     );
     let lenient = lab(&[("ignore", "cpu, ram,egress,instance_type")]).unwrap();
@@ -87,7 +87,7 @@ fn properties_work_or_are_refused_unless_the_user_waives_them() {
 
     let mut sized = strict.request(json!({"cpu": 2, "ram": 256}), &[]);
     sized.resources = Some(VmResources { cpu: 3, ram_mib: 512, ephemeral_disk_mib: 9 });
-    let hardware = Reader::new(&BTreeSet::new()).vm(0, &sized).unwrap().hardware;
+    let hardware = wishes::vm(&mut strict.driver.reader(), 0, &sized).unwrap().hardware;
     assert_eq!((hardware.cpus, hardware.ram_mib, hardware.scratch_mib), (3, 512, 9));
 }
 
@@ -111,7 +111,7 @@ fn the_default_network_takes_the_routes_and_the_vips() {
     let lab = lab(&[]).unwrap();
     let network_file = |egress: bool| {
         let request = lab.request(json!({"egress": egress}), &["10.9.9.9", "10.1.0.9/24", "10.0.0.9/24*"]);
-        let spec = Reader::new(&BTreeSet::new()).vm(0, &request).unwrap();
+        let spec = wishes::vm(&mut lab.driver.reader(), 0, &request).unwrap();
         let nics = spec.nics.into_iter().map(|nic| Nic {
             network: nic.network,
             link: nic.link.unwrap(),
@@ -136,7 +136,7 @@ async fn looking_makes_no_file() {
     let Lab { folder, driver } = lab(&[]).unwrap();
     let ids = ["1".to_owned()];
     assert_eq!(driver.find_vms("d", &ids).await, Ok(vec![Found::Nothing]));
-    assert_eq!(driver.observe_vms("d", &ids).await, Ok(vec![None]));
+    assert_eq!(driver.observe_vms("d", &ids, true).await, Ok(vec![None]));
     assert_eq!(driver.observe_disks(&ids).await, Ok(vec![None]));
     assert_eq!(driver.delete_vm("vm-1").await, Ok(()));
     assert!(!folder.path().join("state.db.local").exists());

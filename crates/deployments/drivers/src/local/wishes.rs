@@ -1,152 +1,88 @@
 //! Requests in the local cloud's terms, or everything about them that it refuses.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use ipnet::IpNet;
-use serde_json::Value;
+
 use vmuster_qemu::network::{Link, NicSpec, RESERVED_RANGE};
 use vmuster_qemu::{Hardware, Image, ImageKind, MAX_DISKS, VmSpec};
 
 use super::guest::PRIVATE_RANGES;
-use super::options::IGNORE;
-use super::vm_id;
-use crate::{Addressing, DiskRequest, NetworkRequest, Properties, Refusal, Subject, VmRequest};
 
-const VM_PROPERTIES: [&str; 4] = ["cpu", "ram", "disk", "egress"];
-const CPUS: RangeInclusive<u64> = 1..=64;
-const RAM_MIB: RangeInclusive<u64> = 128..=1 << 20;
+use super::vm_id;
+use crate::properties::{Of, Reader};
+use crate::{Addressing, DiskRequest, Marks, NetworkRequest, Subject, VmRequest, VmResources};
+
+const SIZES: [(&str, RangeInclusive<u64>); 3] =
+    [("cpu", 1..=64), ("ram", 128..=1 << 20), ("disk", 0..=LARGEST_DISK_MIB)];
 const LARGEST_DISK_MIB: u64 = 1 << 23;
 const MAX_NICS: usize = 8;
 
-pub(super) struct Reader<'a> {
-    ignored: &'a BTreeSet<String>,
-    pub(super) refusals: Vec<Refusal>,
+/// What is returned may be made only if nothing was refused.
+pub(super) fn vm(reader: &mut Reader, vm: usize, request: &VmRequest) -> Option<VmSpec> {
+    let image = Image::inspect(Path::new(&request.image.id)).map_err(|error| {
+        let hint = "give `--image` a cloud-init image for x86-64, or the folder that `cargo xtask guest` builds";
+        reader.refuse_with_hint(Subject::Image(vm), error.to_string(), hint.into());
+    });
+    let hardware = hardware(reader, vm, request, image.as_ref().is_ok_and(|image| image.kind == ImageKind::Kernel));
+    let nics = nics(reader, vm, request, hardware.egress);
+    reader.refuse_env(vm, request);
+    let (zone, labels) = (request.zone.as_ref().map(|zone| zone.name.clone()), labels(&request.marks));
+    Some(VmSpec { id: vm_id(&request.agent_id), zone, labels, image: image.ok()?, hardware, nics })
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(ignored: &'a BTreeSet<String>) -> Self {
-        Self { ignored, refusals: Vec::new() }
-    }
+pub(super) fn labels(marks: &Marks) -> BTreeMap<String, String> {
+    let mut labels = marks.tags.clone();
+    labels.insert("deployment".to_owned(), marks.deployment.clone());
+    labels.insert("instance".to_owned(), format!("{}/{}", marks.group, marks.id));
+    labels
+}
 
-    pub(super) fn refuse(&mut self, subject: Subject, message: String, hint: Option<&str>) {
-        self.refusals.push(Refusal { subject, message, hint: hint.map(str::to_owned) });
-    }
-
-    /// What is returned may be made only if nothing was refused.
-    pub(super) fn vm(&mut self, vm: usize, request: &VmRequest) -> Option<VmSpec> {
-        let image = Image::inspect(Path::new(&request.image.id)).map_err(|error| {
-            let hint = "give `--image` a cloud-init image for x86-64, or the folder that `cargo xtask guest` builds";
-            self.refuse(Subject::Image(vm), error.to_string(), Some(hint));
-        });
-        let hardware = self.hardware(vm, request, image.as_ref().is_ok_and(|image| image.kind == ImageKind::Kernel));
-        let nics = self.nics(vm, &request.networks, hardware.egress);
-        if let Some(key) = request.env.keys().next().filter(|_| !self.ignored.contains("env")) {
-            let message = format!("the local cloud cannot apply `env.{key}`: its guests have no BOSH agent");
-            self.refuse(
-                Subject::Vm(vm),
-                message,
-                Some(&format!("remove `env`, or pass `--cloud-option {IGNORE}=env`")),
-            );
+fn hardware(reader: &mut Reader, vm: usize, request: &VmRequest, is_tiny: bool) -> Hardware {
+    let wanted = |range: &RangeInclusive<u64>| format!("a whole number from {} to {}", range.start(), range.end());
+    let mut fields = reader.fields(&request.cloud_properties, Of::Vm(vm));
+    let mut sizes = SIZES.map(|(key, range)| fields.take_if(key, &wanted(&range), |size| range.contains(size)));
+    let egress = fields.flag("egress").unwrap_or_default();
+    fields.finish();
+    if let Some(VmResources { cpu, ram_mib, ephemeral_disk_mib }) = request.resources {
+        let given = [cpu.into(), ram_mib, ephemeral_disk_mib];
+        for ((key, range), _) in SIZES.iter().zip(given).filter(|((_, range), size)| !range.contains(size)) {
+            reader.refuse(Subject::Vm(vm), format!("`vm_resources` give a `{key}` that is not {}", wanted(range)));
         }
-        let marks = &request.marks;
-        let mut labels: BTreeMap<_, _> = marks.tags.clone();
-        labels.insert("deployment".to_owned(), marks.deployment.clone());
-        labels.insert("instance".to_owned(), format!("{}/{}", marks.group, marks.id));
-        let zone = request.zone.as_ref().map(|zone| zone.name.clone());
-        Some(VmSpec { id: vm_id(&request.agent_id), zone, labels, image: image.ok()?, hardware, nics })
+        sizes = given.map(Some);
     }
+    let ([cpus, ram, scratch], (usual_ram, usual_scratch)) = (sizes, if is_tiny { (192, 0) } else { (1024, 4096) });
+    Hardware {
+        cpus: cpus.unwrap_or(1),
+        ram_mib: ram.unwrap_or(usual_ram),
+        scratch_mib: scratch.unwrap_or(usual_scratch),
+        egress,
+    }
+}
 
-    fn hardware(&mut self, vm: usize, request: &VmRequest, is_tiny: bool) -> Hardware {
-        let subject = |key: &str| Subject::VmProperty { vm, key: key.to_owned() };
-        self.refuse_unknown(&request.cloud_properties, "VM", &VM_PROPERTIES, subject);
-        let ignored = self.ignored;
-        let given = |key: &str| request.cloud_properties.get(key).filter(|_| !ignored.contains(key));
-
-        let mut number = |key, resource: Option<u64>, range: RangeInclusive<u64>, default| {
-            let Some(value) = resource.map(Value::from).or_else(|| given(key).cloned()) else { return default };
-            value.as_u64().filter(|number| range.contains(number)).unwrap_or_else(|| {
-                let message =
-                    format!("`{key}` is a whole number from {} to {}, not {value}", range.start(), range.end());
-                self.refuse(if resource.is_some() { Subject::Vm(vm) } else { subject(key) }, message, None);
-                default
-            })
-        };
-        let (ram_mib, scratch_mib) = if is_tiny { (192, 0) } else { (1024, 4096) };
-        let resources = request.resources;
-        Hardware {
-            cpus: number("cpu", resources.map(|size| size.cpu.into()), CPUS, 1),
-            ram_mib: number("ram", resources.map(|size| size.ram_mib), RAM_MIB, ram_mib),
-            scratch_mib: number(
-                "disk",
-                resources.map(|size| size.ephemeral_disk_mib),
-                0..=LARGEST_DISK_MIB,
-                scratch_mib,
-            ),
-            egress: given("egress").is_some_and(|value| {
-                value.as_bool().unwrap_or_else(|| {
-                    self.refuse(subject("egress"), format!("`egress` is true or false, not {value}"), None);
-                    false
-                })
-            }),
+fn nics(reader: &mut Reader, vm: usize, request: &VmRequest, has_egress: bool) -> Vec<NicSpec> {
+    let mut nics = Vec::new();
+    for network in request.cards().into_iter().chain(request.networks.iter().filter(|network| network.is_vip())) {
+        let of = Of::Network(vm, &network.name);
+        reader.fields(&network.cloud_properties, of).finish();
+        if let Err(message) = add_network(&mut nics, network, has_egress) {
+            reader.refuse(of.whole(), message);
         }
     }
+    nics
+}
 
-    /// The default network's card comes first.
-    fn nics(&mut self, vm: usize, networks: &[NetworkRequest], has_egress: bool) -> Vec<NicSpec> {
-        let mut networks: Vec<_> = networks.iter().collect();
-        let is_vip = |network: &NetworkRequest| matches!(network.addressing, Addressing::Vip { .. });
-        networks.sort_by_key(|network| (is_vip(network), !network.default_for.iter().any(|role| role == "gateway")));
-
-        let mut nics = Vec::new();
-        for network in networks {
-            let name = &network.name;
-            let subject = |key: &str| Subject::NetworkProperty { vm, network: name.clone(), key: key.to_owned() };
-            self.refuse_unknown(&network.cloud_properties, "network", &[], subject);
-            if let Err(message) = add_network(&mut nics, network, has_egress) {
-                self.refuse(Subject::Network { vm, network: name.clone() }, message, None);
-            }
-        }
-        nics
-    }
-
-    pub(super) fn disks(&mut self, requests: &[DiskRequest]) {
-        let mut counts = BTreeMap::new();
-        for (disk, request) in requests.iter().enumerate() {
-            let subject = |key: &str| Subject::DiskProperty { disk, key: key.to_owned() };
-            self.refuse_unknown(&request.cloud_properties, "disk", &[], subject);
-            if let Err(message) = disk_size(request.size_mib) {
-                self.refuse(Subject::Disk(disk), message, None);
-            }
-            let count = counts.entry(&request.marks.id).or_insert(0_usize);
-            *count += 1;
-            if *count == usize::from(MAX_DISKS) + 1 {
-                self.refuse(
-                    Subject::Disk(disk),
-                    format!("a local VM takes at most {MAX_DISKS} persistent disks"),
-                    None,
-                );
-            }
+pub(super) fn check_disks(reader: &mut Reader, requests: &[DiskRequest]) {
+    for (disk, request) in requests.iter().enumerate() {
+        reader.fields(&request.cloud_properties, Of::Disk(disk)).finish();
+        if let Err(message) = disk_size(request.size_mib) {
+            reader.refuse(Subject::Disk(disk), message);
         }
     }
-
-    fn refuse_unknown(
-        &mut self,
-        properties: &Properties,
-        kind: &str,
-        known: &[&str],
-        subject: impl Fn(&str) -> Subject,
-    ) {
-        let ignored = self.ignored;
-        for key in properties.keys().filter(|key| !known.contains(&key.as_str()) && !ignored.contains(*key)) {
-            let has = if known.is_empty() { "none".to_owned() } else { format!("`{}`", known.join("`, `")) };
-            let hint =
-                format!("it has {has}; to skip what is for another cloud, pass `--cloud-option {IGNORE}={key},...`");
-            self.refuse(subject(key), format!("the local cloud has no {kind} property `{key}`"), Some(&hint));
-        }
-    }
+    reader.refuse_excess_disks(requests, |_| Some(MAX_DISKS.into()));
 }
 
 pub(super) fn disk_size(mib: u64) -> Result<u64, String> {

@@ -58,7 +58,7 @@ impl VcdDriver {
                 rosters.insert(prefix.clone(), roster);
             }
             let zone = request.zone.as_ref().map(|zone| zone.name.as_str());
-            let name = rosters.entry(prefix.clone()).or_default().admit(&prefix, zone, vdc, &vm.name);
+            let name = rosters.entry(prefix.clone()).or_default().admit(&prefix, zone, vdc, &mut vm.name);
 
             let batch = batches.entry(VappName { name, ..place }).or_default();
             for network in shape.network_wishes() {

@@ -1,6 +1,5 @@
 //! Persistent disks, as independent disks on a paravirtual SCSI controller.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use vmuster_vcd::{Client, DiskId, DiskWish, Error, VappName, Vm};
@@ -9,7 +8,7 @@ use super::wishes::disk_profile;
 use super::{VcdDriver, disk_id, gone, vm_id};
 use crate::properties::{Of, Reader};
 use crate::remote::tame;
-use crate::{DiskRequest, DriverError, Found, GuestDevice, Subject};
+use crate::{DiskRequest, DriverError, Found, GuestDevice};
 
 /// A guest finds a disk by its unit alone. These are beyond those of IDE and of the usual system disks.
 const UNITS: RangeInclusive<i64> = 8..=15;
@@ -35,14 +34,9 @@ fn free_slot(vm: &Vm) -> Option<(i64, i64)> {
 }
 
 pub(super) async fn check(client: &Client, reader: &mut Reader<'_>, requests: &[DiskRequest]) -> Result<(), Error> {
-    let (mut counts, mut asked) = (HashMap::new(), Vec::new());
+    reader.refuse_excess_disks(requests, |_| Some(UNITS.count()));
+    let mut asked = Vec::new();
     for (disk, request) in requests.iter().enumerate() {
-        let count = counts.entry(&request.marks.id).or_insert(0);
-        *count += 1;
-        if *count == UNITS.count() + 1 {
-            let message = format!("a VM on Cloud Director takes at most {} persistent disks", UNITS.count());
-            reader.refuse(Subject::Disk(disk), message);
-        }
         let sought = disk_profile(reader, disk, request).zip(place(client, request).ok());
         if let Some(sought) = sought.filter(|sought| !asked.contains(sought)) {
             match client.storage_profile(&sought.1, &sought.0).await {
@@ -114,7 +108,9 @@ impl VcdDriver {
             holder = client.vm_alone(holder.id).await.map_err(super::unsure)?.ok_or_else(|| gone(vm))?;
         }
         let unlisted = || DriverError::Uncertain(format!("VM {:?} does not show where it holds {disk}", holder.name));
-        unit_in(&holder).map(GuestDevice::ScsiUnit).ok_or_else(unlisted)
+        // To Linux the unit is the SCSI target, as BOSH's agent has it on vSphere. Controllers come in no fixed order.
+        let unit = unit_in(&holder).ok_or_else(unlisted)?;
+        Ok(GuestDevice::Scsi(format!("/sys/bus/scsi/devices/*:0:{unit}:0")))
     }
 
     pub(super) async fn grow(&self, cid: &str, size_mb: i64) -> Result<(), DriverError> {

@@ -3,10 +3,11 @@
 mod creation;
 mod disks;
 mod guest;
+mod subnets;
 mod vapps;
 mod wishes;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +20,7 @@ use vmuster_vcd::{self as vcd, Client, DiskId, Error, Settings, VappName, Vm, Vm
 use self::vapps::Roster;
 use self::wishes::Shape;
 use crate::home::Home;
+use crate::properties::Of;
 use crate::remote::{Remote, wrong};
 use crate::{
     CreatedVm, Creation, DiskRequest, Driver, DriverError, Found, GuestDevice, Marks, ObservedDisk, ObservedVm, Owner,
@@ -186,13 +188,19 @@ impl Driver for VcdDriver {
 
     async fn check(&self, vms: &[VmRequest], disks: &[DiskRequest]) -> Result<Vec<Refusal>, DriverError> {
         let client = self.client().await?;
-        let (mut reader, mut asked) = (self.remote.reader(), HashSet::new());
+        let (mut reader, mut asked) = (self.remote.reader(), HashMap::new());
         for (vm, request) in vms.iter().enumerate() {
             let before = reader.refusals.len();
             let shape = Shape::read(&mut reader, vm, request);
-            if reader.refusals.len() == before && asked.insert(shape.clone()) {
-                for (subject, message) in Box::pin(shape.look_up(client, vm, request)).await? {
-                    reader.refuse(subject, message);
+            if reader.refusals.len() > before {
+                continue;
+            }
+            if !asked.contains_key(&shape) {
+                asked.insert(shape.clone(), Box::pin(shape.look_up(client, &mut reader, vm, request)).await?);
+            }
+            for (card, subnets) in request.cards().into_iter().zip(&asked[&shape]) {
+                if let Some(objection) = card.manual_ip().and_then(|ip| subnets.objection_to(ip)) {
+                    reader.refuse(Of::Network(vm, &card.name).whole(), objection);
                 }
             }
         }
@@ -209,15 +217,20 @@ impl Driver for VcdDriver {
     async fn find_vms(&self, deployment: &str, agent_ids: &[String]) -> Result<Vec<Found<CreatedVm>>, DriverError> {
         let client = self.client().await?;
         let vapps = vapps::at_rest(client, &vapps::prefix(&self.store, deployment)).await?;
+        let vms = vapps.iter().flat_map(|(_, vapp)| vapp.vms.iter().map(move |vm| (vm, vapp)));
+        let by_agent: HashMap<_, _> = vms.map(|(vm, vapp)| (vapps::agent_id(&vm.name), (vm, vapp))).collect();
         let mut answers = Vec::new();
         for agent_id in agent_ids {
-            let ending = format!("-{agent_id}");
-            let view = vapps.iter().find_map(|(_, vapp)| {
-                Some(VmView { vm: vapp.vms.iter().find(|vm| vm.name.ends_with(&ending))?.clone(), vapp: vapp.clone() })
-            });
+            let view = by_agent.get(agent_id.as_str()).map(|&(vm, vapp)| VmView { vm: vm.clone(), vapp: vapp.clone() });
             answers.push(self.judge(client, view));
         }
         try_join_all(answers).await
+    }
+
+    async fn retag_vm(&self, cid: &str, request: &VmRequest, former: &BTreeSet<String>) -> Result<(), DriverError> {
+        let (vapp, id) = self.locate_vm(cid).await?.ok_or_else(|| gone(cid))?;
+        let wish = VmWish { metadata: Some(wishes::metadata(request, former.clone())), ..VmWish::default() };
+        self.client().await?.update_vm(&vapp, id, wish).await.map(drop).map_err(|failure| unsure(failure.error))
     }
 
     async fn tidy(&self, deployment: &str) -> Result<(), DriverError> {
@@ -237,7 +250,12 @@ impl Driver for VcdDriver {
         Ok(())
     }
 
-    async fn observe_vms(&self, deployment: &str, cids: &[String]) -> Result<Vec<Option<ObservedVm>>, DriverError> {
+    async fn observe_vms(
+        &self,
+        deployment: &str,
+        cids: &[String],
+        _: bool,
+    ) -> Result<Vec<Option<ObservedVm>>, DriverError> {
         let client = self.client().await?;
         let prefix = vapps::prefix(&self.store, deployment);
         let listings = if cids.len() > 2 { client.list_vapps(&prefix).await? } else { Vec::new() };

@@ -1,5 +1,6 @@
 //! Requests in Cloud Director's terms.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use vmuster_vcd::{
     OrgNetworkWish, Source, Subject as Blamed, TemplateName, VappName, VmWish, is_xml_text,
 };
 
+use super::subnets::Subnets;
 use crate::properties::{Of, Reader};
 use crate::{DiskRequest, Subject, VmRequest};
 
@@ -25,7 +27,7 @@ pub(super) struct Shape {
     memory_mb: Option<i64>,
     template: TemplateName,
     /// The organization network of each card.
-    pub(super) networks: Vec<String>,
+    networks: Vec<String>,
 }
 
 impl Shape {
@@ -82,7 +84,7 @@ impl Shape {
             nics: Some(self.nics(request)),
             // cloud-init sets the guest up, and the two would undo each other's work.
             customization: Customization { enabled: Some(false), ..Customization::default() },
-            metadata: metadata(request),
+            metadata: (!request.marks.tags.is_empty()).then(|| metadata(request, BTreeSet::new())),
             ..VmWish::default()
         };
         if let Some(name) = &self.placement_policy {
@@ -115,27 +117,35 @@ impl Shape {
         nics.collect()
     }
 
-    /// Asks the cloud for all that it names, and returns what is missing.
+    /// Asks the cloud for all that it names, and refuses what is missing. Returns the subnets of each card's network.
     pub(super) async fn look_up(
         &self,
         client: &Client,
+        reader: &mut Reader<'_>,
         vm: usize,
         request: &VmRequest,
-    ) -> Result<Vec<(Subject, String)>, Error> {
-        let mut missing = Vec::new();
+    ) -> Result<Vec<Subnets>, Error> {
         let whole = async { client.check_vm(&self.place(client)?, self.new_vm(client, request).await?).await };
         match whole.await {
-            Err(Error::Invalid { subject: Blamed::Vdc, problem }) => return Ok(vec![(Of::Vm(vm).key("vdc"), problem)]),
-            Err(Error::Invalid { subject, problem }) => missing.push((blame(subject, vm), problem)),
+            Err(Error::Invalid { subject: Blamed::Vdc, problem }) => {
+                reader.refuse(Of::Vm(vm).key("vdc"), problem);
+                return Ok(Vec::new());
+            }
+            Err(Error::Invalid { subject, problem }) => reader.refuse(blame(subject, vm), problem),
             outcome => outcome?,
         }
+        let mut subnets = Vec::new();
         for (card, network) in request.cards().into_iter().zip(&self.networks) {
-            match client.check_network(&self.place(client)?, network).await {
-                Err(Error::Invalid { problem, .. }) => missing.push((Of::Network(vm, &card.name).key("name"), problem)),
+            let scopes = match client.network_scopes(&self.place(client)?, network).await {
+                Err(Error::Invalid { problem, .. }) => {
+                    reader.refuse(Of::Network(vm, &card.name).key("name"), problem);
+                    Vec::new()
+                }
                 outcome => outcome?,
-            }
+            };
+            subnets.push(Subnets::of(network, &scopes));
         }
-        Ok(missing)
+        Ok(subnets)
     }
 }
 
@@ -165,7 +175,7 @@ fn networks(reader: &mut Reader, vm: usize, request: &VmRequest) -> Vec<String> 
 }
 
 /// Metadata costs a task for each VM, so only the manifest's tags go there.
-fn metadata(request: &VmRequest) -> Option<MetadataWish> {
+pub(super) fn metadata(request: &VmRequest, former: BTreeSet<String>) -> MetadataWish {
     let entry = |(key, value): (&String, &String)| MetadataEntry {
         key: key.clone(),
         value: value.clone(),
@@ -173,8 +183,8 @@ fn metadata(request: &VmRequest) -> Option<MetadataWish> {
         visibility: "READWRITE".into(),
         system: false,
     };
-    let entries: Vec<_> = request.marks.tags.iter().map(entry).collect();
-    (!entries.is_empty()).then(|| MetadataWish { entries, removes: Arc::new(|_: &MetadataEntry| false) })
+    let removes = Arc::new(move |entry: &MetadataEntry| !entry.system && former.contains(&entry.key));
+    MetadataWish { entries: request.marks.tags.iter().map(entry).collect(), removes }
 }
 
 /// The storage profile of a disk: its own, or else its zone's.

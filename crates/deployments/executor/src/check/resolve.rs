@@ -42,9 +42,16 @@ impl Executor {
         let driver = self.driver(&settings.cloud, Some(ledger.store()))?;
         let repair = Repair { executor: self, ledger: &ledger, driver, settings, control };
         let mut by_instance = BTreeMap::<Uuid, Vec<_>>::new();
+        let (mut dismissed, mut doomed) = (HashSet::new(), Vec::new());
         for (finding, resolution) in choices {
-            by_instance.entry(finding.instance).or_default().push((finding.fault, *resolution));
+            match (finding.fault, resolution) {
+                (Fault::PossibleLeak(token), Resolution::ForgetLeak) => _ = dismissed.insert(token),
+                (_, Resolution::RecreateVm | Resolution::DeleteVm) => doomed.push(finding.instance),
+
+                (fault, _) => by_instance.entry(finding.instance).or_default().push((fault, *resolution)),
+            }
         }
+        ledger.amend(|settings| settings.leaks.retain(|leak| !dismissed.contains(&leak.token))).await?;
         let outcomes = join_all(by_instance.into_iter().map(async |(id, choices)| {
             // Its disks come first, so that a reboot does not look for one that is gone.
             for (fault, resolution) in choices.into_iter().rev() {
@@ -53,6 +60,8 @@ impl Executor {
             Ok::<_, Error>(())
         }));
         outcomes.await.into_iter().collect::<Result<(), _>>()?;
+        let deletion = |id| (id, made_vm(&ledger.get(id)).into_iter().map(Action::DeleteVm).collect());
+        repair.run("Deleting VMs", doomed.into_iter().map(deletion).collect()).await?;
         if revived.is_empty() {
             return Ok(());
         }
@@ -63,8 +72,13 @@ impl Executor {
 }
 
 fn brings_back(resolution: Resolution) -> bool {
-    use Resolution::{ReattachDisk, ReattachDiskAndReboot, RebootVm, RecreateVm};
-    matches!(resolution, RebootVm | RecreateVm | ReattachDisk | ReattachDiskAndReboot)
+    use Resolution::{FinishUpdate, ReattachDisk, ReattachDiskAndReboot, RebootVm, RecreateVm};
+    matches!(resolution, FinishUpdate | RebootVm | RecreateVm | ReattachDisk | ReattachDiskAndReboot)
+}
+
+/// One that an earlier run only asked for is left to the plan, which looks for it.
+fn made_vm(instance: &Instance) -> Option<Uuid> {
+    instance.vm.as_ref().filter(|vm| vm.cid.is_some()).map(|vm| vm.agent_id)
 }
 
 struct Repair<'a> {
@@ -78,25 +92,29 @@ struct Repair<'a> {
 impl Repair<'_> {
     async fn take(&self, id: Uuid, fault: Fault, resolution: Resolution) -> Result<(), Error> {
         let instance = self.ledger.get(id);
-        // One that an earlier run only asked for is left to the plan, which looks for it.
-        let vm = instance.vm.as_ref().filter(|vm| vm.cid.is_some()).map(|vm| vm.agent_id);
+
         let token = match fault {
             Fault::MissingDisk(token) | Fault::InactiveDisk(token) | Fault::MountInfoMismatch(token) => Some(token),
-            Fault::MissingVm | Fault::VmOff | Fault::UnresponsiveVm => None,
+            Fault::MissingVm
+            | Fault::VmOff
+            | Fault::UnresponsiveVm
+            | Fault::UnfinishedUpdate
+            | Fault::PossibleLeak(_) => None,
         };
         let disk = token.and_then(|token| instance.disk(token));
         let forget_disk = |instance: &mut Instance| instance.disks.retain(|disk| Some(disk.token) != token);
         match resolution {
-            Resolution::Ignore => Ok(()),
-            Resolution::RebootVm | Resolution::ReattachDiskAndReboot => self.reboot(&instance).await,
-            Resolution::RecreateVm | Resolution::DeleteVm => {
-                self.run("Deleting a VM", id, vm.into_iter().map(Action::DeleteVm).collect()).await
+            Resolution::Ignore | Resolution::FinishUpdate => Ok(()),
+            Resolution::RecreateVm | Resolution::DeleteVm | Resolution::ForgetLeak => {
+                unreachable!("these are taken for all instances together")
             }
+            Resolution::RebootVm | Resolution::ReattachDiskAndReboot => self.reboot(&instance).await,
+
             Resolution::DeleteVmReference => {
-                self.update(id, |instance| vm.into_iter().for_each(|vm| instance.forget_vm(vm))).await
+                self.update(id, |instance| made_vm(instance).into_iter().for_each(|vm| instance.forget_vm(vm))).await
             }
             Resolution::DeleteDisk => {
-                self.run("Detaching a disk", id, disk.into_iter().flat_map(freeing).collect()).await?;
+                self.run("Detaching a disk", vec![(id, disk.into_iter().flat_map(freeing).collect())]).await?;
                 if let Some(cid) = disk.and_then(|disk| disk.cid.as_ref()) {
                     self.driver.delete_disk(cid).await?;
                 }
@@ -107,6 +125,7 @@ impl Repair<'_> {
                 self.update(id, |instance| {
                     let disks = instance.disks.iter_mut().filter(|disk| Some(disk.token) == token);
                     disks.for_each(|disk| disk.attachment = Attachment::MaybeAttached);
+                    instance.updating = true;
                     if let Some(vm) = instance.vm.as_mut().filter(|vm| vm.jobs.run == planner::Run::Running) {
                         vm.jobs.run = planner::Run::Unsure;
                     }
@@ -137,9 +156,9 @@ impl Repair<'_> {
         self.ledger.update(id, change).await.map(drop)
     }
 
-    async fn run(&self, title: &str, id: Uuid, actions: Vec<Action>) -> Result<(), Error> {
+    async fn run(&self, title: &str, work: Vec<(Uuid, Vec<Action>)>) -> Result<(), Error> {
         let manner = Manner::plain(self.settings);
         let run = Run::new(self.executor, self.ledger, self.driver.clone(), self.settings, &manner, None, self.control);
-        run.take(title, id, actions).await
+        run.take_all(title, work).await
     }
 }

@@ -7,13 +7,13 @@ use vmuster_planner::{Attachment, Disk, DiskRole, Instance, State};
 use vmuster_store::Snapshot;
 
 use super::Resolution::{
-    DeleteDisk, DeleteDiskReference, DeleteVm, DeleteVmReference, Ignore, ReattachDisk, ReattachDiskAndReboot,
-    RebootVm, RecreateVm,
+    DeleteDisk, DeleteDiskReference, DeleteVm, DeleteVmReference, FinishUpdate, ForgetLeak, Ignore, ReattachDisk,
+    ReattachDiskAndReboot, RebootVm, RecreateVm,
 };
 use super::{Fault, Finding, Resolution};
 use crate::guest::folder_of;
 use crate::survey::{Guest, Seen, survey};
-use crate::{Error, Executor};
+use crate::{Error, Executor, settings_of};
 
 impl Executor {
     /// Changes nothing. Ignored instances are passed over.
@@ -25,13 +25,19 @@ impl Executor {
         let lost: HashSet<&String> = observed.filter_map(|(cid, disk)| disk.is_none().then_some(cid)).collect();
 
         let mut findings = Vec::new();
-        let seen = snapshot.instances.iter().zip(survey(&*driver, &guests, snapshot).await?);
+        let seen = snapshot.instances.iter().zip(survey(&*driver, &guests, snapshot, !cids.is_empty()).await?);
         for (instance, seen) in seen.filter(|(instance, _)| !instance.ignore) {
             findings.extend(of_vm(instance, &seen));
             for (disk, cid) in instance.disks.iter().filter_map(|disk| Some((disk, disk.cid.as_ref()?))) {
                 findings.extend(of_disk(instance, &seen, disk, cid, lost.contains(cid)));
             }
         }
+        findings.extend(settings_of(snapshot)?.leaks.iter().map(|leak| Finding {
+            instance: leak.instance,
+            fault: Fault::PossibleLeak(leak.token),
+            description: leak.description.clone(),
+            resolutions: vec![Ignore, ForgetLeak],
+        }));
         Ok(findings)
     }
 }
@@ -54,6 +60,9 @@ fn of_vm(instance: &Instance, seen: &Seen) -> Option<Finding> {
         Seen::Vm { guest: Guest::Silent(reason), .. } => {
             let how = format!("does not answer over SSH ({})", reason.lines().last().unwrap_or_default());
             (Fault::UnresponsiveVm, how, &[RecreateVm, RebootVm, DeleteVm, DeleteVmReference, Ignore])
+        }
+        Seen::Vm { .. } if instance.updating && !instance.leaving => {
+            (Fault::UnfinishedUpdate, "is in the middle of an update".into(), &[FinishUpdate, Ignore])
         }
         Seen::Vm { .. } => return None,
     };

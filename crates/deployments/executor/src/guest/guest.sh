@@ -1,16 +1,16 @@
 #!/bin/sh
 # Persistent disks, and the processes of jobs. The caller sets `root` and appends calls of these functions.
-# A disk is written `serial:TEXT`, `path:DEVICE` or `unit:SCSI_TARGET`.
+# A disk is written `serial:TEXT`, or `scsi:PATTERN` for its folder in /sys.
 set -eu
 : "${root:?}"
 PATH=$PATH:/usr/sbin:/sbin
 
 device_of() {
     case $1 in
-    path:*) [ ! -b "${1#path:}" ] || readlink -f "${1#path:}" ;;
-    unit:*)
-        # Two disks with the number are as good as none: the wrong one might be formatted.
-        set -- /sys/bus/scsi/devices/*:0:"${1#unit:}":0/block/sd*
+    scsi:*)
+      # Two disks that match are as good as none: the wrong one might be formatted.
+      # shellcheck disable=SC2086
+      set -- ${1#scsi:}/block/sd*
         [ "$#" -gt 1 ] || [ ! -b "/dev/${1##*/}" ] || echo "/dev/${1##*/}"
         ;;
     serial:*)
@@ -27,6 +27,13 @@ device_of() {
     esac
 }
 
+# Not every controller announces a disk that is plugged in.
+scan_scsi() {
+  for host in /sys/class/scsi_host/*/scan; do
+    echo '- - -' 2>/dev/null >"$host" || true
+  done
+}
+
 # A disk that was just attached takes a moment to appear.
 await_device() {
     tries=600
@@ -36,7 +43,8 @@ await_device() {
             echo "$found"
             return
         fi
-        sleep 0.1
+        [ "${1%%:*}" != scsi ] || [ $((tries % 50)) -ne 0 ] || scan_scsi
+    sleep 0.1
         tries=$((tries - 1))
     done
     echo "the disk with ${1%%:*} ${1#*:} did not appear within a minute" >&2
@@ -79,7 +87,10 @@ mount_disk() {
 # fill_disk DISK: grows a mounted file system to the size of its disk.
 fill_disk() {
     device=$(await_device "$1")
-    resize2fs "$device" </dev/null >&2
+    # A SCSI disk that came back at the same place may still show its old size.
+  rescan=/sys/block/${device##*/}/device/rescan
+  [ ! -e "$rescan" ] || echo 1 >"$rescan"
+  resize2fs "$device" </dev/null >&2
 }
 
 # Prints the last folder at which a device is mounted.

@@ -75,8 +75,7 @@ fn with_functions(calls: &str) -> String {
 fn word(device: &GuestDevice) -> String {
     quote(&match device {
         GuestDevice::Serial(serial) => format!("serial:{serial}"),
-        GuestDevice::Path(path) => format!("path:{path}"),
-        GuestDevice::ScsiUnit(unit) => format!("unit:{unit}"),
+        GuestDevice::Scsi(pattern) => format!("scsi:{pattern}"),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Finds the cloud's image for each group's stemcell.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use vmuster_document::{Problem, Problems};
 use vmuster_manifest::{self as manifest, Deployment, Lifecycle};
@@ -14,8 +14,7 @@ pub(super) fn choose(
     uploaded: &[Stemcell],
     kept: &[Instance],
 ) -> Result<BTreeMap<String, String>, Problems> {
-    let in_use =
-        |stemcell: &Stemcell| kept.iter().flat_map(Instance::vms).any(|vm| vm.spec.stemcell.image == stemcell.cid);
+    let in_use: HashSet<&String> = kept.iter().flat_map(Instance::vms).map(|vm| &vm.spec.stemcell.image).collect();
     let mut images = BTreeMap::new();
     let mut missing = BTreeMap::new();
     for group in deployment.groups.iter().filter(|group| group.lifecycle == Lifecycle::Service && group.instances > 0) {
@@ -24,7 +23,9 @@ pub(super) fn choose(
         let given = names.clone().find_map(|name| settings.images.get(name)).or(settings.default_image.as_ref());
         let best = || {
             let fitting = uploaded.iter().filter(|stemcell| fits(wanted, stemcell));
-            fitting.max_by_key(|stemcell| (in_use(stemcell), numbers(&stemcell.version))).map(|stemcell| &stemcell.cid)
+            fitting
+                .max_by_key(|stemcell| (in_use.contains(&stemcell.cid), numbers(&stemcell.version)))
+                .map(|stemcell| &stemcell.cid)
         };
         if let Some(image) = given.or_else(best) {
             images.insert(group.name.clone(), image.clone());

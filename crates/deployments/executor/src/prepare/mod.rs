@@ -2,6 +2,7 @@
 
 mod images;
 mod refusals;
+mod tags;
 
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
@@ -24,7 +25,7 @@ use crate::{Error, Executor, settings_of};
 /// What a deployment is to become.
 pub struct Wish<'a> {
     pub deployment: &'a Deployment,
-    /// What to remember of the command. Its `client_key` and `render_inputs` are not read.
+    /// What to remember of the command. Only what the user gives is read: no keys, digests, tags or leaks.
     pub settings: store::Deployment,
     /// What the deployment is now.
     pub snapshot: &'a Snapshot,
@@ -62,6 +63,11 @@ impl Prepared<'_> {
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
+
+    /// Whether it would leave every record and every VM as it is.
+    pub fn is_idle(&self) -> bool {
+        self.plan.is_empty() && self.settings.stale_tags.is_empty()
+    }
 }
 
 impl Executor {
@@ -71,6 +77,8 @@ impl Executor {
         let last = snapshot.deployment.as_ref();
         settings.client_key = last.and_then(|last| last.client_key.clone());
         settings.render_inputs = last.and_then(|last| last.render_inputs.clone());
+        settings.leaks = last.map(|last| last.leaks.clone()).unwrap_or_default();
+        tags::compare(&mut settings, deployment, snapshot);
         let rooted = last.filter(|_| is_in_cloud(snapshot));
         settings.cloud.home = rooted.and_then(|last| last.cloud.home.clone());
         if let Some(last) = rooted.filter(|last| last.cloud.name != settings.cloud.name) {
@@ -104,7 +112,9 @@ impl Executor {
         };
         let requests = Requests::new(deployment, &uploaded);
         let mut planning = Box::new(Planning { deployment, request, requests, skip_drain, context, jobs });
-        let (plan, rendering) = planning.plan(&*driver, &snapshot.instances, settings.render_inputs.as_deref()).await?;
+        let (mut plan, rendering) =
+            planning.plan(&*driver, &snapshot.instances, settings.render_inputs.as_deref()).await?;
+        plan.notes.extend(tags::notes(&settings).filter(|_| !planning.request.only_targets));
         Ok(Prepared { executor: self, snapshot, settings, plan, goal: Goal::Deployed { planning, rendering } })
     }
 

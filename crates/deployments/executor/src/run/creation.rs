@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use uuid::Uuid;
 use vmuster_drivers::{CreatedVm, Creation, DriverError, Found, GuestKeys, VmRequest};
 use vmuster_planner::{Action, Addressing, Instance, Outcome, Step, Vm};
+use vmuster_store::Leak;
 
 use super::Run;
 use super::phase::{Item, Phase};
@@ -72,7 +73,7 @@ impl Run<'_> {
             }
             Found::Partial(cid) if !self.driver.finishes_partial_vms() => self.driver.delete_vm(&cid).await?,
             Found::Partial(_) | Found::Nothing => {}
-            Found::Unknowable => self.warn_of_vm(&self.ledger.get(step.instance), agent_id),
+            Found::Unknowable => self.suspect_vm(&self.ledger.get(step.instance), agent_id).await?,
         }
         Ok(false)
     }
@@ -103,25 +104,37 @@ impl Run<'_> {
         self.guests.leave(agent_id).await;
         let cid = match instance.vm_by_agent(agent_id).and_then(|vm| vm.cid.clone()) {
             Some(cid) => cid,
-            None => match self.find_vms(&[agent_id.to_string()]).await?.pop() {
-                Some(Found::Whole(CreatedVm { cid, .. }) | Found::Partial(cid)) => cid,
+            None => match self.remains().await?.get(&agent_id) {
+                Some(Found::Whole(CreatedVm { cid, .. }) | Found::Partial(cid)) => cid.clone(),
                 Some(Found::Nothing) => return Ok(()),
-                Some(Found::Unknowable) | None => {
-                    self.warn_of_vm(instance, agent_id);
-                    return Ok(());
-                }
+                Some(Found::Unknowable) | None => return self.suspect_vm(instance, agent_id).await,
             },
         };
         Ok(self.driver.delete_vm(&cid).await?)
     }
 
-    fn warn_of_vm(&self, instance: &Instance, agent_id: Uuid) {
+    /// The agent id, if the step deletes a VM that has no id on record.
+    pub(super) fn unanswered_deletion(&self, step: &Step) -> Option<Uuid> {
+        let Action::DeleteVm(agent_id) = step.action else { return None };
+        self.ledger.get(step.instance).vm_by_agent(agent_id)?.cid.is_none().then_some(agent_id)
+    }
+
+    async fn remains(&self) -> Result<&HashMap<Uuid, Found<CreatedVm>>, Error> {
+        let search = async || {
+            let agent_ids: Vec<String> = self.unanswered.iter().map(Uuid::to_string).collect();
+            Ok(self.unanswered.iter().copied().zip(self.find_vms(&agent_ids).await?).collect())
+        };
+        self.remains.get_or_try_init(search).await
+    }
+
+    async fn suspect_vm(&self, instance: &Instance, agent_id: Uuid) -> Result<(), Error> {
         let ips = instance.vm_by_agent(agent_id).into_iter().flat_map(|vm| vm.spec.ips());
         let ips: String = ips.flat_map(|ip| [", address ".into(), ip.to_string()]).collect();
-        self.warn(format!(
+        let description = format!(
             "a VM may have leaked: an earlier run asked for one for {instance} (agent id {agent_id}{ips}) and got no \
              answer, and this cloud cannot be searched; if it has such a VM that `vmuster vms` does not list, delete it"
-        ));
+        );
+        self.suspect(Leak { token: agent_id, instance: instance.id, description }).await
     }
 }
 

@@ -3,6 +3,7 @@
 use uuid::Uuid;
 use vmuster_drivers::{DiskRequest, DriverError, Found, GuestDevice};
 use vmuster_planner::{Attachment, Disk, Filesystem, Instance, Outcome};
+use vmuster_store::Leak;
 
 use super::Run;
 use super::step::vm_of;
@@ -45,11 +46,14 @@ impl Run<'_> {
             Found::Whole(cid) => return Ok(Some(cid)),
             Found::Partial(cid) => self.driver.delete_disk(&cid).await?,
             Found::Nothing => {}
-            Found::Unknowable => self.warn(format!(
-                "an empty disk may have leaked: an earlier run asked for one of {} MiB for {instance} and got no answer, \
+            Found::Unknowable => {
+                let description = format!(
+                    "an empty disk may have leaked: an earlier run asked for one of {} MiB for {instance} and got no answer, \
                  and this cloud cannot be searched; if it has such a disk that was never attached, delete it",
-                disk.size_mib
-            )),
+                    disk.size_mib
+                );
+                self.suspect(Leak { token: disk.token, instance: instance.id, description }).await?;
+            }
         }
         Ok(None)
     }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use uuid::Uuid;
 use vmuster_planner::Instance;
-use vmuster_store::{Lock, Snapshot, Store, Write};
+use vmuster_store::{Deployment, Lock, Snapshot, Store, Write};
 
 use crate::{Error, Executor, locked};
 
@@ -14,6 +14,8 @@ pub(crate) struct Ledger {
     store: Store,
     lock: Lock,
     instances: Mutex<HashMap<Uuid, Instance>>,
+    /// Held while they are written.
+    settings: tokio::sync::Mutex<Option<Deployment>>,
 }
 
 impl Ledger {
@@ -28,7 +30,7 @@ impl Ledger {
         let lock = store.lock(name, command).await?;
         lock.confirm(snapshot.revision.as_deref()).await?;
         let instances = snapshot.instances.iter().map(|instance| (instance.id, instance.clone())).collect();
-        Ok(Self { store, lock, instances: Mutex::new(instances) })
+        Ok(Self { store, lock, instances: Mutex::new(instances), settings: snapshot.deployment.clone().into() })
     }
 
     pub(crate) fn store(&self) -> &Store {
@@ -60,6 +62,26 @@ impl Ledger {
         change(&mut instance);
         self.save_with(vec![instance.clone()], Vec::new()).await?;
         Ok(instance)
+    }
+
+    /// Saves the settings and these records, all or none.
+    pub(crate) async fn begin(&self, settings: &Deployment, instances: Vec<Instance>) -> Result<(), Error> {
+        let mut saved = self.settings.lock().await;
+        self.save_with(instances, vec![settings.clone().into()]).await?;
+        *saved = Some(settings.clone());
+        Ok(())
+    }
+
+    /// Changes the settings, and saves them if that made a difference.
+    pub(crate) async fn amend(&self, change: impl FnOnce(&mut Deployment)) -> Result<(), Error> {
+        let mut saved = self.settings.lock().await;
+        let mut settings = saved.clone().expect("they are saved before anything else is done");
+        change(&mut settings);
+        if saved.as_ref() != Some(&settings) {
+            self.write(vec![settings.clone().into()]).await?;
+            *saved = Some(settings);
+        }
+        Ok(())
     }
 
     /// Saves records and makes other writes, all or none.

@@ -8,15 +8,18 @@ mod masking;
 mod phase;
 mod stages;
 mod step;
+mod tags;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
+use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
-use vmuster_drivers::{Driver, GuestDevice};
-use vmuster_store as store;
+use vmuster_drivers::{CreatedVm, Driver, Found, GuestDevice};
+use vmuster_runtime::Mask;
+use vmuster_store::{self as store, Leak};
 
 pub(crate) use ledger::Ledger;
 
@@ -25,7 +28,6 @@ use crate::prepare::Planning;
 use crate::rendering::Rendering;
 use crate::requests::Requests;
 use crate::{Control, Error, Event, Executor, Failure, locked};
-use masking::Masking;
 
 /// What a run needs to know that its steps do not say.
 #[derive(Default)]
@@ -34,7 +36,7 @@ pub(crate) struct Manner {
     pub(crate) skip_drain: HashSet<Uuid>,
     /// The size that each group's one disk is to have, in MiB.
     pub(crate) disk_sizes: HashMap<String, u64>,
-    pub(crate) masking: Masking,
+    pub(crate) mask: Mask,
     /// The whole deployment goes.
     pub(crate) deleting: bool,
     /// A step that the cloud or a guest fails counts as done.
@@ -55,7 +57,7 @@ impl Manner {
             requests: planning.requests.clone(),
             skip_drain: planning.skip_drain.clone(),
             disk_sizes: disk_sizes.collect(),
-            masking: Masking::of(planning.deployment),
+            mask: masking::job_secrets(planning.deployment),
             ..Self::default()
         }
     }
@@ -72,10 +74,20 @@ pub(crate) struct Run<'a> {
     /// Cancelled by the user or by a failure: no more tasks start.
     halt: CancellationToken,
     failures: Mutex<Vec<Failure>>,
+    /// One for each instance that the cloud can work on at once.
+    turns: Semaphore,
+    /// The agent ids of the VMs to delete that were only ever asked for.
+    unanswered: Vec<Uuid>,
+    /// What one search for all of those has found.
+    remains: OnceCell<HashMap<Uuid, Found<CreatedVm>>>,
     /// How guests find the disks that this run has attached, by token.
     devices: Mutex<HashMap<Uuid, GuestDevice>>,
     /// The tokens of the disks that this run has made.
     made_disks: Mutex<HashSet<Uuid>>,
+}
+
+pub(crate) fn leak_warning(leak: &Leak) -> String {
+    format!("{}; `vmuster cloud-check --resolution forget_leak` then ends this warning", leak.description)
 }
 
 /// Numbers phases, across the runs of a command.
@@ -94,6 +106,9 @@ impl<'a> Run<'a> {
         Self {
             ledger,
             guests: Guests::new(driver.clone(), executor, settings),
+            turns: Semaphore::new(driver.most_at_once().unwrap_or(Semaphore::MAX_PERMITS)),
+            unanswered: Vec::new(),
+            remains: OnceCell::new(),
             driver,
             settings,
             manner,
@@ -108,6 +123,22 @@ impl<'a> Run<'a> {
 
     fn warn(&self, warning: String) {
         (self.control.report)(Event::Warning(warning));
+    }
+
+    /// Warns of something that may exist with no record, and has later runs do so too.
+    async fn suspect(&self, leak: Leak) -> Result<(), Error> {
+        let note = |settings: &mut store::Deployment| {
+            if settings.leaks.iter().all(|known| known.token != leak.token) {
+                self.warn(leak_warning(&leak));
+                settings.leaks.push(leak);
+            }
+        };
+        self.ledger.amend(note).await
+    }
+
+    /// Waits until the cloud has room for one more instance. `None` if the run is ending by then.
+    async fn take_turn(&self) -> Option<SemaphorePermit<'_>> {
+        self.turns.acquire().await.ok().filter(|_| !self.halt.is_cancelled())
     }
 
     fn fail(&self, failure: Failure) {
@@ -125,7 +156,7 @@ impl<'a> Run<'a> {
     /// Closes the connections, and says how the run went.
     async fn end(self) -> Result<(), Error> {
         self.guests.leave_all().await;
-        self.driver.keep_findable(&self.settings.name, &self.ledger.unanswered());
+
         let failures = std::mem::take(&mut *locked(&self.failures));
         match (failures.is_empty(), self.halt.is_cancelled()) {
             (false, _) => Err(Error::Failed(failures)),

@@ -16,7 +16,8 @@ use crate::guest::Work;
 
 impl Run<'_> {
     /// The plan's records have been saved.
-    pub(crate) async fn carry_out(self, plan: &Plan) -> Result<(), Error> {
+    pub(crate) async fn carry_out(mut self, plan: &Plan) -> Result<(), Error> {
+        self.unanswered = plan.steps().filter_map(|step| self.unanswered_deletion(step)).collect();
         let mut booting = Vec::new();
         for stage in &plan.stages {
             match stage {
@@ -34,20 +35,25 @@ impl Run<'_> {
                 }
             }
         }
-        if (self.manner.deleting || !plan.stages.is_empty())
-            && !self.control.cancel.is_cancelled()
-            && let Err(cause) = self.driver.tidy(&self.settings.name).await
-        {
-            self.warn(format!("what held its VMs may be left in the cloud, empty: {cause}"));
-        }
+        self.driver.keep_findable(&self.settings.name, &self.ledger.unanswered());
         self.end().await
     }
 
     /// Takes steps that no plan holds, on one instance.
     pub(crate) async fn take(self, title: &str, instance: Uuid, actions: Vec<Action>) -> Result<(), Error> {
-        if !actions.is_empty() {
-            let steps = actions.into_iter().map(|action| Step { instance, action }).collect();
-            self.run_task(&self.phase(title.into(), 1), &Task { instance, steps }, false, WatchTime::default()).await;
+        self.take_all(title, vec![(instance, actions)]).await
+    }
+
+    /// The same on many, side by side.
+    pub(crate) async fn take_all(self, title: &str, work: Vec<(Uuid, Vec<Action>)>) -> Result<(), Error> {
+        let task = |(instance, actions): (Uuid, Vec<Action>)| Task {
+            instance,
+            steps: actions.into_iter().map(|action| Step { instance, action }).collect(),
+        };
+        let tasks: Vec<Task> = work.into_iter().map(task).filter(|task| !task.steps.is_empty()).collect();
+        if !tasks.is_empty() {
+            let phase = self.phase(title.into(), tasks.len());
+            join_all(tasks.iter().map(|task| self.run_task(&phase, task, false, WatchTime::default()))).await;
         }
         self.end().await
     }
@@ -109,7 +115,7 @@ impl Run<'_> {
     }
 
     async fn run_task(&self, phase: &Phase<'_>, task: &Task, canary: bool, watch_time: WatchTime) {
-        if !self.halt.is_cancelled() {
+        if let Some(_turn) = self.take_turn().await {
             let item = phase.start(task.instance, canary);
             let outcome = self.run_steps(&item, &task.steps, watch_time).await;
             item.end(outcome);

@@ -91,7 +91,9 @@ impl Run<'_> {
         self.guests.run(vm, work).await.map_err(|error| match (error, work) {
             // These scripts may have come from an earlier manifest, whose secrets are no longer known.
             (Error::Script { reason, .. }, Work::Stop(_)) => Error::Script { reason, output: String::new() },
-            (Error::Script { reason, output }, _) => Error::Script { reason, output: self.manner.masking.mask(output) },
+            (Error::Script { reason, output }, _) => {
+                Error::Script { reason, output: self.manner.mask.hide(&output, "<redacted>") }
+            }
             (error, _) => error,
         })
     }
@@ -101,7 +103,7 @@ impl Run<'_> {
         let (Err(Error::Unreachable(_) | Error::Cloud(_)), Some(cid)) = (&outcome, &vm_of(instance).cid) else {
             return outcome;
         };
-        match self.driver.observe_vms(&self.settings.name, std::slice::from_ref(cid)).await.as_deref() {
+        match self.driver.observe_vms(&self.settings.name, std::slice::from_ref(cid), false).await.as_deref() {
             Ok([seen]) if seen.as_ref().is_none_or(|vm| vm.power == Power::Off) => Ok(()),
             _ => outcome,
         }

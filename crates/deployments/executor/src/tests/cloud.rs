@@ -52,7 +52,11 @@ impl Driver for World {
         self.call("find_vms", "", |state| Ok(agent_ids.iter().map(|id| find(state, id)).collect())).await
     }
 
-    async fn observe_vms(&self, _: &str, cids: &[String]) -> Answer<Vec<Option<ObservedVm>>> {
+    async fn retag_vm(&self, cid: &str, _: &VmRequest, _: &BTreeSet<String>) -> Answer<()> {
+        self.call("retag_vm", cid, |state| state.vm(cid).map(drop)).await
+    }
+
+    async fn observe_vms(&self, _: &str, cids: &[String], _: bool) -> Answer<Vec<Option<ObservedVm>>> {
         let observe = |vm: &Vm| ObservedVm {
             power: if vm.on { Power::On } else { Power::Off },
             addresses: vm.addresses.clone(),

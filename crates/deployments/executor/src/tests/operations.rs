@@ -3,7 +3,8 @@
 use vmuster_planner::{Instance, Verb};
 
 use super::rig::{Manifest, Rig};
-use crate::{Finding, Resolution};
+use super::world::Mishap;
+use crate::{Control, Finding, Resolution};
 
 fn vm_cid(instance: &Instance) -> &str {
     instance.vm.as_ref().unwrap().cid.as_ref().unwrap()
@@ -45,6 +46,21 @@ async fn cloud_check_repairs_drift_and_keeps_the_data() {
     assert_eq!(rig.executor.scan(&rig.snapshot().await).await.unwrap(), []);
     let state = rig.world.state();
     assert_eq!((state.count("create_vm"), state.count("reboot_vm"), state.count("start")), (1, 1, 3));
+}
+
+#[tokio::test]
+async fn a_repair_that_was_cut_off_is_finished_by_the_next() {
+    let manifest = Manifest { instances: 1, ..Manifest::default() };
+    let rig = Rig::deployed(&manifest).await;
+    rig.world.state().vms.clear();
+    rig.world.state().once("attach_disk", Mishap::KilledBefore);
+    let (deployment, snapshot) = (rig.load(&manifest), rig.snapshot().await);
+    let choices = [(rig.executor.scan(&snapshot).await.unwrap().remove(0), Resolution::RecreateVm)];
+    let repair = async |control: Control<'_>| rig.executor.resolve(&deployment, &snapshot, &choices, control).await;
+    rig.command(repair).await.unwrap_err();
+
+    assert_eq!(cloud_check(&rig, &manifest, |finding| finding.resolutions[0]).await, ["unfinished_update"]);
+    rig.assert_settled(&manifest).await;
 }
 
 #[tokio::test]
@@ -99,6 +115,7 @@ async fn an_orphan_is_attached_in_its_zone_and_deleted_only_on_command() {
     rig.deploy(&manifest).await.unwrap();
     let kept = rig.instances().await.remove(0);
     let gone = |same_zone| before[2..].iter().find(|other| (other.zone == kept.zone) == same_zone).unwrap();
+    let shouted = disk_cid(gone(true)).to_uppercase();
     let attach = async |cid| {
         let snapshot = rig.snapshot().await;
         rig.command(async |control| rig.executor.attach_disk(&snapshot, kept.id, cid, control).await).await
@@ -109,6 +126,7 @@ async fn an_orphan_is_attached_in_its_zone_and_deleted_only_on_command() {
     rig.verb(&manifest, Verb::Stop { hard: false }).await.unwrap();
     assert!(refusal(disk_cid(gone(false))).await.contains("never crosses zones"));
     assert!(refusal(disk_cid(&before[1])).await.contains("belongs to"));
+    assert!(refusal(&shouted).await.contains("differs only in case"));
     assert!(refusal("disk-0").await.contains("the cloud has no disk"));
     attach(disk_cid(gone(true))).await.unwrap();
     rig.verb(&manifest, Verb::Start).await.unwrap();
@@ -116,12 +134,15 @@ async fn an_orphan_is_attached_in_its_zone_and_deleted_only_on_command() {
     let adopted = disk_cid(&rig.instances().await[0]).to_owned();
     assert_eq!(rig.world.state().disks[&adopted].data, Some(gone(true).id.to_string()));
 
+    let delete = async || {
+        rig.command(async |control| rig.executor.delete_disks(std::slice::from_ref(&adopted), control).await).await
+    };
     let orphan = async || rig.command(async |control| rig.executor.orphan_disk(&adopted, control).await).await;
-    assert!(rig.executor.delete_disk(&adopted).await.unwrap_err().to_string().contains("belongs to"));
+    assert!(delete().await.unwrap_err().to_string().contains("belongs to"));
     assert!(orphan().await.unwrap_err().to_string().contains("is not stopped"));
     rig.verb(&manifest, Verb::Stop { hard: false }).await.unwrap();
     orphan().await.unwrap();
-    rig.executor.delete_disk(&adopted).await.unwrap();
+    delete().await.unwrap();
     rig.assert_accounted_for().await;
     assert_eq!(rig.orphans().await, [disk_cid(gone(false)), disk_cid(&kept)]);
 }

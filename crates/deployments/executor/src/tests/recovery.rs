@@ -119,8 +119,8 @@ async fn a_cloud_that_cannot_be_searched_has_exactly_what_was_in_flight_named() 
     assert!(warning.contains(&format!("(agent id {}, address {address})", lost.agent_id)), "{warning}");
 
     rig.deploy(&manifest).await.unwrap();
-    let [warning] = &rig.take_warnings()[..] else { panic!() };
-    assert!(warning.starts_with("an empty disk may have leaked"), "{warning}");
+    let [again, disk] = &rig.take_warnings()[..] else { panic!() };
+    assert!(again == warning && disk.starts_with("an empty disk may have leaked"), "{again}\n{disk}");
     let state = rig.world.state();
     assert_eq!((state.vms.len(), state.disks.len()), (10, 10));
 }

@@ -180,3 +180,18 @@ async fn links_end_up_with_the_addresses_that_the_cloud_picked() {
     }
     rig.assert_settled(&manifest).await;
 }
+
+#[tokio::test]
+async fn a_new_address_in_a_large_group_renders_only_the_files_that_are_due() {
+    let rig = Rig::new();
+    let tally = rig.folder.path().join("renders");
+    let template = format!("<% File.write('{}', '.', mode: 'a') %><%= spec.ip %>", tally.display());
+    let manifest = Manifest { instances: 21, network: "leased", max_in_flight: 1, template, ..Manifest::default() };
+    rig.deploy(&manifest).await.unwrap();
+    fs_err::remove_file(&tally).unwrap();
+    let targets = Some(rig.instances().await[..1].iter().map(|instance| instance.id).collect());
+    rig.request(&manifest, Request { verb: Verb::Recreate, targets, ..Request::default() }).await.unwrap();
+    // All before the run and after it, and one in between.
+    assert_eq!(fs_err::read(&tally).unwrap().len(), 21 + 1 + 21);
+    rig.assert_settled(&manifest).await;
+}

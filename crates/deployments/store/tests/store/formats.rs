@@ -7,7 +7,7 @@ use vmuster_store::{Error, Store};
 use crate::{Place, add_deployment};
 
 /// Never edited: every later release must open it.
-pub(crate) const FORMAT_1: &str = include_str!("format-1.sql");
+pub(crate) const FORMAT_1: &str = concat!(include_str!("format-1.sql"), include_str!("format-1-optional.sql"));
 
 pub(crate) fn mode(path: &Path) -> u32 {
     fs_err::metadata(path).unwrap().permissions().mode() & 0o777
@@ -25,6 +25,7 @@ async fn a_store_of_format_1_opens_whole(place: &Place) {
         read.extend(shop.instances.iter().map(|instance| json!(instance)));
         read.extend(store.orphans().await.unwrap().iter().map(|orphan| json!(orphan)));
         read.extend(store.stemcells().await.unwrap().iter().map(|stemcell| json!(stemcell)));
+        read.push(json!(store.snapshot("remote").await.unwrap().deployment));
         assert_eq!(read, stored);
 
         let held = store.snapshot("other").await.unwrap().held_elsewhere;
@@ -116,7 +117,7 @@ async fn reading_creates_and_changes_nothing(place: &Place) {
     assert_eq!(files(), before);
 
     add_deployment(&place.open().await, "later").await;
-    assert_eq!(reader.deployments().await.unwrap().len(), 2);
+    assert_eq!(reader.deployments().await.unwrap().len(), 3);
 }
 
 on_both_databases!(

@@ -154,6 +154,18 @@ fn cloud_check_repairs_its_own_vms_and_leaves_those_of_another_store(cloud: Clou
 }
 
 #[test]
+fn a_deployment_stays_on_record_until_its_vapp_is_gone() -> Result<()> {
+    let scene = Scene::new(Cloud::Vcd)?;
+    scene.write(&Cloud::Vcd.fleet(1, 1))?;
+    scene.deploy()?;
+    scene.simulator.fault_next("task-failure", "DELETE /api/vApp/vapp-", 1)?;
+    assert!(!scene.operator.start("-n -d fleet delete-deployment")?.wait()?.status.success());
+    scene.operator.run("-n -d fleet delete-deployment")?;
+    assert!(scene.simulator.is_empty()?);
+    Ok(())
+}
+
+#[test]
 fn a_zone_is_one_compose_and_is_split_before_its_vapp_is_full() -> Result<()> {
     let scene = Scene::new(Cloud::Vcd)?;
     scene.write(&Cloud::Vcd.fleet(122, 1))?;

@@ -9,7 +9,7 @@ use vmuster_testkit::clouds::Cloud;
 use super::scene::Scene;
 use crate::site::{assert_has, column};
 
-on_both!(mistakes_are_refused_with_their_lines, a_second_network_reports_its_dynamic_address);
+on_both!(mistakes_are_refused_with_their_lines, a_second_network_reports_its_dynamic_address_and_tags_can_change);
 
 const LAB: &str = "/subscriptions/00000000-0000-4000-8000-000000000001/resourceGroups/lab/providers/Microsoft.Network";
 
@@ -23,6 +23,8 @@ fn mistakes_are_refused_with_their_lines(cloud: Cloud) -> Result<()> {
             ("vdc: lab-vdc-2", "vdc: lab-vdc, storage_profile: gold9", "no storage profile \"gold9\""),
             ("vdc: lab-vdc-2", "vdc: lab-vdc, placement_policy: rack9", "no placement policy \"rack9\""),
             ("name: lab-net-2", "name: nowhere", "no network \"nowhere\""),
+            ("name: lab-net-2", "name: lab-net", "does not offer; it has 10.0.0.0/16"),
+            ("gateway: 10.1.0.1", "gateway: 10.1.0.9", "with the gateway 10.1.0.1"),
             ("name: lab-net-2", "subnet_id: 7", "no network property `subnet_id`"),
             ("10_000", "10_000\n  cloud_properties: {type: gp2}", "no disk property `type`"),
         ],
@@ -48,7 +50,7 @@ fn mistakes_are_refused_with_their_lines(cloud: Cloud) -> Result<()> {
     Ok(())
 }
 
-fn a_second_network_reports_its_dynamic_address(cloud: Cloud) -> Result<()> {
+fn a_second_network_reports_its_dynamic_address_and_tags_can_change(cloud: Cloud) -> Result<()> {
     let scene = Scene::new(cloud)?;
     let subnet = match cloud {
         Cloud::Vcd => json!({"name": "lab-net-2"}),
@@ -74,6 +76,14 @@ fn a_second_network_reports_its_dynamic_address(cloud: Cloud) -> Result<()> {
         assert_eq!(cards["eth0"]["routes"], json!([{"to": "0.0.0.0/0", "via": "10.0.0.1"}]));
         assert_eq!((&cards["eth1"]["dhcp4"], &properties["hostname"]), (&json!(true), &json!("web-0")));
     }
+
+    let before = scene.operator.rows("vms")?;
+    manifest["tags"] = json!({"owner": "somebody"});
+    scene.write(&manifest)?;
+    scene.deploy()?;
+    let cloud = scene.simulator.condition()?.to_string();
+    assert!(cloud.matches("somebody").count() >= 3 && !cloud.contains("a <b>"), "{cloud}");
+    assert_eq!(scene.operator.rows("vms")?, before);
     Ok(())
 }
 

@@ -10,6 +10,8 @@ use vmuster_testkit::clouds::Cloud;
 use vmuster_testkit::deployments::{Operator, Row};
 use vmuster_testkit::simulator::{Options, Power};
 
+use crate::site::column;
+
 pub(super) struct Scene {
     pub(super) cloud: Cloud,
     pub(super) simulator: Simulator,
@@ -76,8 +78,8 @@ impl Scene {
     pub(super) fn clear(&self, deployment: &str) -> Result<usize> {
         self.step(&format!("-n -d {deployment} delete-deployment"))?;
         let orphans = self.operator.rows("disks --orphaned")?;
-        for orphan in &orphans {
-            self.operator.run(&format!("-n delete-disk {}", orphan["disk_cid"]))?;
+        if !orphans.is_empty() {
+            self.operator.run(&format!("-n delete-disk {}", column(&orphans, "disk_cid").join(" ")))?;
         }
         Ok(orphans.len())
     }

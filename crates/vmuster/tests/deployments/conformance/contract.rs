@@ -61,6 +61,7 @@ impl Subject {
         let vm = self.a_vm_is_made_and_found_again(2).await?;
         let disk = self.a_disk_is_made_and_found_again(&vm).await?;
         self.attaching_and_growing_can_be_repeated(&vm, &disk).await?;
+
         self.a_disk_outlives_its_vm(&vm, &disk).await?;
         let heir = self.a_vm_is_made_and_found_again(4).await.context("the address of a deleted VM is not free")?;
         self.later.attach_disk(&heir, &disk, &marks()).await?;
@@ -99,7 +100,7 @@ impl Subject {
     }
 
     async fn observe(&self, vm: &String) -> Result<Option<ObservedVm>> {
-        Ok(self.later.observe_vms(DEPLOYMENT, slice::from_ref(vm)).await?.remove(0))
+        Ok(self.later.observe_vms(DEPLOYMENT, slice::from_ref(vm), true).await?.remove(0))
     }
 
     fn absent<T>(&self) -> Found<T> {

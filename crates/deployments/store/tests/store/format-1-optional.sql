@@ -1,0 +1,3 @@
+-- Follows format-1.sql, with the fields that a record of format 1 may leave out.
+
+INSERT INTO deployments VALUES ('remote', '00000000-0000-4000-8000-000000000003', '{"name":"remote","cloud":{"name":"vcd","options":{},"home":"the simulator at https://127.0.0.1:1/api/, organization lab"},"default_image":"catalog/linux","images":{},"releases":[],"vms_only":true,"manifest":"name: remote\n","cloud_configs":[],"client_key":null,"render_inputs":null,"tags":{"web":{"team":"db"}},"stale_tags":{"web":["owner"]},"leaks":[{"token":"00000000-0000-4000-8000-000000000023","instance":"00000000-0000-4000-8000-000000000013","description":"a VM may have leaked"}]}');
