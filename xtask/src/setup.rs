@@ -39,6 +39,11 @@ pub(crate) fn rubocop(project: &Project) -> Result<PathBuf> {
     Ok(rubocop)
 }
 
+pub(crate) fn genisoimage(project: &Project) -> Result<PathBuf> {
+    let [program] = debian_tools(project, [Tool::new("genisoimage", "genisoimage")], &["genisoimage"])?;
+    Ok(program)
+}
+
 /// Like [`tools`], for programs that conda-forge lacks: they come from these packages of Debian's, and share a prefix.
 fn debian_tools<const N: usize>(project: &Project, tools: [Tool; N], packages: &[&str]) -> Result<[PathBuf; N]> {
     let find = || tools.map(|tool| tool.find(&project.target));

@@ -39,6 +39,13 @@ struct Totals {
     tally: Tally,
 }
 
+/// One campaign of each subject.
+pub(crate) fn slice(project: &Project, vmuster: PathBuf) -> Result<()> {
+    step("Running a slice of the soak");
+    let (vmuster, campaigns) = (Some(vmuster), vmuster_soak::subjects().len());
+    run(project, &Args { subjects: Vec::new(), vmuster, campaigns, seed: 1, jobs: None })
+}
+
 pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     let mut subjects = vmuster_soak::subjects();
     let names: Vec<_> = subjects.iter().map(|subject| subject.name).collect();
@@ -51,7 +58,10 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
 
     let vmuster = args.vmuster.clone().map_or_else(|| project.build(Build::Release), Ok)?;
     let engines = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM])?.map(Engine::at);
-    let kit = Kit::new(&vmuster, engines.into(), &project.scratch("tmp")?)?;
+    let mut kit = Kit::new(&vmuster, engines.into(), &project.scratch("tmp")?)?;
+    if subjects.iter().any(|subject| subject.name == "driver-local") {
+        kit.local_cloud = Some((crate::guest::ensure(project)?, setup::deploy_path(project, &[])?));
+    }
     let jobs = args.jobs.map_or(3 * thread::available_parallelism()?.get(), NonZeroUsize::get);
 
     let campaigns = Campaign::series(&subjects, args.seed.into(), args.campaigns);

@@ -1,6 +1,7 @@
 //! The executables that campaigns share.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,6 +13,8 @@ use vmuster_testkit::{Engine, Provider, Workspace};
 
 pub struct Kit {
     pub vmuster: PathBuf,
+    /// The tiny guest, and a `PATH` that has QEMU. Only the local driver needs them.
+    pub local_cloud: Option<(PathBuf, OsString)>,
     engines: Vec<Engine>,
     providers: Mutex<BTreeMap<&'static str, Provider>>,
     scratch: TempDir,
@@ -24,7 +27,7 @@ impl Kit {
         // A copy, so that a build during a long run cannot change what is tested.
         let copy = scratch.path().join("vmuster");
         fs_err::copy(vmuster, &copy)?;
-        Ok(Self { vmuster: copy, engines, providers: Mutex::default(), scratch })
+        Ok(Self { vmuster: copy, local_cloud: None, engines, providers: Mutex::default(), scratch })
     }
 
     /// A seeded simulator, whose tasks either end at once or last long enough to outlive a killed client.

@@ -47,11 +47,21 @@ impl Process {
 
     /// The processor time of the children that it has reaped, which stays readable until it is reaped itself.
     pub(crate) fn children_cpu_time(self) -> Option<Duration> {
-        const TICK: Duration = Duration::from_millis(10);
         const FIELDS_FROM_NAME_TO_CUTIME: usize = 13;
+        self.cpu_time(FIELDS_FROM_NAME_TO_CUTIME)
+    }
+
+    /// The same of its own threads.
+    pub fn own_cpu_time(self) -> Option<Duration> {
+        const FIELDS_FROM_NAME_TO_UTIME: usize = 11;
+        self.cpu_time(FIELDS_FROM_NAME_TO_UTIME)
+    }
+
+    fn cpu_time(self, field: usize) -> Option<Duration> {
+        const TICK: Duration = Duration::from_millis(10);
         let stat = self.read("stat")?;
         let fields = stat.rsplit_once(')')?.1.split_whitespace();
-        let user_and_system = fields.skip(FIELDS_FROM_NAME_TO_CUTIME).take(2);
+        let user_and_system = fields.skip(field).take(2);
         user_and_system.map(|ticks| Some(TICK * ticks.parse().ok()?)).sum()
     }
 

@@ -2,7 +2,9 @@
 
 mod azure;
 mod clouds;
+mod commands;
 mod deployments;
+mod faults;
 mod forwarding;
 mod local;
 mod schedule;
@@ -37,6 +39,8 @@ enum Suite {
     Sweep(sweep::Args),
     /// Planning, unchanged deploys and interpolation
     Deployments(deployments::Args),
+    /// Every deployment command, up to thousands of instances (about 10 minutes)
+    Commands(commands::Args),
     /// A call that `vmuster run` passes on
     Forwarding(forwarding::Args),
     /// Deploys on the simulated Cloud Director and Azure (about 5 minutes)
@@ -54,6 +58,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
         Suite::Azure(args) => azure::run(project, &vmuster, args),
         Suite::Sweep(args) => sweep::run(project, &vmuster, args),
         Suite::Deployments(args) => deployments::run(&vmuster, args),
+        Suite::Commands(args) => commands::run(project, &vmuster, args),
         Suite::Forwarding(args) => forwarding::run(project, &vmuster, args),
         Suite::Clouds(args) => clouds::run(&vmuster, args),
         Suite::Local(args) => local::run(project, &vmuster, args),

@@ -6,6 +6,7 @@ mod cloud_init;
 mod cross;
 mod deployments;
 mod handover;
+mod ovf_guest;
 mod prefix;
 mod releases;
 mod vcd;
