@@ -1,5 +1,6 @@
 //! `vmuster doctor`: is this machine ready, do the logins work, and does a real cloud behave as we assume?
 
+mod blocks;
 mod check;
 mod logins;
 mod programs;
@@ -7,6 +8,7 @@ mod report;
 mod trial;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -19,9 +21,12 @@ use logins::Cloud;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Check only these logins, and fail if one is not set up [default: each that has its variables]
+    /// Check only these logins, and fail if one is not set up [default: each that has a provider block here, or its variables]
     #[arg(value_name = "CLOUD", conflicts_with = "trial")]
     clouds: Vec<Cloud>,
+    /// A file of variables for the provider blocks in this folder, beside those that an engine reads by itself
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
     /// Build and remove one small vApp on Cloud Director, and report how the server behaves
     #[arg(long)]
     trial: bool,
@@ -44,14 +49,18 @@ async fn examine(args: &Args, installation: Vec<Check>) -> Result<ExitCode> {
     tokio::spawn(watch(Signals::catch()?, stop.clone(), give_up.clone()));
 
     let work = async {
+        let blocks = blocks::read(".".as_ref(), &args.var_file);
         if args.trial {
-            return trial::run(&args.options, scratch.path(), &stop).await;
+            return trial::run(&args.options, &blocks?, scratch.path(), &stop).await;
         }
-        let (engines, tools, logins) = tokio::join!(
+        let unread = blocks.as_ref().err().map(|error| Check::failed("configuration", format!("{error:#}")));
+        let blocks = blocks.unwrap_or_default();
+        let (engines, tools, mut logins) = tokio::join!(
             programs::engines(),
             programs::for_deployments(),
-            logins::check(&args.clouds, scratch.path(), &stop)
+            logins::check(&args.clouds, &blocks, scratch.path(), &stop)
         );
+        logins.extend(unread);
         let sections =
             [("Installation", installation), ("Engines", engines), ("For deployments", tools), ("Logins", logins)];
         io::stdout().write_all(check::render(&sections).as_bytes())?;

@@ -77,6 +77,9 @@ type Banner = Result<Option<String>, String>;
 
 async fn banner(program: impl AsRef<OsStr>, argument: &str) -> Banner {
     let mut command = Command::from(vmuster_platform::command(program));
+    for name in vmuster_store::SECRET_VARIABLES {
+        command.env_remove(name);
+    }
     // Terraform would ask HashiCorp for its latest version.
     command.arg(argument).env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null()).kill_on_drop(true);
     let output = match tokio::time::timeout(PATIENCE, command.output()).await {

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use tokio_util::sync::CancellationToken;
 use vmuster_commands::failure::Hinted;
-use vmuster_runtime::Rehearsal;
+use vmuster_runtime::is_simulated;
 use vmuster_vcd::{Client, Progress, Settings, TemplateName, Trial};
 
+use crate::blocks::Block;
 use crate::report::Report;
 
 const TEMPLATES_SHOWN: usize = 20;
@@ -36,9 +37,16 @@ fn template_name(text: &str) -> Result<TemplateName, &'static str> {
 }
 
 /// Only the report goes to stdout. What names the server, the user or the vApp goes to stderr.
-pub(crate) async fn run(options: &Options, journal: &Path, stop: &CancellationToken) -> Result<ExitCode> {
-    let is_simulated = Rehearsal::discover().await?.is_some();
-    let mut settings = Settings::from_environment(journal.into())?;
+pub(crate) async fn run(
+    options: &Options,
+    blocks: &[Block],
+    journal: &Path,
+    stop: &CancellationToken,
+) -> Result<ExitCode> {
+    let is_simulated = is_simulated();
+    let block = blocks.iter().find(|it| it.provider == "vcd" && it.alias.is_none() && it.unknown.is_empty());
+    let given = block.filter(|_| !is_simulated).map(|block| block.arguments.clone()).unwrap_or_default();
+    let mut settings = Settings::of_arguments(&given, journal.into())?;
     settings.default_vdc = options.vdc.clone().or(settings.default_vdc);
     let client = Client::new(settings, Arc::default()).await?;
     let survey = client.survey().await?;
@@ -53,6 +61,7 @@ pub(crate) async fn run(options: &Options, journal: &Path, stop: &CancellationTo
         "The trial makes vApp {:?} in VDC {:?} of {}.\n\
          It copies the template's first VM seven times, with one CPU and about 512 MB, and accepts its licence terms.\n\
          At most three copies exist at once. Up to two are started, with no network. Two requests are meant to fail.\n\
+         One copy may grow to 4 CPUs and 4 GB. A template with networks and up to three VMs is also copied whole, and not started.\n\
          Then it deletes the vApp, also after a failure or Ctrl-C. Your provider may charge for the copies.",
         vapp.name,
         vapp.vdc,

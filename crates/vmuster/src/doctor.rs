@@ -40,12 +40,12 @@ fn providers(executable: &Path) -> Result<Check> {
 fn official_providers() -> impl Iterator<Item = Check> {
     let officials = PROVIDERS.iter().filter(|it| it.instead_of.is_none()).filter_map(|it| it.official.as_ref());
     officials.filter_map(|official| {
-        let variable = format!("VMUSTER_OFFICIAL_{}", official.name.to_uppercase());
+        let variable = official.variable();
         let path = env::var_os(&variable).filter(|path| !path.is_empty())?;
-        Some(if Path::new(&path).is_file() {
+        Some(if vmuster_platform::is_executable(path.as_ref()) {
             Check::fine("official", format!("{variable} is {}", path.display()))
         } else {
-            Check::failed("official", format!("{variable} is {}, which is not a file", path.display()))
+            Check::failed("official", format!("{variable} is {}, which is not an executable file", path.display()))
         })
     })
 }

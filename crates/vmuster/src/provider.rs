@@ -19,6 +19,7 @@ pub(crate) const FILE_PREFIX: &str = "terraform-provider-";
 pub(crate) const PROVIDERS: &[Provider] = &[
     Provider {
         name: "vcd",
+        cloud: "vcd",
         instead_of: None,
         serve: serve::<Vcd>,
         official: Some(Official {
@@ -30,6 +31,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[
     },
     Provider {
         name: "vra",
+        cloud: "vra8",
         instead_of: None,
         serve: serve::<Vra>,
         official: Some(Official {
@@ -41,6 +43,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[
     },
     Provider {
         name: "vra7",
+        cloud: "vra7",
         instead_of: None,
         serve: serve::<Vra7>,
         official: Some(Official {
@@ -52,6 +55,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[
     },
     Provider {
         name: "vra7-legacy",
+        cloud: "vra7",
         instead_of: Some("vra7"),
         serve: serve::<Vra7Legacy>,
         official: Some(Official {
@@ -63,6 +67,7 @@ pub(crate) const PROVIDERS: &[Provider] = &[
     },
     Provider {
         name: "azurerm",
+        cloud: "azure",
         instead_of: None,
         serve: serve::<AzureRm>,
         official: Some(Official {
@@ -72,12 +77,14 @@ pub(crate) const PROVIDERS: &[Provider] = &[
             serve_in_front: serve_in_front_of::<AzureRm>,
         }),
     },
-    Provider { name: "azure", instead_of: None, serve: serve::<Azure>, official: None },
+    Provider { name: "azure", cloud: "azure", instead_of: None, serve: serve::<Azure>, official: None },
 ];
 
 pub(crate) struct Provider {
     /// The last part of the address, and the usual local name.
     pub(crate) name: &'static str,
+    /// The simulator's name for its cloud.
+    pub(crate) cloud: &'static str,
     /// The provider whose local name it takes, as their types have the same names.
     pub(crate) instead_of: Option<&'static str>,
     pub(crate) serve: fn() -> ExitCode,
@@ -95,6 +102,11 @@ pub(crate) struct Official {
 }
 
 impl Official {
+    /// The variable that names its executable.
+    pub(crate) fn variable(&self) -> String {
+        format!("VMUSTER_OFFICIAL_{}", self.name.to_uppercase())
+    }
+
     /// Whether this is the provider at an address, on any host: a company may mirror it on its own.
     pub(crate) fn is_at(&self, source: &str) -> bool {
         let parts: Vec<_> = source.split('/').collect();

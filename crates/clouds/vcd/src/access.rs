@@ -1,5 +1,6 @@
 //! From what a user says of a login, in a provider block or in `VCD_*` variables, to one way of logging in.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -82,10 +83,17 @@ impl From<Mistake> for Error {
 impl Settings {
     /// What a provider with an empty block would use. Only a rehearsal needs no address.
     pub fn from_environment(journal: PathBuf) -> Result<Self> {
-        let read = |argument: &str| std::env::var(variable(argument)).ok().filter(|value| !value.is_empty());
+        Self::of_arguments(&BTreeMap::new(), journal)
+    }
+
+    /// Likewise for a block that sets these arguments.
+    pub fn of_arguments(given: &BTreeMap<String, String>, journal: PathBuf) -> Result<Self> {
+        let read = |argument: &str| {
+            given.get(argument).cloned().or_else(|| std::env::var(variable(argument)).ok()).filter(|it| !it.is_empty())
+        };
         let wrong = |argument, problem: &str| Mistake(argument, problem.into());
         let required = |argument: &'static str| {
-            let excuse = std::env::var_os("VMUSTER_SIM").filter(|url| !url.is_empty()).map(|_| String::new());
+            let excuse = vmuster_runtime::is_simulated().then(String::new);
             read(argument).or(excuse).ok_or_else(|| wrong(argument, "is not set"))
         };
         let flag = |argument: &'static str| match read(argument).map(|text| text.to_lowercase()).as_deref() {

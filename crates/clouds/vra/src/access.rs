@@ -1,5 +1,6 @@
 //! From what a user says of a login, in a provider block or in the official providers' variables, to its settings.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use vmuster_runtime::http;
@@ -34,46 +35,64 @@ impl Access {
 }
 
 impl Settings {
-    /// What a `vra7` provider with an empty block would use.
-    pub fn of_vra7_variables(journal: PathBuf) -> Result<Self> {
+    /// What a `vra7` provider whose block sets `given` would use.
+    pub fn of_vra7_variables(given: &Given, journal: PathBuf) -> Result<Self> {
         let credentials = Credentials::Tenant {
-            tenant: required("VRA7_TENANT")?,
-            user: required("VRA7_USERNAME")?,
-            password: required("VRA7_PASSWORD")?.into(),
+            tenant: required(given, "VRA7_TENANT")?,
+            user: required(given, "VRA7_USERNAME")?,
+            password: required(given, "VRA7_PASSWORD")?.into(),
         };
-        Self::of_variables("VRA7_HOST", "VRA7_INSECURE", Some(credentials), journal)
+        Self::of_variables(given, "VRA7_HOST", "VRA7_INSECURE", Some(credentials), journal)
     }
 
-    /// What a `vra` provider with an empty block would use.
-    pub fn of_vra_variables(journal: PathBuf) -> Result<Self> {
-        let trimmed = |name| variable(name).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    /// What a `vra` provider whose block sets `given` would use.
+    pub fn of_vra_variables(given: &Given, journal: PathBuf) -> Result<Self> {
+        let trimmed = |name| variable(given, name).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let access = Access {
             access_token: trimmed("VRA_ACCESS_TOKEN"),
             refresh_token: trimmed("VRA_REFRESH_TOKEN"),
             organization: trimmed("VCFA_ORGANIZATION"),
             username: trimmed("VRA_USERNAME"),
-            password: variable("VRA_PASSWORD"),
+            password: variable(given, "VRA_PASSWORD"),
             domain: trimmed("VRA_DOMAIN"),
         };
         let unpaired = |_| Error::Settings("VRA_USERNAME and VRA_PASSWORD must be set together".into());
-        Self::of_variables("VRA_URL", "VRA_INSECURE", access.credentials().map_err(unpaired)?, journal)
+        Self::of_variables(given, "VRA_URL", "VRA_INSECURE", access.credentials().map_err(unpaired)?, journal)
     }
 
-    fn of_variables(url: &str, insecure: &str, credentials: Option<Credentials>, journal: PathBuf) -> Result<Self> {
-        let verify_tls = match variable(insecure).map(|text| text.to_lowercase()).as_deref() {
+    fn of_variables(
+        given: &Given,
+        url: &str,
+        insecure: &str,
+        credentials: Option<Credentials>,
+        journal: PathBuf,
+    ) -> Result<Self> {
+        let verify_tls = match variable(given, insecure).map(|text| text.to_lowercase()).as_deref() {
             None | Some("0" | "f" | "false") => true,
             Some("1" | "t" | "true") => false,
             Some(_) => return Err(Error::Settings(format!("{insecure} must be true or false"))),
         };
-        let url = parse_url(&required(url)?).map_err(|problem| Error::Settings(format!("{url} {problem}")))?;
-        Ok(Self { url, credentials, verify_tls, timeout: http::TIMEOUT, login_lifetime: None, journal })
+        let url = parse_url(&required(given, url)?).map_err(|problem| Error::Settings(format!("{url} {problem}")))?;
+        Ok(Self {
+            url,
+            credentials,
+            verify_tls,
+            timeout: http::TIMEOUT,
+            login_lifetime: None,
+            journal,
+            is_targeted: false,
+        })
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+/// Arguments by their names, which are those of their variables in lower case and without the first word.
+type Given = BTreeMap<String, String>;
+
+fn variable(given: &Given, name: &str) -> Option<String> {
+    let argument = name.split_once('_').and_then(|(_, argument)| given.get(&argument.to_lowercase()));
+    argument.cloned().or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
 }
 
-fn required(name: &str) -> Result<String> {
-    variable(name).ok_or_else(|| Error::Settings(format!("{name} is not set")))
+fn required(given: &Given, name: &str) -> Result<String> {
+    variable(given, name).ok_or_else(|| Error::Settings(format!("{name} is not set")))
 }

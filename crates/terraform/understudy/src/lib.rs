@@ -11,6 +11,7 @@ use prost::Message;
 use rmpv::Value;
 
 use crate::placeholder::Placeholders;
+pub use crate::placeholder::output_placeholder;
 pub use crate::schema::Schemas;
 use crate::schema::Table;
 use crate::wire::{Dynamic, Request};
@@ -32,6 +33,11 @@ impl<F: Fn(&str)> Understudy<F> {
         let instance = || Request::decode(request).ok();
         Some(match method {
             "GetSchema" => self.schemas.to_wire().encode_to_vec(),
+            "GetFunctions" => wire::Functions { functions: self.schemas.functions_to_wire() }.encode_to_vec(),
+            "CallFunction" => {
+                let text = "a rehearsal does not run this provider, whose functions might reach a server".into();
+                wire::FailedCall { error: Some(wire::Text { text }) }.encode_to_vec()
+            }
             // The block, in the field that it came in.
             "PrepareProviderConfig" => request.to_vec(),
             "Configure"

@@ -34,6 +34,20 @@ const ARM_TYPES: [(&str, &str); 21] = [
     ("virtual_network", "Network/virtualNetworks"),
 ];
 
+/// A placeholder for an output of another configuration. An id takes its shape from `cloud` and from the name.
+pub fn output_placeholder(cloud: &str, name: &str) -> String {
+    let stem = name.strip_suffix("_id").or(name.strip_suffix("_ids")).unwrap_or_default();
+    let arm_type =
+        ARM_TYPES.iter().map(|(kind, _)| *kind).filter(|kind| stem.ends_with(kind)).max_by_key(|it| it.len());
+    match (cloud, arm_type, stem.rsplit('_').next()) {
+        ("azure", Some(kind), _) => Placeholders::new(&format!("azurerm_{kind}"), &Value::Nil).id,
+        ("vcd", _, Some(kind @ ("catalog" | "vdc" | "network"))) => {
+            Placeholders::new(&format!("vcd_{kind}"), &Value::Nil).id
+        }
+        _ => Placeholders::new("", &Value::Nil).text(name),
+    }
+}
+
 /// The placeholders of one instance.
 pub(crate) struct Placeholders {
     id: String,

@@ -20,6 +20,24 @@ pub struct Schemas {
     pub(crate) data_sources: Table,
     #[serde(rename = "ephemeral_resource_schemas")]
     pub(crate) ephemerals: Table,
+    functions: BTreeMap<String, Function>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Function {
+    parameters: Vec<Parameter>,
+    variadic_parameter: Option<Parameter>,
+    return_type: Json,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parameter {
+    name: String,
+    #[serde(rename = "type")]
+    ty: Json,
+    is_nullable: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -80,6 +98,20 @@ enum Nesting {
 }
 
 impl Schemas {
+    pub(crate) fn functions_to_wire(&self) -> BTreeMap<String, wire::Function> {
+        let parameter = |it: &Parameter| wire::Parameter {
+            name: it.name.clone(),
+            type_json: it.ty.to_string(),
+            takes_null: it.is_nullable,
+        };
+        let function = |it: &Function| wire::Function {
+            parameters: it.parameters.iter().map(parameter).collect(),
+            variadic: it.variadic_parameter.as_ref().map(parameter),
+            result: Some(wire::Text { text: it.return_type.to_string() }),
+        };
+        self.functions.iter().map(|(name, it)| (name.clone(), function(it))).collect()
+    }
+
     pub(crate) fn to_wire(&self) -> wire::Schemas {
         let table = |table: &Table| table.iter().map(|(name, schema)| (name.clone(), schema.to_wire())).collect();
         let mut provider = self.provider.to_wire();
@@ -91,6 +123,7 @@ impl Schemas {
             provider: Some(provider),
             resources: table(&self.resources),
             data_sources: table(&self.data_sources),
+            functions: self.functions_to_wire(),
             ephemerals: table(&self.ephemerals),
             capabilities: Some(wire::Capabilities { get_provider_schema_optional: true }),
         }

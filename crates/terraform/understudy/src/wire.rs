@@ -70,8 +70,49 @@ pub(crate) struct Schemas {
     pub data_sources: BTreeMap<String, Schema>,
     #[prost(message, optional, tag = "6")]
     pub capabilities: Option<Capabilities>,
+    #[prost(btree_map = "string, message", tag = "7")]
+    pub functions: BTreeMap<String, Function>,
     #[prost(btree_map = "string, message", tag = "8")]
     pub ephemerals: BTreeMap<String, Schema>,
+}
+
+#[derive(Message)]
+pub(crate) struct Functions {
+    #[prost(btree_map = "string, message", tag = "1")]
+    pub functions: BTreeMap<String, Function>,
+}
+
+#[derive(PartialEq, Message)]
+pub(crate) struct Function {
+    #[prost(message, repeated, tag = "1")]
+    pub parameters: Vec<Parameter>,
+    #[prost(message, optional, tag = "2")]
+    pub variadic: Option<Parameter>,
+    /// Of its type, in JSON.
+    #[prost(message, optional, tag = "3")]
+    pub result: Option<Text>,
+}
+
+#[derive(PartialEq, Message)]
+pub(crate) struct Parameter {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "2")]
+    pub type_json: String,
+    #[prost(bool, tag = "3")]
+    pub takes_null: bool,
+}
+
+#[derive(Message)]
+pub(crate) struct FailedCall {
+    #[prost(message, optional, tag = "2")]
+    pub error: Option<Text>,
+}
+
+#[derive(PartialEq, Message)]
+pub(crate) struct Text {
+    #[prost(string, tag = "1")]
+    pub text: String,
 }
 
 #[derive(Message)]

@@ -11,12 +11,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use vmuster_understudy::Understudy;
 
-use crate::provider::{FILE_PREFIX, PROVIDERS};
-use crate::run::{self, StandIn};
+use super::mirror::DATA;
+use crate::provider::{FILE_PREFIX, PROVIDERS, Provider};
+use crate::run::{self, LockFile, StandIn};
 
 const FILE_SUFFIX: &str = "_understudy";
-/// Beside an understudy: the schemas that it serves. In the folder above: a line for each instance that any answered.
+/// Beside an understudy: the schemas that it serves, and a link to the provider that computes its functions.
 const SCHEMAS: &str = "schemas.json";
+const FUNCTIONS: &str = "functions";
+/// In the folder above: a line for each instance that any understudy answered.
 const UNTIMED: &str = "untimed";
 
 /// Providers that run as they are, each unless the configuration has one of the types with which it does touch something.
@@ -29,9 +32,8 @@ const HARMLESS: [(&str, &[&str]); 6] = [
     ("tls", &["tls_certificate"]),
 ];
 
-/// The simulated cloud for each of our providers' local names.
-const CLOUDS: [(&str, &str); 5] =
-    [("vcd", "vcd"), ("vra", "vra8"), ("vra7", "vra7"), ("azurerm", "azure"), ("azure", "azure")];
+/// Whose functions the provider itself computes, unconfigured. Engines ask that functions reach nothing, and these comply.
+const PURE_FUNCTIONS: [&str; 3] = ["hashicorp", "opentofu", "vmware"];
 
 /// The output of `providers schema -json`.
 #[derive(Deserialize)]
@@ -69,7 +71,8 @@ impl Cast {
         folder: PathBuf,
     ) -> Result<Self> {
         let sources = || schemas.provider_schemas.keys().filter(|source| !source.starts_with("terraform.io/builtin/"));
-        let leads = sources().filter_map(|source| Lead::at(source, root).transpose()).collect::<Result<Vec<_>>>()?;
+        let lock = LockFile::read(root)?;
+        let leads: Vec<_> = sources().filter_map(|source| Lead::at(source, &lock)).collect();
         let Some(lead) = leads.iter().find(|lead| cloud.is_none_or(|cloud| cloud == lead.cloud)) else {
             let cloud = cloud.unwrap_or("any cloud that vmuster simulates");
             bail!("this configuration has no provider for {cloud}, in a major version that vmuster stands in for");
@@ -83,6 +86,10 @@ impl Cast {
             let own_file = lead.own_file.clone().filter(|_| source == lead.source);
             fs::create_dir(&place)?;
             fs::write(place.join(SCHEMAS), schemas.provider_schemas[source].get())?;
+            let is_pure = source.split('/').nth(1).is_some_and(|namespace| PURE_FUNCTIONS.contains(&namespace));
+            if let Some(real) = lock.executable(source, &root.join(DATA)).filter(|_| is_pure) {
+                vmuster_platform::link(&real, &place.join(FUNCTIONS))?;
+            }
             vmuster_platform::link_own_executable(&place, &own_file.unwrap_or_else(understudy))?;
             if source == lead.source && lead.own_file.is_none() {
                 let official = std::mem::replace(&mut place, folder.join("front"));
@@ -108,14 +115,11 @@ impl Cast {
 }
 
 impl<'a> Lead<'a> {
-    fn at(source: &'a str, root: &Path) -> Result<Option<Self>> {
+    fn at(source: &'a str, lock: &LockFile) -> Option<Self> {
         let own = PROVIDERS.iter().find(|provider| provider.source() == source);
-        let name = match own {
-            Some(provider) => Some(provider.instead_of.unwrap_or(provider.name)),
-            None => run::stand_in_for(source, root)?.map(|official| official.name),
-        };
-        let cloud = CLOUDS.iter().find(|(known, _)| Some(*known) == name);
-        Ok(cloud.map(|&(_, cloud)| Self { source, cloud, own_file: own.map(crate::provider::Provider::file_name) }))
+        let name = lock.stand_in(source).map(|official| official.name);
+        let provider = own.or(PROVIDERS.iter().find(|provider| Some(provider.name) == name))?;
+        Some(Self { source, cloud: provider.cloud, own_file: own.map(Provider::file_name) })
     }
 }
 
@@ -137,7 +141,8 @@ pub(crate) fn serve_understudy(program: &Path) -> Option<Result<ExitCode>> {
         let log = std::fs::File::options().create(true).append(true).open(place.with_file_name(UNTIMED))?;
         let understudy =
             Understudy::new(schemas, move |name: &str| _ = (&log).write_all(format!("{name}\n").as_bytes()));
-        Ok(vmuster_plugin::serve_encoded(None, move |method, request| understudy.answer(method, request)))
+        let functions = fs::read_link(place.join(FUNCTIONS)).ok();
+        Ok(vmuster_plugin::serve_encoded(functions, move |method, request| understudy.answer(method, request)))
     };
     Some(serve())
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 
-use super::outline::{Block, Syntax};
+use super::outline::{Block, Syntax, edited};
+use super::remote_state::RemoteStates;
 
 /// What was met in the files so far.
 #[derive(Default)]
@@ -14,21 +15,24 @@ pub(super) struct Findings {
     pub(super) left_out: Vec<(String, String)>,
     /// The types of resources and data sources.
     pub(super) types: BTreeSet<String>,
+    pub(super) remote_states: RemoteStates,
 }
 
 enum Verdict {
     Keep,
     Enter,
     Remove,
-    Refuse(&'static str),
+    /// It would read a real backend, and reads a file of ours instead.
+    Redirect,
+    Refuse,
 }
 
 /// Only blocks that are known to be harmless stay, so a later engine's new ones are refused.
 fn verdict(parent: Option<&str>, block: &Block) -> Verdict {
     match (parent, block.kind.as_str()) {
-        (None, "data") if block.labels.first().is_some_and(|name| name == "terraform_remote_state") => Verdict::Refuse(
-            "`terraform_remote_state` would read a real backend. To rehearse, take its values from variables",
-        ),
+        (None, "data") if block.labels.first().is_some_and(|name| name == "terraform_remote_state") => {
+            Verdict::Redirect
+        }
         (None, "terraform" | "resource" | "data" | "ephemeral")
         | (Some("resource" | "data" | "ephemeral"), "lifecycle") => Verdict::Enter,
         (None, "import" | "removed" | "check" | "action")
@@ -38,7 +42,7 @@ fn verdict(parent: Option<&str>, block: &Block) -> Verdict {
         (None, "provider" | "variable" | "locals" | "output" | "module" | "moved" | "language" | "//")
         | (Some("terraform"), "required_providers" | "required_version" | "experiments" | "language" | "//")
         | (Some("resource" | "data" | "ephemeral" | "lifecycle"), _) => Verdict::Keep,
-        _ => Verdict::Refuse("vmuster does not know what this kind of block would reach"),
+        _ => Verdict::Refuse,
     }
 }
 
@@ -46,7 +50,8 @@ struct File<'a> {
     name: &'a str,
     /// The offset of each line's end.
     line_ends: Vec<usize>,
-    removed: Vec<Range<usize>>,
+    syntax: Syntax,
+    edits: Vec<(Range<usize>, String)>,
     findings: &'a mut Findings,
 }
 
@@ -55,9 +60,10 @@ pub(super) fn disarm(name: &str, text: &str, syntax: Syntax, findings: &mut Find
     let text = text.trim_start_matches('\u{feff}');
     let blocks = syntax.outline(text).map_err(|cause| cause.context(format!("cannot read {name}")))?;
     let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
-    let mut file = File { name, line_ends, removed: Vec::new(), findings };
+    findings.remote_states.note_references(text);
+    let mut file = File { name, line_ends, syntax, edits: Vec::new(), findings };
     file.visit(None, &blocks)?;
-    Ok(syntax.without(text, &file.removed))
+    Ok(edited(text, &file.edits))
 }
 
 impl File<'_> {
@@ -74,9 +80,28 @@ impl File<'_> {
                 Verdict::Remove => {
                     let place = place();
                     self.findings.left_out.push((block.kind.clone(), place));
-                    self.removed.push(block.span.clone());
+                    self.edits.push((block.span.clone(), self.syntax.nothing().into()));
                 }
-                Verdict::Refuse(reason) => bail!("cannot rehearse the `{}` block at {}: {reason}", block.kind, place()),
+                Verdict::Redirect => {
+                    let file = self.findings.remote_states.declare(block.labels.get(1).map_or("", String::as_str));
+                    for (name, span) in &block.arguments {
+                        // These are valid in either syntax.
+                        let value = match name.as_str() {
+                            "backend" => "\"local\"".into(),
+                            "config" => format!("{{\"path\": \"{file}\"}}"),
+                            "workspace" => "null".into(),
+                            _ => continue,
+                        };
+                        self.edits.push((span.clone(), value));
+                    }
+                }
+                Verdict::Refuse => {
+                    bail!(
+                        "cannot rehearse the `{}` block at {}: vmuster does not know what it would reach",
+                        block.kind,
+                        place()
+                    )
+                }
             }
         }
         Ok(())
@@ -112,11 +137,20 @@ END
 check "c" {
   data "terraform_remote_state" "DANGER" {}
 }
+data "terraform_remote_state" "r" {
+  backend = "DANGER"
+  config = {
+    address = "DANGER"
+  }
+  workspace = DANGER
+}
 "#;
 
     const JSON: &str = r#"[{"terraform": [{"backend": {"http": {}}}, {"cloud": {}, "required_version": "1"}]},
 {"resource": {"a_b": [{"c": {"provisioner": [], "tags": {"provisioner": "kept"}, "\u0070rovisioner": {}}}]},
- "resource": {"a_b": {"d": [{"connection": {}, "lifecycle": {"action_trigger": {}}}]}}, "import": []}]"#;
+ "resource": {"a_b": {"d": [{"connection": {}, "lifecycle": {"action_trigger": {}}}]}}, "import": []},
+{"data": {"terraform_remote_state": {"r": [{"backend": "DANGER", "\u0063onfig": {"address":
+ "DANGER"}}]}}}]"#;
 
     fn disarmed(text: &str, syntax: Syntax) -> (String, Vec<String>) {
         let mut findings = Findings::default();
@@ -143,14 +177,12 @@ check "c" {
         let expected =
             "backend f:1, cloud f:1, provisioner f:2, provisioner f:2, connection f:3, action_trigger f:3, import f:3";
         assert_eq!(left_out.join(", "), expected);
-        assert!(safe.contains(r#"{"provisioner": "kept"}"#));
+        assert!(safe.contains(r#"{"provisioner": "kept"}"#) && !safe.contains("DANGER"));
     }
 
     #[test]
     fn what_cannot_be_made_safe_is_refused_with_its_place() {
         for (text, syntax, words) in [
-            ("\ndata \"terraform_remote_state\" \"a\" {}", Syntax::Hcl, "f:2: `terraform_remote_state`"),
-            (r#"{"data": {"terraform_remote_state": {"a": {}}}}"#, Syntax::Json, "f:1: `terraform_remote_state`"),
             ("terraform {\n  novelty {}\n}", Syntax::Hcl, "`novelty` block at f:2"),
             ("locals {\n  a = \"hunter2\n}", Syntax::Hcl, "cannot read f"),
             ("{\"locals\": ", Syntax::Json, "line 1"),

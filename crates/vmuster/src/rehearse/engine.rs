@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use fs_err as fs;
 use vmuster_platform::{find_on_path, run_to_end};
 
-use crate::run::Engine;
+use crate::run::{Engine, Variables};
 
 /// The engines' variables that stay, by how they begin. The others move state, add arguments or attach providers.
 const KEPT: [&str; 5] = ["TF_VAR_", "TF_TOKEN_", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_", "TF_REGISTRY_"];
@@ -25,24 +25,39 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub(super) fn parse(arguments: &[String]) -> Result<Self> {
-        let (mut options, mut arguments) = (Self::default(), arguments.iter());
+    /// Starts from what `variables` add to every apply, and returns too those of their options that have no bearing here.
+    pub(super) fn parse(arguments: &[String], variables: Variables) -> Result<(Self, Vec<(String, String)>)> {
+        let (mut options, mut left_out) = (Self::default(), Vec::new());
+        for variable in ["TF_CLI_ARGS_apply", "TF_CLI_ARGS"] {
+            let words = shlex::split(&variables(variable).unwrap_or_default().to_string_lossy());
+            let others = options.take(&words.with_context(|| format!("{variable} has an unclosed quote"))?)?;
+            left_out.extend(others.into_iter().filter(|it| it.starts_with('-')).map(|name| (name, variable.into())));
+        }
+        if let Some(name) = options.take(arguments)?.first() {
+            bail!("a rehearsal takes only -var, -var-file, -target and -parallelism, and not `{name}`");
+        }
+        Ok((options, left_out))
+    }
+
+    /// Returns the other arguments, without their values.
+    fn take(&mut self, arguments: &[String]) -> Result<Vec<String>> {
+        let (mut others, mut arguments) = (Vec::new(), arguments.iter());
         while let Some(argument) = arguments.next() {
             let (name, value) =
                 argument.split_once('=').map_or((argument.as_str(), None), |(name, it)| (name, Some(it)));
             let mut value =
                 || value.or_else(|| Some(arguments.next()?)).with_context(|| format!("`{name}` needs a value"));
             match name.strip_prefix("--").or(name.strip_prefix('-')) {
-                Some(name @ ("var" | "var-file")) => options.variables.push(format!("-{name}={}", value()?)),
-                Some("target") => options.targets.push(format!("-target={}", value()?)),
+                Some(name @ ("var" | "var-file")) => self.variables.push(format!("-{name}={}", value()?)),
+                Some("target") => self.targets.push(format!("-target={}", value()?)),
                 Some("parallelism") => {
                     let number = value()?.parse().ok().filter(|&number| number > 0);
-                    options.parallelism = Some(number.context("`-parallelism` must be a whole number from 1 on")?);
+                    self.parallelism = Some(number.context("`-parallelism` must be a whole number from 1 on")?);
                 }
-                _ => bail!("a rehearsal takes only -var, -var-file, -target and -parallelism, and not `{name}`"),
+                _ => others.push(name.into()),
             }
         }
-        Ok(options)
+        Ok(others)
     }
 }
 
@@ -61,7 +76,8 @@ pub(super) struct Output {
 
 impl Runner {
     /// Without `program`, the engine is the one that wrote the lock file, or else the first on `PATH`.
-    pub(super) fn new(program: Option<&Path>, original: &Path, root: &Path) -> Result<Self> {
+    /// `data` is the user's own `.terraform`.
+    pub(super) fn new(program: Option<&Path>, data: &Path, root: &Path) -> Result<Self> {
         let mut engines = Engine::ALL;
         if fs::read_to_string(root.join(".terraform.lock.hcl")).is_ok_and(|lock| lock.contains("terraform init")) {
             engines.reverse();
@@ -72,7 +88,7 @@ impl Runner {
             None => (engines.iter().find_map(|engine| find_on_path(engine.program())))
                 .context("neither `tofu` nor `terraform` is on PATH; name one with `--engine`")?,
         };
-        let selected = fs::read_to_string(original.join(".terraform/environment")).ok().map(|name| name.trim().into());
+        let selected = fs::read_to_string(data.join("environment")).ok().map(|name| name.trim().into());
         let workspace = env::var_os("TF_WORKSPACE").filter(|name| !name.is_empty()).or(selected);
         Ok(Self { program: std::path::absolute(program)?, root: root.into(), workspace })
     }
@@ -99,7 +115,10 @@ impl Runner {
         for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_dropped)) {
             command.env_remove(name);
         }
-        command.env("CHECKPOINT_DISABLE", "1").envs(self.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
+        command
+            .env_remove("PGPASSWORD")
+            .env("CHECKPOINT_DISABLE", "1")
+            .envs(self.workspace.iter().map(|name| ("TF_WORKSPACE", name)));
         command
     }
 }
@@ -119,7 +138,15 @@ mod tests {
     use super::*;
 
     fn parse(line: &str) -> Result<Options> {
-        Options::parse(&line.split(' ').map(Into::into).collect::<Vec<_>>())
+        Options::parse(&line.split(' ').map(Into::into).collect::<Vec<_>>(), &|_| None).map(|(options, _)| options)
+    }
+
+    #[test]
+    fn the_command_line_follows_the_variables_whose_other_options_are_named() {
+        let variables = |name: &str| (name == "TF_CLI_ARGS").then(|| "-parallelism=5 -var 'a=b c' -state=real".into());
+        let (options, left_out) = Options::parse(&["-var=a=d".into()], &variables).unwrap();
+        assert_eq!((options.variables.join(","), options.parallelism), ("-var=a=b c,-var=a=d".into(), Some(5)));
+        assert_eq!(left_out, [("-state".to_owned(), "TF_CLI_ARGS".to_owned())]);
     }
 
     #[test]

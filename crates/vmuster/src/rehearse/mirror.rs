@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::disarm::{Findings, disarm};
 use super::outline::Syntax;
 
-const DATA: &str = ".terraform";
+pub(super) const DATA: &str = ".terraform";
 const MANIFEST: &str = ".terraform/modules/modules.json";
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
@@ -47,11 +47,6 @@ impl Mirror {
         }
         mirror.disarm(mirror.root.clone())?;
         Ok(mirror)
-    }
-
-    /// The providers that the user's own `init` installed.
-    pub(super) fn installed_providers(&self) -> Option<PathBuf> {
-        Some(self.original.join(DATA).join("providers")).filter(|folder| folder.is_dir())
     }
 
     /// After `init`: disarms each module that the engine will load, and has it load that copy.

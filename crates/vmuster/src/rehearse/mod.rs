@@ -3,6 +3,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `mirror`, `outline`, `disarm` | The copy, without backends, provisioners and the like |
+//! | `remote_state` | What it reads in place of other configurations' state |
 //! | `cast` | Our provider for one cloud, and an understudy for each other |
 //! | `engine` | The engine's arguments and environment |
 //! | `events`, `forecast`, `splits`, `report` | What happened, and what that means for a real run |
@@ -14,6 +15,7 @@ mod events;
 mod forecast;
 mod mirror;
 mod outline;
+mod remote_state;
 mod report;
 mod splits;
 
@@ -62,6 +64,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     world: Option<PathBuf>,
 
+    /// Give the `terraform_remote_state` of this name what `output -json` printed, in place of placeholders
+    #[arg(long, value_name = "NAME=FILE", value_parser = remote_state::parse_option)]
+    remote_state: Vec<(String, PathBuf)>,
+
     /// Run the cloud's clock N times as fast; the lower, the better the prediction
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1000))]
     speed: u32,
@@ -77,19 +83,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     vmuster_platform::Feature::Rehearsal.require()?;
-    let options = Options::parse(&args.options)?;
+    let (options, mut left_out) = Options::parse(&args.options, &|name| env::var_os(name))?;
     let original = fs::canonicalize(&args.dir)?;
     ensure!(original.is_dir(), "{} is not a folder", args.dir.display());
-    if env::vars_os().any(|(name, value)| name.to_string_lossy().starts_with("TF_CLI_ARGS") && !value.is_empty()) {
-        eprintln!("vmuster: TF_CLI_ARGS does not apply to a rehearsal; give options after `--`");
-    }
     let scratch = vmuster_platform::socket_folder(&env::temp_dir()).context("cannot make a temporary folder")?;
     let scratch = &fs::canonicalize(scratch.path())?;
 
     let mut mirror = Mirror::new(original, scratch.join("mirror"))?;
-    let runner = Runner::new(args.engine.as_deref(), &mirror.original, &mirror.root)?;
-    let schemas = initialise(&mut mirror, &runner, &options)?;
+    let data = crate::run::data_folder(&mirror.original, &|name| env::var_os(name));
+    let runner = Runner::new(args.engine.as_deref(), &data, &mirror.root)?;
+    let schemas = initialise(&mut mirror, &data, &runner, &options)?;
+    left_out.append(&mut mirror.findings.left_out);
     let cast = Cast::new(&schemas, &mirror.root, &mirror.findings.types, args.cloud.as_deref(), scratch.join("cast"))?;
+    let outputs = mirror.findings.remote_states.write(&mirror.root, &args.remote_state, cast.cloud)?;
     let parallelism = options.parallelism.unwrap_or_else(|| parallelism_of_real_run(&cast, &mirror.original));
 
     let runtime = tokio::runtime::Runtime::new()?;
@@ -124,18 +130,20 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         parallelism,
         changes: &changes,
         untimed: cast.untimed(),
+        outputs,
         made_up: simulation.made_up(),
-        left_out: &mirror.findings.left_out,
+        left_out: &left_out,
     };
     write!(io::stdout(), "{report}")?;
     Ok(if output.succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// Installs providers and modules in the copy, and asks the providers for their schemas. None of them is configured.
-fn initialise(mirror: &mut Mirror, runner: &Runner, options: &Options) -> Result<cast::Schemas> {
+fn initialise(mirror: &mut Mirror, data: &Path, runner: &Runner, options: &Options) -> Result<cast::Schemas> {
     let variables = if runner.takes_variables_early() { &options.variables[..] } else { &[] };
     let mut init = runner.command(&["init", "-backend=false", "-input=false", "-no-color"]);
-    init.args(variables).args(mirror.installed_providers().map(|folder| flag("-plugin-dir=", &folder)));
+    let installed = data.join("providers");
+    init.args(variables).args(installed.is_dir().then(|| flag("-plugin-dir=", &installed)));
     if !engine::run(init)?.succeeded {
         let hint = format!("run `init -backend=false` in {} first", mirror.original.display());
         return Err(Hinted::new(anyhow!("the engine cannot initialise a copy of the configuration")).hint(hint).into());

@@ -1,4 +1,4 @@
-//! The blocks of a configuration file in either syntax, and how to take one out without moving any line.
+//! The blocks of a configuration file in either syntax, and how to change them without moving any line.
 
 use std::fmt;
 use std::ops::Range;
@@ -15,6 +15,8 @@ pub(super) struct Block {
     pub(super) labels: Vec<String>,
     /// All of it in HCL, and its key in JSON.
     pub(super) span: Range<usize>,
+    /// The name of each argument, and the place of its value.
+    pub(super) arguments: Vec<(String, Range<usize>)>,
     pub(super) blocks: Vec<Self>,
 }
 
@@ -42,20 +44,24 @@ impl Syntax {
         }
     }
 
-    /// `spans` are in order.
-    pub(super) fn without(self, text: &str, spans: &[Range<usize>]) -> String {
-        let (mut rest, mut at) = (String::new(), 0);
-        for span in spans {
-            rest.push_str(&text[at..span.start]);
-            match self {
-                Self::Hcl => rest.extend(text[span.clone()].matches('\n')),
-                // The key of a comment.
-                Self::Json => rest.push_str("\"//\""),
-            }
-            at = span.end;
+    /// What to put in the span of a block to take it out. In JSON that is the key of a comment.
+    pub(super) fn nothing(self) -> &'static str {
+        match self {
+            Self::Hcl => "",
+            Self::Json => "\"//\"",
         }
-        rest + &text[at..]
     }
+}
+
+/// `edits` are in order, and each gives one line or less in place of its span.
+pub(super) fn edited(text: &str, edits: &[(Range<usize>, String)]) -> String {
+    let (mut new, mut at) = (String::new(), 0);
+    for (span, replacement) in edits {
+        new.extend([&text[at..span.start], replacement]);
+        new.extend(text[span.clone()].matches('\n'));
+        at = span.end;
+    }
+    new + &text[at..]
 }
 
 fn hcl_blocks(body: &Body) -> Vec<Block> {
@@ -63,6 +69,9 @@ fn hcl_blocks(body: &Body) -> Vec<Block> {
         kind: block.ident.as_str().into(),
         labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
         span: block.span().expect("a parsed block has its place"),
+        arguments: (block.body.attributes())
+            .map(|it| (it.key.as_str().into(), it.value.span().expect("a parsed value has its place")))
+            .collect(),
         blocks: hcl_blocks(&block.body),
     };
     body.blocks().map(block).collect()
@@ -77,7 +86,15 @@ fn json_blocks(text: &str, file: &RawValue) -> Result<Vec<Block>> {
                 for (type_name, instances) in members(value)? {
                     for (name, body) in members(instances)? {
                         let labels = vec![serde_json::from_str(type_name.get())?, serde_json::from_str(name.get())?];
-                        blocks.push(Block { labels, blocks: json_body(text, body)?, ..json_block(text, key)? });
+                        let argument =
+                            |(key, value): (&RawValue, _)| Ok((serde_json::from_str(key.get())?, place(text, value)));
+                        let arguments = members(body)?.into_iter().map(argument).collect::<Result<_>>()?;
+                        blocks.push(Block {
+                            labels,
+                            arguments,
+                            blocks: json_body(text, body)?,
+                            ..json_block(text, key)?
+                        });
                     }
                 }
             }
@@ -97,9 +114,13 @@ fn json_body(text: &str, body: &RawValue) -> Result<Vec<Block>> {
 }
 
 fn json_block(text: &str, key: &RawValue) -> Result<Block> {
-    let start = key.get().as_ptr().addr() - text.as_ptr().addr();
-    let (kind, span) = (serde_json::from_str(key.get())?, start..start + key.get().len());
-    Ok(Block { kind, labels: Vec::new(), span, blocks: Vec::new() })
+    let kind = serde_json::from_str(key.get())?;
+    Ok(Block { kind, labels: Vec::new(), span: place(text, key), arguments: Vec::new(), blocks: Vec::new() })
+}
+
+fn place(text: &str, part: &RawValue) -> Range<usize> {
+    let start = part.get().as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.get().len()
 }
 
 /// The keys and values of an object, or of a list of objects. An engine takes a key more than once.

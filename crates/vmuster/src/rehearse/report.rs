@@ -1,6 +1,6 @@
 //! What a rehearsal prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
 use super::events::Change;
@@ -19,6 +19,8 @@ pub(super) struct Report<'a> {
     pub(super) parallelism: u32,
     pub(super) changes: &'a [Change],
     pub(super) untimed: BTreeMap<String, usize>,
+    /// Those of remote state that got placeholders.
+    pub(super) outputs: BTreeSet<String>,
     pub(super) made_up: Vec<String>,
     pub(super) left_out: &'a [(String, String)],
 }
@@ -36,6 +38,7 @@ impl Display for Report<'_> {
         }
         let untimed = self.untimed.iter().map(|(name, count)| format!("{name} ({count})"));
         section(f, "Untimed, and answered with placeholders", untimed)?;
+        section(f, "Remote state with placeholders, which --remote-state replaces", self.outputs.iter().cloned())?;
         section(f, "Made up on first use", self.made_up.iter().cloned())?;
 
         let mut places = BTreeMap::<_, Vec<_>>::new();

@@ -15,7 +15,7 @@ use crate::install::platform;
 use crate::provider::{FILE_PREFIX, Official, PROVIDERS};
 
 /// A root module's `.terraform.lock.hcl`, which may not exist.
-pub(super) struct LockFile {
+pub(crate) struct LockFile {
     path: PathBuf,
     text: String,
     /// Each provider's address and version.
@@ -23,7 +23,7 @@ pub(super) struct LockFile {
 }
 
 impl LockFile {
-    pub(super) fn read(folder: &Path) -> Result<Self> {
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(".terraform.lock.hcl");
         let text = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
@@ -44,7 +44,7 @@ impl LockFile {
     pub(super) fn sources_with_named_ones(&self, engine: Option<Engine>, variables: Variables) -> BTreeSet<String> {
         let is_locked = |official: &Official| self.sources().any(|source| official.is_at(source));
         let named =
-            officials().filter(|it| variables(&variable(it)).is_some_and(|it| !it.is_empty()) && !is_locked(it));
+            officials().filter(|it| variables(&it.variable()).is_some_and(|it| !it.is_empty()) && !is_locked(it));
         let engines = engine.map_or(Engine::ALL.to_vec(), |engine| vec![engine]);
         let hosts = engines.iter().map(|engine| match engine {
             Engine::OpenTofu => "registry.opentofu.org",
@@ -62,6 +62,17 @@ impl LockFile {
             fs::write(&self.path, &self.text)?;
         }
         Ok(())
+    }
+
+    /// The provider's file among those that `init` installed in the engine's `data` folder.
+    pub(crate) fn executable(&self, source: &str, data: &Path) -> Option<PathBuf> {
+        let package = data.join("providers").join(source).join(self.version(source)?).join(platform());
+        executable_in(&package, source.rsplit('/').next()?)
+    }
+
+    /// As [`Installed::stand_in`], for the version that is locked.
+    pub(crate) fn stand_in(&self, source: &str) -> Option<&'static Official> {
+        stand_in_at(source, self.version(source))
     }
 
     fn version(&self, source: &str) -> Option<&str> {
@@ -87,15 +98,11 @@ impl Installed {
         variables: Variables,
     ) -> Option<Self> {
         let official = officials().find(|official| official.is_at(source))?;
-        let set = |name: &str| variables(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let version = lock.version(source);
-        let package = || {
-            let data = folder.join(set("TF_DATA_DIR").unwrap_or(".terraform".into()));
-            Some(data.join("providers").join(source).join(version?).join(platform()))
-        };
-        let path = match set(&variable(official)) {
-            Some(path) => path,
-            None => executable_in(&own_override.map(Path::to_owned).or_else(package)?, official.name)?,
+        let path = match (variables(&official.variable()).filter(|path| !path.is_empty()), own_override) {
+            (Some(path), _) => path.into(),
+            (None, Some(package)) => executable_in(package, official.name)?,
+            (None, None) => lock.executable(source, &data_folder(folder, variables))?,
         };
         Some(Self { source: source.into(), path: std::path::absolute(path).ok()?, version: version.map(Into::into) })
     }
@@ -104,11 +111,6 @@ impl Installed {
     pub(super) fn stand_in(&self) -> Option<&'static Official> {
         stand_in_at(&self.source, self.version.as_deref())
     }
-}
-
-/// As [`Installed::stand_in`], for the version that the root module in `folder` has locked.
-pub(crate) fn stand_in_for(source: &str, folder: &Path) -> Result<Option<&'static Official>> {
-    Ok(stand_in_at(source, LockFile::read(folder)?.version(source)))
 }
 
 fn stand_in_at(source: &str, version: Option<&str>) -> Option<&'static Official> {
@@ -132,8 +134,9 @@ fn officials() -> impl Iterator<Item = &'static Official> {
     PROVIDERS.iter().filter_map(|provider| provider.official.as_ref())
 }
 
-fn variable(official: &Official) -> String {
-    format!("VMUSTER_OFFICIAL_{}", official.name.to_uppercase())
+/// Where the engine keeps what `init` made for the root module in `folder`.
+pub(crate) fn data_folder(folder: &Path, variables: Variables) -> PathBuf {
+    folder.join(variables("TF_DATA_DIR").filter(|path| !path.is_empty()).unwrap_or(".terraform".into()))
 }
 
 /// The file that an engine would start in a package.

@@ -12,7 +12,7 @@ use super::installed::{Installed, LockFile};
 use super::{StandIn, parallelism};
 
 /// Looks a variable up as the user has it.
-pub(super) type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+pub(crate) type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 #[derive(Default)]
 pub(super) struct Launch {

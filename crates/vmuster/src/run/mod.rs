@@ -9,6 +9,7 @@ mod installed;
 mod launch;
 mod parallelism;
 mod stand_in;
+mod store;
 mod tokens;
 
 use std::env;
@@ -21,8 +22,9 @@ pub(crate) use cli_config::CliConfig;
 pub(crate) use engine::Engine;
 use engine::Invocation;
 use fs_err as fs;
-pub(crate) use installed::stand_in_for;
+pub(crate) use installed::{LockFile, data_folder};
 use launch::Launch;
+pub(crate) use launch::Variables;
 pub(crate) use parallelism::raised_parallelism;
 pub(crate) use stand_in::StandIn;
 use vmuster_platform as platform;
@@ -44,20 +46,19 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let (program, arguments) = args.command.split_first().expect("clap requires a command");
     let mut command = platform::command(program);
-    command.args(arguments);
+    command.args(arguments).envs(store::without_password());
+    let unstartable = || format!("cannot run {}", program.display());
     if env::var_os(FOLDER_VARIABLE).is_some_and(|outer| Path::new(&outer).is_dir()) {
-        return platform::run_to_end(command);
+        return platform::become_command(command).with_context(unstartable);
     }
     let folder = platform::socket_folder(&env::temp_dir()).context("cannot make a temporary folder")?;
-    let folder = folder.path();
+    let Some(engine) = Engine::named(program.as_ref()) else { return run_wrapper(command, folder.path()) };
 
-    if let Some(engine) = Engine::named(program.as_ref()) {
-        let launch = Launch::prepare(&Invocation::new(engine, arguments), folder, &|name| env::var_os(name))?;
-        launch.announce(folder);
-        command.envs(launch.variables);
-        return platform::run_to_end(command);
-    }
-    run_wrapper(command, folder)
+    let launch = Launch::prepare(&Invocation::new(engine, arguments), folder.path(), &|name| env::var_os(name))?;
+    launch.announce(folder.path());
+    command.envs(launch.variables);
+    // With nothing in between, the engine gets each signal once. A second one would make it give up its clean stop.
+    platform::become_command_in(folder, command).with_context(unstartable)
 }
 
 fn run_wrapper(mut command: Command, folder: &Path) -> Result<ExitCode> {
@@ -77,7 +78,7 @@ fn run_wrapper(mut command: Command, folder: &Path) -> Result<ExitCode> {
     fs::write(folder.join(GIVEN), serde_json::to_vec(&given)?)?;
     command.envs(fallback.variables);
 
-    let lock = installed::LockFile::read(Path::new("."))?;
+    let lock = LockFile::read(Path::new("."))?;
     let status = platform::run_to_end(command)?;
     if !folder.join(USED).exists() {
         if given.is_empty() {

@@ -1,12 +1,12 @@
 //! Raises `-parallelism`, so that the calls for a whole vApp or network arrive together.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fs_err as fs;
 
 use super::engine::Invocation;
-use super::installed::short_name;
+use super::installed::{data_folder, short_name};
 use super::launch::Variables;
 
 /// Enough for 175 vApps of 8 VMs. Our providers bound their own load on the cloud at any value.
@@ -61,7 +61,8 @@ pub(super) fn choose(invocation: &Invocation, others: &[&str], variables: Variab
 /// The value that a plain apply in `folder` gets, if it is raised.
 pub(crate) fn raised_parallelism(folder: &Path, others: &[&str]) -> Option<u32> {
     let apply = Invocation { folder: folder.into(), ..Invocation::assumed() };
-    (!choose(&apply, others, &|_| None).variables.is_empty()).then_some(RAISED)
+    let variables = |name: &str| std::env::var_os(name).filter(|_| name == "TF_DATA_DIR");
+    (!choose(&apply, others, &variables).variables.is_empty()).then_some(RAISED)
 }
 
 fn is_safe(name: &str) -> bool {
@@ -72,8 +73,7 @@ fn is_safe(name: &str) -> bool {
 }
 
 fn has_remote_runs(invocation: &Invocation, variables: Variables) -> bool {
-    let data = variables("TF_DATA_DIR").filter(|path| !path.is_empty()).map_or(".terraform".into(), PathBuf::from);
-    let recorded = fs::read(invocation.folder.join(data).join("terraform.tfstate")).unwrap_or_default();
+    let recorded = fs::read(data_folder(&invocation.folder, variables).join("terraform.tfstate")).unwrap_or_default();
     let recorded: serde_json::Value = serde_json::from_slice(&recorded).unwrap_or_default();
     matches!(recorded["backend"]["type"].as_str(), Some("remote" | "cloud"))
 }

@@ -63,8 +63,6 @@ impl Findings {
     pub fn answer(&self, guess: Guess) -> Answer {
         let reason = match guess {
             Guess::CopiesAtOnce | Guess::MostVms => "it takes too many VMs",
-            Guess::InstantiateKeepsNetworks => "it takes a second vApp, with all of a template's VMs",
-            Guess::PolicyResizesHot => "it would grow a VM to a size that the cloud's owner chose",
             _ => "the trial stopped first",
         };
         self.0.get(&guess).cloned().unwrap_or_else(|| Answer::NotTried(reason.into()))

@@ -1,8 +1,8 @@
 //! The VMs that a trial asks for: as small as can be, and connected to nothing.
 
 use crate::model::{SourceVm, product_section};
-use crate::xml::Element;
-use crate::{Customization, Hardware, Nic, Nics, Properties, Vm};
+use crate::xml::{Element, Vcloud};
+use crate::{Address, Customization, Hardware, NetworkWish, Nic, Nics, OwnNetworkWish, Properties, Subnet, Vm};
 
 /// No template has either size by chance.
 pub(super) const MEMORY_MB: i64 = 516;
@@ -53,6 +53,12 @@ pub(super) fn spec_section(sibling: &Vm) -> Element {
         .leaf("NumCoresPerSocket", 1)
         .child(Element::new("MemoryResourceMb").leaf("Configured", SPEC_MEMORY_MB))
         .leaf("HardwareVersion", &sibling.hardware.version)
+}
+
+/// A network that reaches nothing.
+pub(super) fn isolated_network() -> NetworkWish {
+    let subnet = Subnet { gateway: Address("192.0.2.1".into()), netmask: "255.255.255.0".into(), ..Subnet::default() };
+    NetworkWish::Own(OwnNetworkWish { name: "vmuster-trial".into(), subnet, ..OwnNetworkWish::default() })
 }
 
 pub(super) fn properties_section() -> Element {

@@ -7,6 +7,7 @@ mod items;
 mod probes;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use findings::{Answer, Findings, Guess};
 use probes::{Probe, Specimen};
@@ -14,14 +15,19 @@ use uuid::Uuid;
 
 use super::founding::Founding;
 use super::requests;
-use crate::model::SourceVm;
+use crate::model::{SourceVm, Template};
+use crate::xml::{Element, Vcloud};
 use crate::{Client, Error, Result, Source, TemplateName, VappId, VappName};
+
+const DESCRIPTION: &str = "Made by `vmuster doctor --trial`. It is safe to delete.";
+const MOST_VMS: usize = 3;
 
 /// A trial that has changed nothing yet. After [`Self::run`], call [`Self::remove`] whatever happened.
 pub struct Trial {
     client: Client,
     name: VappName,
     source: SourceVm,
+    template: Arc<Template>,
     id: Option<VappId>,
 }
 
@@ -41,7 +47,8 @@ impl Trial {
         let name = client.vapp_name(None, None, &format!("{}{:08x}", Self::PREFIX, Uuid::new_v4().as_fields().0))?;
         client.vdc_id(&name).await?;
         let origin = client.origin(&name, &Source::Template { template, vm: None }).await?;
-        Ok(Self { source: origin.vm.expect("a template gives a VM"), client, name, id: None })
+        let (source, template) = origin.vm.zip(origin.template).expect("a template gives a VM");
+        Ok(Self { source, template, client, name, id: None })
     }
 
     pub fn vapp(&self) -> &VappName {
@@ -52,8 +59,7 @@ impl Trial {
     pub async fn run(&mut self, tell: impl Fn(Progress), should_stop: impl Fn() -> bool) -> Findings {
         let mut findings = Findings::default();
         tell(Progress::Step("Making an empty vApp"));
-        let description = "Made by `vmuster doctor --trial`. It is safe to delete.";
-        let body = requests::composition("ComposeVAppParams", &self.name.name, description);
+        let body = requests::composition("ComposeVAppParams", &self.name.name, DESCRIPTION);
         let founding = Founding { action: "composeVApp", body, holds_vms: false, sources: BTreeSet::new() };
         let mut specimen = match Box::pin(self.client.found(&self.name, founding)).await {
             Ok(bench) => Specimen::new(bench, &self.source),
@@ -71,7 +77,42 @@ impl Trial {
                 findings.failed(probe.guesses(), &error);
             }
         }
+        drop(specimen);
+        let guess = Guess::InstantiateKeepsNetworks;
+        if self.template.networks.is_empty() || self.template.vms.len() > MOST_VMS {
+            findings.cannot_tell(guess, format!("it takes a template with a network, and up to {MOST_VMS} VMs"));
+        } else if !should_stop() {
+            tell(Progress::Step("Making the vApp again, from the whole template"));
+            if let Err(error) = Box::pin(self.instantiate(&mut findings)).await {
+                tell(Progress::Failed(&error));
+                findings.failed(&[guess], &error);
+            }
+        }
         findings
+    }
+
+    /// Replaces the vApp, so that there are never two. None of its VMs is started.
+    async fn instantiate(&mut self, findings: &mut Findings) -> Result<()> {
+        self.remove().await?;
+        self.id = None;
+        let network = self.client.network_config(&self.name, &items::isolated_network()).await?;
+        let body = requests::composition("InstantiateVAppTemplateParams", &self.name.name, DESCRIPTION)
+            .children(requests::instantiation([Element::section("NetworkConfigSection").child(network)]))
+            .child(Element::reference("Source", &self.template.href))
+            .leaf("AllEULAsAccepted", true);
+        let founding = Founding { action: "instantiateVAppTemplate", body, holds_vms: true, sources: BTreeSet::new() };
+        let guess = Guess::InstantiateKeepsNetworks;
+        match self.client.found(&self.name, founding).await.map_err(|failure| failure.error) {
+            Ok(bench) => {
+                self.id = Some(bench.vapp.id);
+                let are_kept = self.template.networks.iter().all(|it| bench.vapp.network_named(&it.name).is_some());
+                findings.saw(guess, if are_kept { "yes" } else { "no" });
+            }
+            // The template's VMs would be left on networks that are not there.
+            Err(error) if probes::is_objection(&error) => findings.measured(guess, "no", findings::anonymous(&error)),
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 
     /// Deletes the vApp, if there is one. Its name is random, so whatever has that name is ours.

@@ -9,13 +9,14 @@ use uuid::Uuid;
 use super::findings::{Findings, Guess, anonymous};
 use super::items::{self, Item};
 use crate::api::Change;
+use crate::directory::{Policy, PolicyKind};
 use crate::model::{SourceVm, Task};
 use crate::ops::metadata;
 use crate::ops::networks::{networks_request, replace_networks};
 use crate::ops::requests;
 use crate::ops::workbench::Workbench;
-use crate::xml::Element;
-use crate::{Customization, Error, MetadataEntry, NetworkWish, OwnNetworkWish, Result, Status, Subnet, VappId, Vm};
+use crate::xml::{Element, Vcloud};
+use crate::{Customization, Error, MetadataEntry, Result, Status, VappId, Vm};
 
 #[derive(Clone, Copy)]
 pub(super) enum Probe {
@@ -23,6 +24,7 @@ pub(super) enum Probe {
     FirstVm,
     PowerOn,
     Networks,
+    Policy,
     Locks,
     Password,
     Deletion,
@@ -31,11 +33,12 @@ pub(super) enum Probe {
 }
 
 impl Probe {
-    pub(super) const ALL: [Self; 9] = [
+    pub(super) const ALL: [Self; 10] = [
         Self::Login,
         Self::FirstVm,
         Self::PowerOn,
         Self::Networks,
+        Self::Policy,
         Self::Locks,
         Self::Password,
         Self::Deletion,
@@ -49,6 +52,7 @@ impl Probe {
             Self::FirstVm => "Adding one VM",
             Self::PowerOn => "Adding a second VM, powered on",
             Self::Networks => "Adding and removing an isolated network",
+            Self::Policy => "Giving a running VM a sizing policy",
             Self::Locks => "Editing two VMs at once",
             Self::Password => "Setting a password",
             Self::Deletion => "Deleting the VMs",
@@ -63,6 +67,7 @@ impl Probe {
             Self::FirstVm => &[Guess::InlineSizes, Guess::InlineCustomization, Guess::ChildrenCarrySpec],
             Self::PowerOn => &[Guess::RecomposeStartsAll],
             Self::Networks => &[Guess::DropRunningNetworks],
+            Self::Policy => &[Guess::PolicyResizesHot],
             Self::Locks => &[Guess::EditsLockOneVm],
             Self::Password => &[Guess::EmbeddedPasswords],
             Self::Deletion => &[Guess::DeletedStatus],
@@ -96,6 +101,7 @@ impl<'a> Specimen<'a> {
             Probe::FirstVm => self.first_vm(findings).await,
             Probe::PowerOn => self.power_on(findings).await,
             Probe::Networks => self.networks(findings).await,
+            Probe::Policy => self.policy(findings).await,
             Probe::Locks => self.locks(findings).await,
             Probe::Password => self.password(findings).await,
             Probe::Deletion => self.deletion(findings).await,
@@ -150,12 +156,7 @@ impl<'a> Specimen<'a> {
             findings.cannot_tell(Guess::DropRunningNetworks, "the vApp did not start");
             return Ok(());
         }
-        let subnet = Subnet {
-            gateway: crate::Address("192.0.2.1".into()),
-            netmask: "255.255.255.0".into(),
-            ..Subnet::default()
-        };
-        let wish = NetworkWish::Own(OwnNetworkWish { name: "isolated".into(), subnet, ..OwnNetworkWish::default() });
+        let wish = items::isolated_network();
         self.bench.change(|vapp| networks_request(vapp, [(&wish, None)].into_iter())).await?;
         if self.bench.vapp.networks.is_empty() {
             return Err(Error::NotApplied("the new network".into()));
@@ -165,6 +166,40 @@ impl<'a> Specimen<'a> {
             Err(error) if is_objection(&error) => {
                 findings.measured(Guess::DropRunningNetworks, "refused", anonymous(&error));
             }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Takes the VDC's smallest policy that is larger than the VM, since no guest can shrink as it runs.
+    async fn policy(&mut self, findings: &mut Findings) -> Result<()> {
+        const MOST_CPUS: i64 = 4;
+        const MOST_MEMORY_MB: i64 = 4096;
+        let (client, guess) = (self.bench.client, Guess::PolicyResizesHot);
+        let vm = client.with_spec(self.vm("second")?).await?;
+        let (cpus, memory) = (vm.hardware.cpus.unwrap_or(1), vm.hardware.memory_mb.unwrap_or(0));
+        let fits = |it: &&Policy| {
+            it.kind() == PolicyKind::Sizing
+                && it.cpu_count.is_none_or(|count| (cpus..=MOST_CPUS).contains(&count))
+                && it.memory.is_some_and(|size| (memory + 1..=MOST_MEMORY_MB).contains(&size))
+        };
+        let policies = client.policies_of(&client.vdc_id(self.bench.name).await?).await?;
+        let Some(policy) = policies.iter().filter(fits).min_by_key(|it| (it.memory, it.cpu_count)) else {
+            findings.cannot_tell(guess, format!("the VDC has none of up to {MOST_CPUS} CPUs and {MOST_MEMORY_MB} MB"));
+            return Ok(());
+        };
+        if vm.status != Status::POWERED_ON {
+            findings.cannot_tell(guess, "the VM did not start");
+            return Ok(());
+        }
+        let reference = |name, id: &str| {
+            Element::reference(name, client.0.api.url(&format!("/cloudapi/2.0.0/vdcComputePolicies/{id}")).as_str())
+        };
+        let placement = (!vm.placement_policy.is_empty()).then(|| reference("VmPlacementPolicy", &vm.placement_policy));
+        let section = Element::new("ComputePolicy").children(placement).child(reference("VmSizingPolicy", &policy.id));
+        match self.bench.change(|_| Some(reconfigure(&vm, Some(section.clone())))).await {
+            Ok(()) => findings.saw(guess, yes_or_no(self.vm("second")?.hardware.memory_mb == policy.memory)),
+            Err(error) if is_objection(&error) => findings.measured(guess, "no", anonymous(&error)),
             Err(error) => return Err(error),
         }
         Ok(())
@@ -345,7 +380,6 @@ impl<'a> Specimen<'a> {
 /// One harmless edit of each kind that is thought to lock only its VM.
 fn edits(vm: &Vm) -> [(&'static str, Change); 3] {
     let policy = vm.compute_policy.clone().filter(Element::has_children);
-    let body = Element::new("Vm").attribute("name", &vm.name).leaf("Description", "Edited").children(policy);
     let renaming = Customization { computer_name: Some("edited".into()), ..Customization::default() };
     let entry = MetadataEntry {
         key: items::PROPERTY.into(),
@@ -355,10 +389,15 @@ fn edits(vm: &Vm) -> [(&'static str, Change); 3] {
         system: false,
     };
     [
-        ("a reconfigure", Change::post(format!("{}/action/reconfigureVm", vm.id.path())).body("vm", body)),
+        ("a reconfigure", reconfigure(vm, policy)),
         ("a change of customization", customize(vm, &renaming)),
         ("a change of metadata", metadata::merge(&vm.id.path(), [&entry]).expect("there is an entry")),
     ]
+}
+
+fn reconfigure(vm: &Vm, policy: Option<Element>) -> Change {
+    let body = Element::new("Vm").attribute("name", &vm.name).leaf("Description", "Edited").children(policy);
+    Change::post(format!("{}/action/reconfigureVm", vm.id.path())).body("vm", body)
 }
 
 fn customize(vm: &Vm, wish: &Customization) -> Change {
@@ -367,7 +406,7 @@ fn customize(vm: &Vm, wish: &Customization) -> Change {
 }
 
 /// Whether the server found fault with what was asked, and was not merely unwell or unwilling to serve this user.
-fn is_objection(error: &Error) -> bool {
+pub(super) fn is_objection(error: &Error) -> bool {
     error.refusal().is_some_and(|refusal| matches!(refusal.status, 400 | 409)) && !error.is_busy()
 }
 
