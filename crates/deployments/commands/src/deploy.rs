@@ -71,9 +71,6 @@ impl Deploy {
 
         let last = snapshot.deployment.as_ref().map(Documents::stored).transpose()?;
         context.ui.lines(&review::diff(&documents.diff(last.as_ref(), !self.no_redact)?));
-        if let Some(unused) = loaded.unused_keys(self.vms_only) {
-            context.ui.note(&format!("note: {unused}"));
-        }
         if context.review(&prepared, self.dry_run)? {
             loaded.evaluator.save()?;
             context.work(async |control| prepared.apply("deploy", control).await).await?;

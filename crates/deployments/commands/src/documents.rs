@@ -41,10 +41,13 @@ impl Companions {
         let (mut evaluator, mut problems) = self.inputs.open();
         let manifest = evaluator.manifest(manifest, &mut problems);
         let given: Vec<_> = self.cloud_configs.iter().map(|path| evaluator.cloud_config(path, &mut problems)).collect();
-        let (Some(manifest), Some(mut cloud_configs)) = (manifest, given.into_iter().collect::<Option<Vec<_>>>())
+        let (Some(mut manifest), Some(mut cloud_configs)) = (manifest, given.into_iter().collect::<Option<Vec<_>>>())
         else {
             return Err(problems.into());
         };
+        if !vms_only {
+            vmuster_manifest::anchor_releases(&mut manifest);
+        }
 
         let name = context.globals.deployment.clone();
         let snapshot = match name.clone().or_else(|| manifest.get("name")?.text()) {
@@ -57,19 +60,9 @@ impl Companions {
         }
 
         let deployment = problems.keep(vmuster_manifest::load(&manifest, &cloud_configs, &Options { name, vms_only }));
-        if !vms_only {
-            problems.extend(evaluator.variables.refuse_renewals());
-        }
+        problems.extend(evaluator.variables.check_definitions(vms_only));
         let deployment = evaluator.conclude(problems, deployment)?;
         Ok(Loaded { documents: Documents { manifest, cloud_configs }, deployment, snapshot, evaluator })
-    }
-}
-
-impl Loaded {
-    /// A sentence that names the keys which mean nothing to this deploy.
-    pub(crate) fn unused_keys(&self, vms_only: bool) -> Option<String> {
-        let Documents { manifest, cloud_configs } = &self.documents;
-        vmuster_manifest::unused_keys(manifest, cloud_configs, self.evaluator.variables.definitions(), vms_only)
     }
 }
 
@@ -92,7 +85,8 @@ impl Documents {
 /// The model of the last deploy.
 pub(crate) fn last_deployed(last: &vmuster_store::Deployment, vms_only: bool) -> Result<Deployment, Problems> {
     let Documents { manifest, cloud_configs } = Documents::stored(last)?;
-    vmuster_manifest::load(&manifest, &cloud_configs, &Options { name: Some(last.name.clone()), vms_only })
+    let manifest = if last.vms_only && !vms_only { manifest.with_variables_open()? } else { manifest };
+    vmuster_manifest::reload(&manifest, &cloud_configs, &Options { name: Some(last.name.clone()), vms_only })
 }
 
 pub(crate) fn stored_manifest(last: &vmuster_store::Deployment) -> Result<Node, Problems> {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::limits::Budget;
-use crate::ops::Op;
+use crate::limits::{Budget, MAX_SHOWN};
+use crate::ops::{Op, Sieve};
 use crate::source::{Secrecy, Source};
 use crate::{Node, Problem, Problems, Variables, yaml};
 
@@ -34,20 +34,22 @@ impl Evaluator {
         !self.variables.is_incomplete
     }
 
-    /// As [`Problems::or_some`], but where an input was lost, no variable is blamed for having no value.
+    /// As [`Problems::or_some`], but without what may only follow from another problem: a variable without a value
+    /// where an input was lost, and a mistake in lines whose nesting a tab leaves in doubt.
     pub fn conclude<T>(&self, problems: Problems, value: Option<T>) -> Result<T, Problems> {
-        let counts = |problem: &Problem| self.is_complete() || !problem.origin.is_unresolved();
+        let counts =
+            |Problem { origin, .. }: &Problem| (self.is_complete() || !origin.is_unresolved()) && !origin.is_doubtful();
         problems.into_iter().filter(counts).collect::<Problems>().or_some(value.filter(|_| self.is_complete()))
     }
 
     /// Reads a file, applies the ops, generates what its `variables` lack, and fills in what has a value.
     pub fn manifest(&mut self, path: &Path, problems: &mut Problems) -> Option<Node> {
         let mut document = read(path, problems)?;
-        let mut budget = Budget::default();
+        let (mut budget, mut sieve) = (Budget::default(), Sieve::default());
         problems.keep(budget.spend(&document, 0, &document.origin))?;
         for op in &self.ops {
-            self.variables.is_incomplete |= problems.keep(op.apply(&mut document, &mut budget)).is_none();
-            if budget.is_spent() {
+            self.variables.is_incomplete |= problems.keep(op.apply(&mut document, &mut sieve, &mut budget)).is_none();
+            if budget.is_spent() || problems.len() >= MAX_SHOWN {
                 return None;
             }
         }

@@ -44,7 +44,9 @@ impl Index {
             match &event {
                 Event::Scalar { value, .. } => {
                     let is_shown = level.awaits_key || is_placeholder(value) || level.next == Privacy::Public;
-                    scalars.extend(span.byte_range().filter(|b| !b.is_empty()).map(|bytes| Scalar { bytes, is_shown }));
+                    // A block of text runs on into the next line's indentation.
+                    let bytes = span.byte_range().map(|all| all.start..all.start + text[all].trim_end().len());
+                    scalars.extend(bytes.filter(|bytes| !bytes.is_empty()).map(|bytes| Scalar { bytes, is_shown }));
                     if level.awaits_key {
                         level.next = level.own.under(value);
                     }

@@ -23,4 +23,5 @@ pub use origin::Origin;
 pub use privacy::Privacy;
 pub use problem::{Problem, Problems, suggestion};
 pub use reader::{Field, Fields, Reader};
+pub use source::expand_home;
 pub use variables::Variables;

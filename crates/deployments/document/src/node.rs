@@ -6,7 +6,7 @@ use std::path::Path;
 use indexmap::{Equivalent, IndexMap};
 use serde_json::Value as Json;
 
-use crate::source::{Secrecy, Source};
+use crate::source::{Secrecy, Source, decode};
 use crate::{Origin, Problems, yaml};
 
 /// A value and the place where it was written. Nodes compare by value alone.
@@ -16,7 +16,7 @@ pub struct Node {
     pub origin: Origin,
 }
 
-/// Entries in the order written. Keys are scalars, and a `&str` finds a string key.
+/// Keys are scalars, and a `&str` finds a string key.
 pub type Map = IndexMap<Node, Node>;
 
 #[derive(Clone, Debug)]
@@ -34,6 +34,11 @@ impl Node {
     /// Reads the one document of `text`. `name` stands for the file in problems.
     pub fn parse(name: &str, text: &str) -> Result<Self, Problems> {
         yaml::parse_strictly(&Source::new(name, text, Secrecy::Partial))
+    }
+
+    /// As [`Node::parse`], for the contents of a file.
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Problems> {
+        Self::parse(name, &decode(name, bytes)?)
     }
 
     /// Reads the one document of a file.

@@ -31,9 +31,14 @@ impl Origin {
         Self::at(&Source::new(&path.to_string_lossy(), "", Secrecy::Total), 0, 0)
     }
 
-    /// A line of a text that holds no secrets and need not be YAML, such as a template. Line 0 is the whole text.
-    pub fn in_text(name: &str, text: &str, line: u32) -> Self {
-        Self::at(&Source::new(name, text, Secrecy::Public), line as usize, 0)
+    /// A whole text that holds no secrets and need not be YAML, such as a template.
+    pub fn of_text(name: &str, text: &str) -> Self {
+        Self::at(&Source::new(name, text, Secrecy::Public), 0, 0)
+    }
+
+    /// Another line of the same file.
+    pub fn on_line(&self, line: u32) -> Self {
+        Self { source: self.source.clone(), line, ..Self::default() }
     }
 
     pub(crate) fn at(source: &Arc<Source>, line: usize, column: usize) -> Self {
@@ -48,6 +53,10 @@ impl Origin {
 
     pub(crate) fn is_unresolved(&self) -> bool {
         matches!(self.placeholders.as_deref(), Some(Placeholders::Unresolved(_)))
+    }
+
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.source.as_ref().and_then(|source| source.doubtful_lines.get()).is_some_and(|it| it.contains(&self.line))
     }
 
     /// Names the value written here for a message: `text` in backticks, unless a variable gave it.

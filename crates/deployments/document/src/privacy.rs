@@ -1,5 +1,8 @@
 //! Which parts of a manifest may be shown.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 /// The keys whose values are harmless.
 const PUBLIC_KEYS: &str = "alias as availability_zone availability_zones az azs ca canaries canary_watch_time cpu \
     default deployments disk_size dns ephemeral_disk_size from gateway initial_deploy_az_update_strategy \
@@ -23,10 +26,11 @@ pub enum Privacy {
 impl Privacy {
     /// That of the value under `key`, in a map that has this privacy.
     pub fn under(self, key: &str) -> Self {
+        static PUBLIC: LazyLock<HashSet<&str>> = LazyLock::new(|| PUBLIC_KEYS.split(' ').collect());
         let own = match key {
             "properties" | "env" => Self::Secret,
             "cloud_properties" => Self::Cloud,
-            _ if PUBLIC_KEYS.split(' ').any(|public| public == key) => Self::Public,
+            _ if PUBLIC.contains(key) => Self::Public,
             _ => Self::Unknown,
         };
         if self >= Self::Cloud { self.max(own) } else { own }

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use crate::Origin;
 use crate::excerpt::Excerpt;
+use crate::limits::MAX_SHOWN;
 
 /// One mistake. Its message and hint must not hold a value that could be a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "error: {}", printable(&self.message))?;
         if self.origin.file().is_some() {
-            write!(f, "\n  --> {}", self.origin)?;
+            write!(f, "\n  --> {}", printable(&self.origin.to_string()))?;
         }
         if let Some(Excerpt { text, caret }) = Excerpt::of(&self.origin) {
             write!(f, "\n{:>6} | {}\n{:>6} | {:caret$}^", self.origin.line, printable(&text), "", "")?;
@@ -134,7 +135,8 @@ impl<'a> IntoIterator for &'a Problems {
 /// The problems with blank lines between them, and no line break at the end.
 impl fmt::Display for Problems {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown: Vec<String> = self.iter().map(Problem::to_string).collect();
+        let rest = (self.len() > MAX_SHOWN).then(|| format!("error: {} more are not shown", self.len() - MAX_SHOWN));
+        let shown: Vec<String> = self.iter().take(MAX_SHOWN).map(Problem::to_string).chain(rest).collect();
         f.write_str(&shown.join("\n\n"))
     }
 }

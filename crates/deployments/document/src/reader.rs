@@ -1,15 +1,19 @@
 //! Taking typed values out of a tree. A read that fails reports why and gives nothing, so reading goes on.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use crate::limits::{MAX_SHOWN, MAX_WORD_BYTES};
 use crate::{Map, Node, Origin, Problem, Problems, suggestion, variables};
 
 /// Collects the problems of every [`Field`] that comes from it.
 #[derive(Default)]
-pub struct Reader(RefCell<Problems>);
+pub struct Reader {
+    problems: RefCell<Problems>,
+    is_inert: Cell<bool>,
+}
 
 impl Reader {
     /// `label` names the node in messages, as in "a manifest".
@@ -18,17 +22,31 @@ impl Reader {
     }
 
     pub fn report(&self, origin: &Origin, message: impl Into<String>, hint: impl Into<String>) {
-        self.0.borrow_mut().push(Problem::new(origin, message).hint(hint));
+        self.problems.borrow_mut().push(Problem::new(origin, message).hint(hint));
     }
 
     /// Runs `read`, and gives its value only if it reported nothing.
     pub fn flawless<T>(&self, read: impl FnOnce() -> Option<T>) -> Option<T> {
-        let before = self.0.borrow().len();
-        read().filter(|_| self.0.borrow().len() == before)
+        let before = self.problems.borrow().len();
+        read().filter(|_| self.problems.borrow().len() == before)
+    }
+
+    /// Runs `read`. If nothing will act on what it reads, it checks the form alone: nothing is refused as unsupported,
+    /// and a variable without a value gives nothing and is no mistake.
+    pub fn inert_if<T>(&self, is_inert: bool, read: impl FnOnce() -> T) -> T {
+        let before = self.is_inert.replace(is_inert);
+        let value = read();
+        self.is_inert.set(before);
+        value
+    }
+
+    /// A [`suggestion`], for as long as problems are few enough to be worth the search.
+    pub fn suggestion<'a>(&self, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+        if self.problems.borrow().len() < MAX_SHOWN { suggestion(name, known) } else { "check its spelling".to_owned() }
     }
 
     pub fn problems(&self) -> Problems {
-        self.0.take()
+        self.problems.take()
     }
 }
 
@@ -74,11 +92,20 @@ impl<'a> Field<'a> {
         None
     }
 
+    /// Reports what BOSH would act on and we would not.
+    pub fn refuse(&self, message: impl Into<String>, hint: impl Into<String>) {
+        if !self.reader.is_inert.get() {
+            self.report(message, hint);
+        }
+    }
+
     /// The node, if no variable anywhere inside it is unresolved.
     pub fn resolved(&self) -> Option<&'a Node> {
         let unresolved = variables::unresolved(self.node);
         let is_resolved = unresolved.is_empty();
-        self.reader.0.borrow_mut().extend(unresolved);
+        if !self.reader.is_inert.get() {
+            self.reader.problems.borrow_mut().extend(unresolved);
+        }
         is_resolved.then_some(self.node)
     }
 
@@ -94,7 +121,10 @@ impl<'a> Field<'a> {
             None => "write one word or phrase",
         };
         let text = self.expect("text", hint, Node::text)?;
-        if text.is_empty() { self.fail(format!("{} is empty", self.label()), "give it a value") } else { Some(text) }
+        if text.is_empty() {
+            return self.fail(format!("{} is empty", self.label()), "give it a value");
+        }
+        self.holds_at_most(MAX_WORD_BYTES, text.len(), "bytes").then_some(text)
     }
 
     pub fn boolean(&self) -> Option<bool> {
@@ -118,7 +148,8 @@ impl<'a> Field<'a> {
     pub fn choice(&self, what: &str, choices: &[&'static str]) -> Option<&'static str> {
         let text = self.text()?;
         let choice = choices.iter().copied().find(|&choice| choice == text);
-        choice.or_else(|| self.fail(format!("unknown {what} {}", self.quoted()), suggestion(&text, choices.to_vec())))
+        let hint = || self.reader.suggestion(&text, choices.iter().copied());
+        choice.or_else(|| self.fail(format!("unknown {what} {}", self.quoted()), hint()))
     }
 
     pub fn list(&self) -> Option<Vec<Self>> {
@@ -128,6 +159,18 @@ impl<'a> Field<'a> {
             Label::Root(_) => Label::Root("an item"),
         };
         Some(items.iter().map(|node| Self { reader: self.reader, node, origin: &node.origin, label }).collect())
+    }
+
+    /// Whether `count` of the things that this holds are at most `most`. If not, that is reported.
+    pub fn holds_at_most(&self, most: usize, count: usize, things: &str) -> bool {
+        if count > most {
+            self.report(format!("{count} {things} are past the limit of {most}"), "use fewer");
+        }
+        count <= most
+    }
+
+    pub fn list_of_at_most(&self, most: usize, things: &str) -> Option<Vec<Self>> {
+        self.list().filter(|items| self.holds_at_most(most, items.len(), things))
     }
 
     /// A list's items, or a scalar as the only one.
@@ -145,9 +188,12 @@ impl<'a> Field<'a> {
     pub fn fields(&self, what: &'a str, known: &[&str]) -> Option<Fields<'a>> {
         let fields = Fields { what, ..self.map()? };
         for key in fields.map.keys().filter(|key| !key.as_str().is_some_and(|key| known.contains(&key))) {
+            if self.reader.is_inert.get() && key.origin.is_unresolved() {
+                continue;
+            }
             let text = key.key_text();
             let message = format!("unknown key {} in {what}", key.origin.quote(&text));
-            self.reader.report(&key.origin, message, suggestion(&text, known.iter().copied()));
+            self.reader.report(&key.origin, message, self.reader.suggestion(&text, known.iter().copied()));
         }
         Some(fields)
     }
@@ -209,7 +255,7 @@ impl<'a> Fields<'a> {
     /// Refuses a key that BOSH knows and that would have no effect here.
     pub fn refuse(&self, key: &str, hint: &str) {
         if let Some(field) = self.get(key) {
-            field.report(format!("`{key}` is not supported in {}", self.what), hint);
+            field.refuse(format!("`{key}` is not supported in {}", self.what), hint);
         }
     }
 }

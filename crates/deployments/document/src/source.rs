@@ -1,5 +1,6 @@
 //! The text of a file, kept so that problems can quote it.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -14,6 +15,8 @@ pub(crate) struct Source {
     pub(crate) text: String,
     pub(crate) secrecy: Secrecy,
     pub(crate) index: OnceLock<Index>,
+    /// The lines whose meaning rests on a guess at the width of a tab.
+    pub(crate) doubtful_lines: OnceLock<HashSet<u32>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +32,7 @@ pub(crate) enum Secrecy {
 impl Source {
     pub(crate) fn new(name: &str, text: &str, secrecy: Secrecy) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).to_owned();
-        Arc::new(Self { name: name.to_owned(), text, secrecy, index: OnceLock::new() })
+        Arc::new(Self { name: name.to_owned(), text, secrecy, index: OnceLock::new(), doubtful_lines: OnceLock::new() })
     }
 
     pub(crate) fn read(path: &Path, secrecy: Secrecy) -> Result<Arc<Self>, Problem> {
@@ -37,7 +40,7 @@ impl Source {
     }
 }
 
-/// Reads a UTF-8 file, or standard input for `-`.
+/// Reads a text file, or standard input for `-`.
 pub(crate) fn read_text(path: &Path) -> Result<String, Problem> {
     let problem = |message: String| Problem::new(&Origin::of_file(path), message);
     let limit = MAX_FILE_MIB << 20;
@@ -51,15 +54,22 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Problem> {
     if length as u64 > limit {
         return Err(problem(format!("the file is larger than {MAX_FILE_MIB} MiB")).hint("check the path"));
     }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
-        problem(format!("line {line} is not UTF-8 text")).hint("save the file as UTF-8")
-    })
+    decode(&path.to_string_lossy(), &bytes)
 }
 
-/// A shell leaves the `~` of `--flag=~/file` alone.
-pub(crate) fn expand_home(path: &Path) -> PathBuf {
+/// UTF-8, or what a byte order mark announces.
+pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<String, Problem> {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if !is_malformed {
+        return Ok(text.into_owned());
+    }
+    let line = 1 + text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count();
+    let message = format!("line {line} is not {} text", encoding.name());
+    Err(Problem::new(&Origin::of_file(Path::new(name)), message).hint("save the file as UTF-8"))
+}
+
+/// For a `~` that no shell has seen, such as that of `--flag=~/file`.
+pub fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),

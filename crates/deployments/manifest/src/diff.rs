@@ -20,7 +20,7 @@ pub enum DiffLine {
 
 /// What changed between two documents, matching list items by name. Empty if they hold the same data.
 ///
-/// With `redact`, only names, counts, addresses and sizes are shown, and no text that a variable gave.
+/// With `redact`, only names, counts, addresses and sizes are shown, and no text that a variable gave as a value.
 pub fn diff(old: Option<&Node>, new: &Node, redact: bool) -> Vec<DiffLine> {
     let mut differ = Differ { redact, lines: Vec::new() };
     let empty = Map::new();
@@ -68,9 +68,20 @@ impl Differ {
                 }
                 _ => {
                     for (mark, side) in [DiffLine::Removed, DiffLine::Added].into_iter().zip(sides) {
-                        let Some(value) = side else { continue };
-                        let entry = Map::from([(key.clone(), value.clone())]);
-                        self.whole(mark, place, &with_value(value, Value::Map(Box::new(entry))));
+                        match side.map(|value| (value, value.as_list())) {
+                            // Item by item, so that no more than one is ever copied.
+                            Some((_, Some(items @ [_, ..]))) => {
+                                self.line(mark, place, &heading);
+                                for item in items {
+                                    self.item(mark, inner, item);
+                                }
+                            }
+                            Some((value, _)) => {
+                                let entry = Map::from([(key.clone(), self.shown(value, inner.privacy))]);
+                                self.whole(mark, place, &with_value(value, Value::Map(Box::new(entry))));
+                            }
+                            None => {}
+                        }
                     }
                 }
             }
@@ -114,16 +125,16 @@ impl Differ {
     }
 
     fn item(&mut self, mark: Mark, place: Place, item: &Node) {
-        self.whole(mark, place, &with_value(item, Value::List(vec![item.clone()])));
+        self.whole(mark, place, &with_value(item, Value::List(vec![self.shown(item, place.privacy)])));
     }
 
     fn whole(&mut self, mark: Mark, place: Place, node: &Node) {
-        let text = self.shown(node, place.privacy).to_yaml().replace(&format!("\"{MASK}\""), MASK);
+        let text = node.to_yaml().replace(&format!("\"{MASK}\""), MASK);
         text.lines().for_each(|line| self.line(mark, place, line));
     }
 
     fn line(&mut self, mark: Mark, place: Place, text: &str) {
-        self.lines.push(mark(format!("{:indent$}{text}", "", indent = place.indent)));
+        self.lines.push(mark([&" ".repeat(place.indent), text].concat()));
     }
 
     fn shown(&self, node: &Node, privacy: Privacy) -> Node {

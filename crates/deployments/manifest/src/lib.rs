@@ -3,9 +3,7 @@
 mod diff;
 mod load;
 mod model;
-mod unused;
 
 pub use diff::{DiffLine, diff};
-pub use load::{Options, load};
+pub use load::{Options, anchor_releases, load, reload};
 pub use model::*;
-pub use unused::unused_keys;

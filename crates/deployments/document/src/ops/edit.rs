@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::pointer::{Pointer, Selector, Step};
+use super::sieve::{Sieve, text_under};
 use crate::{Node, Origin, Problem, Value, suggestion};
 
 /// Why a path could not be followed.
@@ -32,14 +33,20 @@ const OPTIONAL_HINT: &str = "a `?` after the step makes it optional";
 impl Pointer {
     /// The value at this path. An optional key that is missing gives null.
     pub fn find(&self, document: &Node) -> Result<Node, Problem> {
-        self.follow(document).map(Cow::into_owned).map_err(|miss| miss.problem("find", self, &Origin::default()))
+        let found = self.follow(document, &mut Sieve::default());
+        found.map(Cow::into_owned).map_err(|miss| miss.problem("find", self, &Origin::default()))
     }
 
-    fn follow<'a>(&self, document: &'a Node) -> Result<Cow<'a, Node>, Miss> {
+    fn follow<'a>(&self, document: &'a Node, mut sieve: &mut Sieve) -> Result<Cow<'a, Node>, Miss> {
         let mut node = Cow::Borrowed(document);
         for number in 0..self.depth() {
             self.refuse_insertion(number)?;
-            node = match (self.locate(&node, number)?, node) {
+            let position = self.locate(&node, sieve, number)?;
+            sieve = sieve.enter(position.unwrap_or(usize::MAX));
+            if position.is_none() {
+                *sieve = Sieve::default();
+            }
+            node = match (position, node) {
                 (Some(position), Cow::Borrowed(parent)) => Cow::Borrowed(child(parent, position)),
                 (Some(position), Cow::Owned(parent)) => Cow::Owned(child(&parent, position).clone()),
                 (None, _) => Cow::Owned(self.stand_in(number, &document.origin)?),
@@ -48,51 +55,62 @@ impl Pointer {
         Ok(node)
     }
 
-    pub(super) fn expect(&self, document: &Node, value: &Node) -> Result<(), Miss> {
-        if *self.follow(document)? == *value {
+    pub(super) fn expect(&self, document: &Node, sieve: &mut Sieve, value: &Node) -> Result<(), Miss> {
+        if *self.follow(document, sieve)? == *value {
             return Ok(());
         }
         Err(Miss::new(self.depth(), "has another value", "this ops file is meant for a different manifest"))
     }
 
-    pub(super) fn expect_absent(&self, document: &Node) -> Result<(), Miss> {
-        match self.follow(document) {
+    pub(super) fn expect_absent(&self, document: &Node, sieve: &mut Sieve) -> Result<(), Miss> {
+        match self.follow(document, sieve) {
             Ok(_) => Err(Miss::new(self.depth(), "is there", "this ops file is meant for a manifest without it")),
             Err(miss) if miss.is_absence && miss.steps + 1 == self.depth() => Ok(()),
             Err(miss) => Err(miss),
         }
     }
 
-    pub(super) fn replace(&self, document: &mut Node, value: &Node, origin: &Origin) -> Result<(), Miss> {
+    pub(super) fn replace(
+        &self,
+        document: &mut Node,
+        mut sieve: &mut Sieve,
+        value: &Node,
+        origin: &Origin,
+    ) -> Result<(), Miss> {
         let mut node = document;
         for (number, step) in self.steps.iter().enumerate() {
-            let position = match (self.locate(node, number)?, step.insertion, &mut node.value) {
+            let position = match (self.locate(node, sieve, number)?, step.insertion, &mut node.value) {
                 (Some(position), Some(offset), Value::List(items)) => {
                     items.insert(position + offset, value.clone());
+                    sieve.note_insertion(position + offset);
                     return Ok(());
                 }
                 (Some(position), ..) => position,
                 (None, ..) => append(node, step, self.stand_in(number, origin)?),
             };
-            node = child_mut(node, position);
+            (node, sieve) = (child_mut(node, position), sieve.enter(position));
         }
-        *node = value.clone();
+        (*node, *sieve) = (value.clone(), Sieve::default());
         Ok(())
     }
 
-    pub(super) fn remove(&self, document: &mut Node) -> Result<(), Miss> {
+    pub(super) fn remove(&self, document: &mut Node, mut sieve: &mut Sieve) -> Result<(), Miss> {
         let Some(last) = self.depth().checked_sub(1) else {
             return Err(Miss::new(0, "is the whole document", "name a key or an item"));
         };
         let mut node = document;
         for number in 0..=last {
             self.refuse_insertion(number)?;
-            let Some(position) = self.locate(node, number)? else { break };
+            let Some(position) = self.locate(node, sieve, number)? else { break };
             match &mut node.value {
                 Value::List(items) if number == last => drop(items.remove(position)),
-                Value::Map(map) if number == last => drop(map.shift_remove_index(position)),
-                _ => node = child_mut(node, position),
+                Value::Map(map) if number == last => drop(map.swap_remove_index(position)),
+                _ => {
+                    (node, sieve) = (child_mut(node, position), sieve.enter(position));
+                    continue;
+                }
             }
+            sieve.note_removal(position);
         }
         Ok(())
     }
@@ -106,7 +124,7 @@ impl Pointer {
     }
 
     /// The position in `node` that a step selects, or none for what may be added.
-    fn locate(&self, node: &Node, number: usize) -> Result<Option<usize>, Miss> {
+    fn locate(&self, node: &Node, sieve: &mut Sieve, number: usize) -> Result<Option<usize>, Miss> {
         let step = &self.steps[number];
         let absence = |fault: String, hint: String| Miss { is_absence: true, ..Miss::new(number, fault, hint) };
         let (index, items) = match (&step.selector, &node.value) {
@@ -120,18 +138,15 @@ impl Pointer {
             }
             (Selector::Append, Value::List(_)) => return Ok(None),
             (Selector::Index(index), Value::List(items)) => (*index, items),
-            (Selector::Match { key, value }, Value::List(items)) => {
-                let mut matches = items.iter().zip(0..).filter(|(item, _)| text_under(item, key) == Some(value));
-                match (matches.next(), matches.count()) {
-                    (Some((_, index)), 0) => (index, items),
-                    (None, _) if step.is_optional => return Ok(None),
-                    (None, _) => return Err(Miss::new(number, no_item(key, value), match_hint(items, key, value))),
-                    (Some(_), more) => {
-                        let fault = format!("has {} items with `{key}={value}`", more + 1);
-                        return Err(Miss::new(number, fault, "pick one by its index"));
-                    }
+            (Selector::Match { key, value }, Value::List(items)) => match sieve.matches(items, key, value)[..] {
+                [index] => (i64::try_from(index).unwrap_or(i64::MAX), items),
+                [] if step.is_optional => return Ok(None),
+                [] => return Err(Miss::new(number, no_item(key, value), match_hint(items, key, value))),
+                ref several => {
+                    let fault = format!("has {} items with `{key}={value}`", several.len());
+                    return Err(Miss::new(number, fault, "pick one by its index"));
                 }
-            }
+            },
             (selector, _) => {
                 let wanted = if matches!(selector, Selector::Key(_)) { "a map" } else { "a list" };
                 let hint = "a key steps into a map; an index or `key=value` steps into a list";
@@ -161,10 +176,6 @@ impl Pointer {
             }
         })
     }
-}
-
-fn text_under<'a>(item: &'a Node, key: &str) -> Option<&'a str> {
-    item.get(key)?.as_str()
 }
 
 fn no_item(key: &str, value: &str) -> String {

@@ -2,8 +2,10 @@
 
 mod edit;
 mod pointer;
+mod sieve;
 
 pub use self::pointer::Pointer;
+pub(crate) use self::sieve::Sieve;
 use crate::limits::Budget;
 use crate::{Field, Node, Origin, Problem, Problems, Reader};
 
@@ -58,15 +60,15 @@ impl Op {
         Some(Self { action, path, error: fields.text("error"), label, origin })
     }
 
-    pub(crate) fn apply(&self, document: &mut Node, budget: &mut Budget) -> Result<(), Problem> {
+    pub(crate) fn apply(&self, document: &mut Node, sieve: &mut Sieve, budget: &mut Budget) -> Result<(), Problem> {
         let (verb, outcome) = match &self.action {
             Action::Replace(value) => {
                 budget.spend(value, self.path.depth(), &self.origin)?;
-                ("replace", self.path.replace(document, value, &self.origin))
+                ("replace", self.path.replace(document, sieve, value, &self.origin))
             }
-            Action::Remove => ("remove", self.path.remove(document)),
-            Action::Test(value) => ("confirm", self.path.expect(document, value)),
-            Action::TestAbsent => ("confirm the absence of", self.path.expect_absent(document)),
+            Action::Remove => ("remove", self.path.remove(document, sieve)),
+            Action::Test(value) => ("confirm", self.path.expect(document, sieve, value)),
+            Action::TestAbsent => ("confirm the absence of", self.path.expect_absent(document, sieve)),
         };
         outcome.map_err(|miss| {
             let mut problem = miss.problem(verb, &self.path, &self.origin);
@@ -75,5 +77,41 @@ impl Op {
             }
             if let Some(error) = &self.error { problem.hint(error) } else { problem }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    const PATH: &str =
+        r"/[lm]\??(/(name=[abc]\??|k=a\??|0|-1)(:next)?/l\??)?(/-|/(name=[abc]\??|0|1)(|:before|:after|/name))?";
+    const VALUES: &[&str] = &["a", "b", "{name: a}", "{name: b, l: [{name: c}]}", "{name: c, k: a}", "[{name: b}]"];
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(60) })]
+
+        #[test]
+        fn what_earlier_operations_learnt_changes_no_result(
+            ops in prop::collection::vec((0..5, PATH, prop::sample::select(VALUES)), 40),
+        ) {
+            let start = "{m: [{name: b}], l: [{name: a, l: [{name: b}, {name: a}]}, {name: b, l: [{name: c}]}]}";
+            let mut document = Node::parse("", start).unwrap();
+            let (mut afresh, mut sieve) = (document.clone(), Sieve::default());
+            for (kind, path, value) in ops {
+                let action = match kind {
+                    0 => "remove".to_owned(),
+                    1 => format!("test, value: {value}"),
+                    _ => format!("replace, value: {value}"),
+                };
+                let op = Op::read_all(&Node::parse("", &format!("- {{path: '{path}', type: {action}}}")).unwrap()).unwrap();
+                let outcome = op[0].apply(&mut document, &mut sieve, &mut Budget::default());
+                prop_assert_eq!(outcome, op[0].apply(&mut afresh, &mut Sieve::default(), &mut Budget::default()));
+                prop_assert_eq!(&document, &afresh);
+            }
+        }
     }
 }

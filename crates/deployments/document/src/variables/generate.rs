@@ -6,6 +6,7 @@ use super::keys::KeyPool;
 use super::{Variables, certificate};
 use crate::{Field, Node, Problems, Reader};
 
+const KEYS: &[&str] = &["name", "type", "options", "update_mode", "update", "consumes"];
 const PASSWORD_LENGTH: usize = 20;
 const KEY_SIZE: KeySize = KeySize::Rsa2048;
 
@@ -24,14 +25,20 @@ pub(super) fn key_size(definition: &Node) -> Option<KeySize> {
     }
 }
 
+/// Checks a definition, and refuses one that asks a config server to replace a value.
 pub(super) fn refuse_renewal(definition: Field) -> Option<()> {
-    let fields = definition.map()?;
+    const MODES: &[&str] = &["no-overwrite", "overwrite", "converge"];
+    const STRATEGIES: &[&str] = &["on-deploy", "on-stemcell-change"];
+    let fields = definition.fields("a variable", KEYS)?;
+    fields.require("name").and_then(|name| name.text());
     let update = fields.get("update").and_then(|update| update.fields("a variable's `update`", &["strategy"]));
     let strategy = update.and_then(|update| update.get("strategy"));
-    for (field, usual) in [(fields.get("update_mode"), "no-overwrite"), (strategy, "on-deploy")] {
-        if let Some(field) = field.filter(|field| field.node.as_str() != Some(usual)) {
+    for (field, choices) in [(fields.get("update_mode"), MODES), (strategy, STRATEGIES)] {
+        let usual = choices[0];
+        if let Some(field) = field.filter(|field| field.choice("way to update", choices).is_some_and(|it| it != usual))
+        {
             let message = format!("{} of a variable is supported only as `{usual}`", field.label());
-            field.report(message, "remove it, and delete a value from the vars store to have it made again");
+            field.refuse(message, "remove it, and delete a value from the vars store to have it made again");
         }
     }
     Some(())
@@ -39,7 +46,7 @@ pub(super) fn refuse_renewal(definition: Field) -> Option<()> {
 
 fn generate(definition: Field, variables: &Variables, keys: &mut KeyPool) -> Option<Node> {
     // `update_mode` and `update` are about later deploys, and are left to `refuse_renewal`.
-    let fields = definition.fields("a variable", &["name", "type", "options", "update_mode", "update", "consumes"])?;
+    let fields = definition.fields("a variable", KEYS)?;
     fields.refuse("consumes", "list the names under `alternative_names`");
     let origin = definition.origin;
     let parts = match fields.require("type")?.choice("variable type", &["password", "rsa", "ssh", "certificate"])? {
@@ -72,12 +79,13 @@ fn generate(definition: Field, variables: &Variables, keys: &mut KeyPool) -> Opt
 }
 
 fn password(length: usize) -> String {
-    let random_byte = || {
-        let mut byte = [0];
-        aws_lc_rs::rand::fill(&mut byte).expect("the system has a source of randomness");
-        byte[0]
+    let random_bytes = || {
+        let mut bytes = [0; 256];
+        aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
+        bytes
     };
     // Drawing again, where a remainder would be quicker, keeps all characters equally likely.
-    let characters = std::iter::repeat_with(random_byte).filter(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let bytes = std::iter::repeat_with(random_bytes).flatten();
+    let characters = bytes.filter(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     characters.take(length).map(char::from).collect()
 }

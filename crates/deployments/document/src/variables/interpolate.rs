@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::keys::KeyPool;
 use super::placeholder::{self, Placeholder};
 use super::{Variables, generate};
-use crate::limits::{Budget, MAX_DEPTH};
+use crate::limits::{Budget, MAX_DEPTH, MAX_GENERATED};
 use crate::origin::Placeholders;
 use crate::{Node, Origin, Problem, Problems, Value, suggestion};
 
@@ -23,6 +23,10 @@ impl Variables {
         let wanted =
             listed.iter().filter_map(|item| Some((defined_name(item).filter(is_wanted)?.to_owned(), item.clone())));
         let to_generate: HashMap<String, Node> = wanted.rev().collect();
+        if to_generate.len() > MAX_GENERATED {
+            let message = format!("{} variables to generate are past the limit of {MAX_GENERATED}", to_generate.len());
+            return Err(Problem::new(&listed[0].origin, message).hint("generate them in several runs").into());
+        }
 
         let mut run = Run {
             keys: KeyPool::filled(&to_generate.values().filter_map(generate::key_size).collect::<Vec<_>>()),
@@ -46,6 +50,13 @@ impl Variables {
             listed.retain(|item| defined_name(item).is_none_or(|name| self.get(name).is_none()));
         }
         problems.or(document)
+    }
+}
+
+impl Node {
+    /// For a document that was written out with variables left in it: has a [`Reader`](crate::Reader) report them.
+    pub fn with_variables_open(self) -> Result<Self, Problems> {
+        Variables::default().interpolate(self)
     }
 }
 
@@ -111,6 +122,7 @@ impl Run<'_> {
                     if !key.is_scalar() {
                         let problem = Problem::new(&key.origin, format!("a key cannot be {}", key.kind()));
                         self.problems.push(problem.hint("give this variable a text value"));
+                        continue;
                     }
                     map.insert(key, value);
                 }
@@ -145,7 +157,7 @@ impl Run<'_> {
                 }
                 Some(value) if !is_spaced => {
                     let piece = as_piece(value, written, origin)?;
-                    self.budget.spend_text(piece.len(), origin)?;
+                    self.budget.spend(value, depth, origin)?;
                     out.extend([&text[copied..bytes.start], &piece]);
                     copied = bytes.end;
                 }

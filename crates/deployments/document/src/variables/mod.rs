@@ -23,6 +23,7 @@ pub struct Variables {
     given: Map,
     store: Option<Store>,
     used: HashSet<String>,
+    /// The entries of `variables`, including those that interpolation has dropped from their document.
     definitions: Vec<Node>,
     /// An input was lost, so a value that is missing may be no mistake, and none is worth generating.
     pub(crate) is_incomplete: bool,
@@ -84,16 +85,12 @@ impl Variables {
         self.store.as_mut().map_or(Ok(()), Store::save)
     }
 
-    /// The entries of `variables`, including those that interpolation has dropped from their document.
-    pub fn definitions(&self) -> &[Node] {
-        &self.definitions
-    }
-
-    /// A problem for each definition that asks a config server to replace a value. No stored value ever changes.
-    pub fn refuse_renewals(&self) -> Problems {
+    /// The mistakes in the entries of `variables`. No stored value ever changes, so one that asks for that is refused,
+    /// unless nothing will read it.
+    pub fn check_definitions(&self, are_inert: bool) -> Problems {
         let reader = Reader::default();
         for definition in self.definitions.iter().filter(|definition| definition.as_map().is_some()) {
-            generate::refuse_renewal(reader.root(definition, "a variable"));
+            reader.inert_if(are_inert, || generate::refuse_renewal(reader.root(definition, "a variable")));
         }
         reader.problems()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::origin::Placeholders;
 use crate::{Node, Origin, Problem, Problems};
@@ -72,7 +73,9 @@ impl Node {
         collect(self, &mut seen, &mut problems);
         let definitions = self.get("variables").and_then(Self::as_list).unwrap_or_default();
         for name in definitions.iter().filter_map(|definition| definition.get("name")) {
-            problems.extend(name.as_str().filter(|text| seen.insert(text)).map(|text| no_value(text, &name.origin)));
+            let Some(text) = name.as_str().filter(|text| seen.insert(variable_name(text))) else { continue };
+            let placeholders = Some(Arc::new(Placeholders::Unresolved(vec![format!("(({text}))")])));
+            problems.push(no_value(text, &Origin { placeholders, ..name.origin.clone() }));
         }
         problems
     }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::read_map;
+use crate::limits::MAX_FILE_MIB;
 use crate::source::expand_home;
 use crate::{Map, Node, Origin, Problem, Problems};
 
@@ -52,6 +53,12 @@ impl Store {
             }
         }
         let text = Node::map(values, &origin).to_yaml();
+        if text.len() as u64 > MAX_FILE_MIB << 20 {
+            let message = format!("the vars store would grow past {MAX_FILE_MIB} MiB, and could not be read again");
+            return Err(Problem::new(&origin, message)
+                .hint("move some of its values to a file given with `-l`")
+                .into());
+        }
         replace(&target, folder, &text).and_then(|()| vmuster_platform::sync_folder(folder)).map_err(failure)?;
         self.saved = self.values.len();
         Ok(())

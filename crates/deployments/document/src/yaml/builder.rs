@@ -38,7 +38,8 @@ pub(crate) fn events(text: &str) -> Parser<'_, StrInput<'_>> {
 }
 
 pub(super) fn build(source: &Arc<Source>, text: &str) -> Result<Node, Stop> {
-    let mut builder = Builder { source, parser: events(text), anchors: HashMap::new(), budget: Budget::default() };
+    let (anchors, pending, budget) = Default::default();
+    let mut builder = Builder { source, parser: events(text), anchors, pending, budget };
     let root = loop {
         match builder.next()? {
             (Event::StreamEnd { .. }, _) => return Ok(Node::new(Value::Null, &Origin::at(source, 1, 1))),
@@ -55,6 +56,8 @@ struct Builder<'a> {
     source: &'a Arc<Source>,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
+    /// The children of the lists and maps that are still open, so that each is allocated once, at its size.
+    pending: Vec<Node>,
     budget: Budget,
 }
 
@@ -77,8 +80,7 @@ impl<'a> Builder<'a> {
         let mut nearby = self.source.text.lines().zip(1..).skip(error.marker().line().saturating_sub(2)).take(2);
         if let Some((line, number)) = nearby.find(|(line, _)| line.contains('\u{a0}')) {
             let column = line.chars().take_while(|&character| character != '\u{a0}').count() + 1;
-            return Problem::new(&Origin::at(self.source, number, column), "invalid YAML near a no-break space")
-                .hint("it looks like a space but is none, and often comes from a web page: type it again");
+            return no_break_space(&Origin::at(self.source, number, column));
         }
         if let Some(position) = self.source.text.lines().position(|line| line.starts_with("```")) {
             return Problem::new(&Origin::at(self.source, position + 1, 1), "this is a Markdown code fence, not YAML")
@@ -137,8 +139,9 @@ impl<'a> Builder<'a> {
                 let text = if matches!(style, ScalarStyle::Plain { implicit: true, .. }) { "" } else { &value };
                 match tag {
                     Some(tag) => scalar::tagged(text, tag_name(&tag)).ok_or_else(|| bad_tag(&origin))?,
-                    None if matches!(style, ScalarStyle::Plain { .. }) => scalar::plain(text),
-                    None => Value::String(value.into_owned()),
+                    None if !matches!(style, ScalarStyle::Plain { .. }) => Value::String(value.into_owned()),
+                    None if is_failed_entry(text) => return Err(no_break_space(&origin).into()),
+                    None => scalar::plain(text),
                 }
             }
             Event::SequenceStart { .. } => Value::List(Vec::new()),
@@ -147,8 +150,8 @@ impl<'a> Builder<'a> {
         let mut node = Node { value, origin };
         self.budget.spend(&node, depth, &node.origin)?;
         match &mut node.value {
-            Value::List(items) => self.fill_list(items, depth + 1)?,
-            Value::Map(map) => self.fill_map(map, depth + 1)?,
+            Value::List(items) => *items = self.list(depth + 1)?,
+            Value::Map(map) => **map = self.map(depth + 1)?,
             _ => {}
         }
         if let Some(anchor) = anchor {
@@ -158,21 +161,30 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn fill_list(&mut self, items: &mut Vec<Node>, depth: usize) -> Result<(), Stop> {
+    fn list(&mut self, depth: usize) -> Result<Vec<Node>, Stop> {
+        let start = self.pending.len();
         loop {
-            match self.next()? {
-                (Event::SequenceEnd { .. }, _) => return Ok(()),
-                (event, span) => items.push(self.node(event, span, depth)?),
-            }
+            let item = match self.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(self.pending.drain(start..).collect()),
+                (event, span) => self.node(event, span, depth)?,
+            };
+            self.pending.push(item);
         }
     }
 
     /// The last of equal keys wins, and a merge counts as its keys written at its place.
-    fn fill_map(&mut self, map: &mut Map, depth: usize) -> Result<(), Stop> {
+    fn map(&mut self, depth: usize) -> Result<Map, Stop> {
+        let start = self.pending.len();
         loop {
             let (event, span) = self.next()?;
             if matches!(event, Event::MappingEnd { .. }) {
-                return Ok(());
+                let mut children = self.pending.drain(start..);
+                let mut map = Map::with_capacity(children.len() / 2);
+                map.extend(std::iter::from_fn(|| children.next().zip(children.next())));
+                return Ok(map);
+            }
+            if matches!(event.scalar(), Some((key, ScalarStyle::Plain { .. })) if key.starts_with('\u{a0}')) {
+                return Err(no_break_space(&self.origin(span.start)).into());
             }
             let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
             let key = self.node(event, span, depth)?;
@@ -183,23 +195,23 @@ impl<'a> Builder<'a> {
             let (event, span) = self.next()?;
             let value = self.node(event, span, depth)?;
             if is_merge {
-                merge(map, value, &key.origin)?;
+                merge(&mut self.pending, value, &key.origin)?;
             } else {
-                map.insert(key, value);
+                self.pending.extend([key, value]);
             }
         }
     }
 }
 
 /// Of a list of maps, the earlier win.
-fn merge(map: &mut Map, value: Node, at: &Origin) -> Result<(), Problem> {
+fn merge(children: &mut Vec<Node>, value: Node, at: &Origin) -> Result<(), Problem> {
     let sources = if let Value::List(items) = value.value { items } else { vec![value] };
     for source in sources.into_iter().rev() {
         let Value::Map(entries) = source.value else {
             let problem = Problem::new(at, format!("`<<` merges maps, but this is {}", source.kind()));
             return Err(problem.hint("give it the alias of a map; variables are filled in after merging"));
         };
-        map.extend(*entries);
+        children.extend(entries.into_iter().flat_map(<[Node; 2]>::from));
     }
     Ok(())
 }
@@ -207,6 +219,16 @@ fn merge(map: &mut Map, value: Node, at: &Origin) -> Result<(), Problem> {
 /// `int` for `!!int`, and nothing for a tag outside YAML's own.
 fn tag_name(tag: &Tag) -> &str {
     if tag.handle() == "tag:yaml.org,2002:" { tag.suffix() } else { "" }
+}
+
+/// Whether unquoted text would be a `key: value` or an `- item`, but for the kind of its first space.
+fn is_failed_entry(text: &str) -> bool {
+    text.split_once('\u{a0}').is_some_and(|(word, _)| !word.contains(' ') && (word == "-" || word.ends_with(':')))
+}
+
+fn no_break_space(at: &Origin) -> Problem {
+    Problem::new(at, "invalid YAML near a no-break space")
+        .hint("it looks like a space but is none, and often comes from a web page: type it again")
 }
 
 fn bad_tag(at: &Origin) -> Problem {

@@ -121,6 +121,10 @@ fn is_printable(character: char) -> bool {
 }
 
 fn fits_plain(text: &str) -> bool {
+    let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
+    if is_word && text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return scalar::typed(text).is_none();
+    }
     !text.starts_with(|c| " -?:,[]{}#&*!|>'\"%@`<=".contains(c))
         && !text.starts_with("...")
         && !text.ends_with([' ', ':'])

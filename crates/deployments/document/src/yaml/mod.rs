@@ -3,6 +3,7 @@
 mod builder;
 mod emit;
 mod scalar;
+mod tabs;
 
 use std::sync::Arc;
 
@@ -10,12 +11,12 @@ pub(crate) use self::builder::events;
 use self::builder::{Stop, build};
 pub(crate) use self::emit::{document, inline};
 use crate::source::Source;
-use crate::{Node, Origin, Problem, Problems};
+use crate::{Node, Problem, Problems};
 
 /// Reads a source's one document. After tabs or a stray `...` it still gives the document that the corrected file
-/// would hold, if that is beyond doubt, so that its other mistakes can be reported in the same run.
+/// would probably hold, so that its other mistakes can be reported in the same run.
 pub(crate) fn parse(source: &Arc<Source>, problems: &mut Problems) -> Option<Node> {
-    parse_text(source, &source.text, problems)
+    parse_text(source, &source.text, true, problems)
 }
 
 pub(crate) fn parse_strictly(source: &Arc<Source>) -> Result<Node, Problems> {
@@ -24,7 +25,7 @@ pub(crate) fn parse_strictly(source: &Arc<Source>) -> Result<Node, Problems> {
     problems.or_some(node)
 }
 
-fn parse_text(source: &Arc<Source>, text: &str, problems: &mut Problems) -> Option<Node> {
+fn parse_text(source: &Arc<Source>, text: &str, may_have_tabs: bool, problems: &mut Problems) -> Option<Node> {
     match build(source, text) {
         Ok(node) => Some(node),
         Err(Stop::Problem(problem)) => {
@@ -36,55 +37,39 @@ fn parse_text(source: &Arc<Source>, text: &str, problems: &mut Problems) -> Opti
             problems.push(Problem::new(&origin, message).hint("remove the `...` line: nothing after it would be read"));
             let lines = text.split_inclusive('\n');
             let joined: String = lines.map(|line| if line.starts_with("...") { "\n" } else { line }).collect();
-            (joined != text).then(|| parse_text(source, &joined, problems))?
+            (joined != text).then(|| parse_text(source, &joined, may_have_tabs, problems))?
         }
         Err(Stop::Syntax { problem, is_tab_below }) => {
-            let line = problem.origin.line() as usize;
-            let tabbed = text.lines().zip(1..).skip(line.saturating_sub(1)).filter(|(text, _)| has_tab(text));
-            let tabbed: Vec<usize> = tabbed.map(|(_, number)| number).collect();
-            if tabbed.first().is_none_or(|&first| first != line && !is_tab_below) {
+            let line = problem.origin.line();
+            let tabbed = tabs::lines_from(text, line);
+            if !may_have_tabs || tabbed.first().is_none_or(|&first| first != line && !is_tab_below) {
                 problems.push(problem);
                 return None;
             }
-            problems.push(tab_problem(source, text, &tabbed));
-            parse_without_tabs(source, text, line, problems)
+            problems.push(tabs::problem(source, text, &tabbed));
+            parse_without_tabs(source, text, &tabbed, problems)
         }
     }
 }
 
-fn indentation(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}
-
-fn has_tab(line: &str) -> bool {
-    indentation(line).contains('\t')
-}
-
-fn tab_problem(source: &Arc<Source>, text: &str, lines: &[usize]) -> Problem {
-    let column = text.lines().nth(lines[0] - 1).and_then(|line| line.find('\t')).unwrap_or(0) + 1;
-    let others = match &lines[1..] {
-        [] => String::new(),
-        [next] => format!(", here and on line {next}"),
-        [next, rest @ ..] => format!(", here, on line {next} and on {} more", rest.len()),
-    };
-    Problem::new(&Origin::at(source, lines[0], column), "this line is indented with a tab")
-        .hint(format!("YAML allows only spaces: replace the tab{others}"))
-}
-
-/// Nobody knows how wide a tab was meant to be, so only what holds at every usual width counts.
-fn parse_without_tabs(source: &Arc<Source>, text: &str, first_line: usize, problems: &mut Problems) -> Option<Node> {
-    let read = |width: usize| {
-        let spaces = " ".repeat(width);
-        let mut widened = String::with_capacity(text.len());
-        for (line, number) in text.split_inclusive('\n').zip(1..) {
-            let (indent, rest) = line.split_at(if number < first_line { 0 } else { indentation(line).len() });
-            widened.extend([&indent.replace('\t', &spaces), rest]);
-        }
+/// Nobody knows how wide a tab was meant to be. Where that matters, the guess that gets furthest is taken, and the
+/// lines that rest on it are noted.
+fn parse_without_tabs(source: &Arc<Source>, text: &str, tabbed: &[u32], problems: &mut Problems) -> Option<Node> {
+    let readings = tabs::GUESSES.into_iter().map(|guess| {
         let mut found = Problems::default();
-        (parse_text(source, &widened, &mut found), found)
+        (parse_text(source, &tabs::replaced(text, tabbed[0], guess), false, &mut found), found)
+    });
+    let reach = |(node, found): &(Option<Node>, Problems)| {
+        if node.is_some() { u32::MAX } else { found.iter().last().map_or(0, |problem| problem.origin.line()) }
     };
-    let narrow = read(2);
-    let (node, found) = [4, 8].into_iter().all(|width| read(width) == narrow).then_some(narrow)?;
-    problems.extend(found);
+    let mut is_sure = true;
+    let (node, found) = readings.reduce(|best, next| {
+        is_sure &= next == best;
+        if reach(&next) > reach(&best) { next } else { best }
+    })?;
+    if !is_sure {
+        source.doubtful_lines.get_or_init(|| tabs::lines_in_doubt(text, tabbed[0]));
+    }
+    problems.extend(found.into_iter().filter(|problem| !problem.origin.is_doubtful()));
     node
 }

@@ -56,6 +56,19 @@ fn no_place_in_a_document_shows_a_secret() {
 }
 
 #[test]
+fn a_block_of_text_masks_nothing_of_the_next_line() {
+    let document = yaml("a:\n  motd: |\n    hello\n  name: web\n");
+    let problem = Problem::new(&document.get("a").unwrap().get("name").unwrap().origin, "wrong");
+    assert!(problem.to_string().contains("4 |   name: web"), "{problem}");
+}
+
+#[test]
+fn a_flood_of_problems_is_cut_short() {
+    let shown = everywhere(&yaml(&"- x\n".repeat(1200))).to_string();
+    assert_eq!((shown.matches("-->").count(), shown.lines().last()), (1000, Some("error: 201 more are not shown")));
+}
+
+#[test]
 fn no_broken_input_shows_a_secret() {
     let mut shown = Vec::new();
     for value in

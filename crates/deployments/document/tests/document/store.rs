@@ -98,10 +98,11 @@ fn a_deploy_refuses_to_promise_new_values() {
         let mut bench = Bench::new();
         bench.evaluator.variables.set_inline("p=given").unwrap();
         bench.evaluate(&format!("variables:\n- {{name: p, type: password, {keys}}}")).unwrap();
-        bench.evaluator.variables.refuse_renewals().or(())
+        bench.evaluator.variables.check_definitions(false).or(())
     };
     assert_eq!(renewals("update_mode: no-overwrite, update: {strategy: on-deploy}"), Ok(()));
     assert_refused(renewals("update_mode: converge"), 2, "`update_mode` of a variable is supported only as");
+    assert_refused(renewals("update_mode: converg"), 2, "did you mean `converge`?");
     assert_refused(renewals("update: {strategy: on-stemcell-change}"), 2, "`strategy` of a variable");
 }
 
@@ -113,4 +114,10 @@ fn a_definition_that_cannot_be_met_is_refused() {
     assert_refused(generate(&certificate("common_name: x")), 2, "needs a `ca`");
     assert_refused(generate(&certificate("ca: nowhere")), 2, "no variable `nowhere`");
     assert_refused(generate(&certificate("ca: c")), 2, "depends on itself");
+}
+
+#[test]
+fn too_many_definitions_are_refused_before_any_is_generated() {
+    let definitions: Vec<String> = (0..2001).map(|number| format!("- {{name: k{number}, type: rsa}}\n")).collect();
+    assert_refused(generate(&definitions.concat()), 2, "2001 variables to generate are past the limit of 2000");
 }

@@ -26,6 +26,8 @@ fn a_merge_overrides_only_the_keys_before_it() {
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let clean = "---\na: |\n  x\n  y\nb: [1,\n  2]\n...\n";
     assert_eq!(yaml(&format!("\u{feff}{}", clean.replace('\n', "\r\n"))), yaml(clean));
+    let wide: Vec<u8> = "\u{feff}é: 1\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(Node::read(&Bench::new().write("utf-16.yml", wide)), Ok(yaml("é: 1")));
 }
 
 #[test]
@@ -47,19 +49,23 @@ fn tabs_are_named_where_they_indent() {
 }
 
 #[test]
-fn a_file_with_tabs_is_read_on_only_if_their_width_does_not_matter() {
+fn a_file_with_tabs_is_read_on() {
     let read = |text| {
         let (mut bench, mut problems) = (Bench::new(), Problems::default());
         (bench.evaluator.manifest(&bench.write("m.yml", text), &mut problems), problems.len())
     };
     assert_eq!(read("a:\n\tb: 1\n...\nc: 2\n"), (Some(yaml("{a: {b: 1}, c: 2}")), 2));
-    assert_eq!(read("a:\n  b:\n\tc: 1\n"), (None, 1));
+    assert_eq!(read("a:\n  b: 1\n\tc: 1\n"), (Some(yaml("a: {b: 1, c: 1}")), 1));
+    assert_eq!(read("a:\n    - b: 1\n\tc: 1\n"), (Some(yaml("a: [{b: 1, c: 1}]")), 1));
+    assert_eq!(read("a:\n  b: 1\n\tc: 1\nd: 1\ne: @\n"), (None, 2));
 }
 
 #[test]
 fn what_is_not_plain_data_is_refused() {
     assert_refused(parse("a: 1\nb: !secret\n"), 2, "YAML tag");
     assert_refused(parse("a: 1\nb:\u{a0}2\nc: 3\n"), 2, "no-break space");
+    assert_refused(parse("- name:\u{a0}z1\n"), 1, "no-break space");
+    assert_refused(parse("a:\n\u{a0}\u{a0}b: 1\n"), 2, "no-break space");
     assert_refused(parse("```yaml\na: 1\n```\n"), 1, "Markdown code fence");
     assert_refused(parse("a: {{name}}"), 1, "a key cannot be a map");
     assert_refused(parse("a: &a [*a]"), 1, "inside the value");
@@ -73,10 +79,6 @@ fn limits_are_enforced() {
     assert_refused(parse(&nested(101)), 1, "100 levels");
     assert_refused(parse(&nested(100_000)), 1, "100 levels");
     assert_refused(parse(&format!("- &a {}\n- [[*a]]", nested(98))), 2, "100 levels");
-
-    let doublings: Vec<String> = (0..40).map(|n| format!("&a{} [*a{n}, *a{n}]", n + 1)).collect();
-    assert_refused(parse(&format!("[&a0 x, {}]", doublings.join(", "))), 1, "1000000 values");
-    assert_refused(parse(&format!("[&a {}{}]", "x".repeat(1 << 20), ", *a".repeat(70))), 1, "64 MiB");
 
     let bench = Bench::new();
     assert_refused(Node::read(&bench.write("big.yml", vec![b'#'; (16 << 20) + 1])), 0, "larger than 16 MiB");

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use vmuster_document::{Node, Origin, Problem, Problems};
 
-use super::{JobFiles, MAX_FILE_BYTES, Release, StoredJob, is_job_name, parse};
+use super::{JobFiles, MAX_FILE_BYTES, Release, StoredJob, is_job_name};
 
 pub(super) fn open(path: &Path) -> Result<Release, Problems> {
     let unreadable = |error| {
@@ -23,7 +23,7 @@ pub(super) fn open(path: &Path) -> Result<Release, Problems> {
 
 fn name(path: &Path) -> Result<String, Problems> {
     let file = path.join("config/final.yml");
-    let config = read(&file)?.map(|bytes| parse(&file.display().to_string(), &bytes)).transpose()?;
+    let config = read(&file)?.map(|bytes| Node::decode(&file.display().to_string(), &bytes)).transpose()?;
     let name =
         config.and_then(|config| ["name", "final_name"].iter().find_map(|key| config.get(key).and_then(Node::text)));
     name.ok_or_else(|| {

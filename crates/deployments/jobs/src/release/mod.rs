@@ -8,9 +8,9 @@ mod template;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use vmuster_document::{Node, Origin, Problem, Problems};
+use vmuster_document::{Origin, Problem, Problems};
 use vmuster_manifest::Checksum;
 
 pub(crate) use spec::{JobSpec, LinkSpec};
@@ -54,7 +54,7 @@ impl Releases {
         let mut releases: Vec<Release> = Vec::new();
         let mut problems = Problems::default();
         for path in paths {
-            match if path.is_dir() { folder::open(path) } else { tarball::open(path) } {
+            match Release::open(path) {
                 Ok(release) => match releases.iter().find(|other| other.name == release.name) {
                     Some(other) => problems.push(
                         Problem::new(&Origin::of_file(path), format!("the release `{}` is given twice", release.name))
@@ -70,6 +70,10 @@ impl Releases {
 }
 
 impl Release {
+    pub(crate) fn open(path: &Path) -> Result<Self, Problems> {
+        if path.is_dir() { folder::open(path) } else { tarball::open(path) }
+    }
+
     pub(crate) fn job_names(&self) -> impl Iterator<Item = &str> {
         self.jobs.keys().map(String::as_str)
     }
@@ -100,16 +104,7 @@ impl Release {
 }
 
 fn whole_file(name: &str) -> Origin {
-    Origin::in_text(name, "", 0)
-}
-
-fn text<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str, Problem> {
-    str::from_utf8(bytes)
-        .map_err(|_| Problem::new(&whole_file(name), "this file is not UTF-8 text").hint("save it as UTF-8"))
-}
-
-fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problems> {
-    Node::parse(name, text(name, bytes)?)
+    Origin::of_file(Path::new(name))
 }
 
 /// Whether a name can be that of a job's folder on a guest.

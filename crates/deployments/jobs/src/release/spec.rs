@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use vmuster_document::{Field, Fields, Map, Node, Origin, Problem, Problems, Reader};
 
 use super::template::{Destinations, Template, relative_path};
-use super::{JobFiles, MAX_JOB_BYTES, parse, whole_file};
+use super::{JobFiles, MAX_JOB_BYTES, whole_file};
 
 /// For the parts of a property's dotted name.
 const MAX_PROPERTY_DEPTH: usize = 32;
@@ -37,7 +37,7 @@ impl JobSpec {
         let file = files.name(files.spec_path());
         let bytes = files.read(files.spec_path())?;
         let bytes = bytes.ok_or_else(|| Problem::new(&whole_file(&file), format!("the job `{name}` has no spec")))?;
-        let document = parse(&file, &bytes)?;
+        let document = Node::decode(&file, &bytes)?;
         let reader = Reader::default();
         let spec = reader.root(&document, "a job's spec").map().ok_or_else(|| reader.problems())?;
 

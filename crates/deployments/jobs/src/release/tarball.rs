@@ -8,7 +8,7 @@ use std::path::Path;
 
 use vmuster_document::{Node, Origin, Problem, Problems};
 
-use super::{JobFiles, MAX_FILE_BYTES, MAX_JOB_BYTES, Release, StoredJob, is_job_name, parse, whole_file};
+use super::{JobFiles, MAX_FILE_BYTES, MAX_JOB_BYTES, Release, StoredJob, is_job_name, whole_file};
 
 /// Packages included, which are passed over.
 const MAX_RELEASE_BYTES: u64 = 32 << 30;
@@ -59,7 +59,7 @@ impl Contents {
                 self.awaited.remove(job);
                 self.jobs.insert(job.to_owned(), StoredJob::Archive(archive));
             } else if file.path == "release.MF" {
-                let manifest = parse(&format!("{}/release.MF", path.display()), &file.read(MAX_FILE_BYTES)?);
+                let manifest = Node::decode(&format!("{}/release.MF", path.display()), &file.read(MAX_FILE_BYTES)?);
                 let listed = manifest.iter().filter_map(|manifest| manifest.get("jobs")?.as_list()).flatten();
                 let names = listed.filter_map(|job| job.get("name")?.text());
                 self.awaited = names.filter(|name| !self.jobs.contains_key(name)).collect();

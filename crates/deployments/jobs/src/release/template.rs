@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use vmuster_document::{Origin, Problem};
 
-use super::{text, whole_file};
+use super::whole_file;
 
 /// Well within what file systems and `tar` programs take.
 const MAX_PATH_BYTES: usize = 255;
@@ -37,11 +37,13 @@ impl Template {
         if let Some((flaw, hint)) = flaw {
             return Err(Problem::new(&whole_file(&name), format!("this script {flaw}, so it cannot run")).hint(hint));
         }
-        // The second form is that of UTF-16, which `text` refuses by name.
+        // The second form is that of UTF-16, which is refused by name.
         let is_wide = contents.starts_with(b"\xff\xfe") || contents.starts_with(b"\xfe\xff");
         let tag: &[u8] = if is_wide { b"<\0%" } else { b"<%" };
         let has_tags = contents.windows(tag.len()).any(|window| window == tag);
-        let erb = has_tags.then(|| text(&name, &contents).map(str::to_owned)).transpose()?;
+        let erb = has_tags.then(|| String::from_utf8(contents.clone())).transpose();
+        let erb =
+            erb.map_err(|_| Problem::new(&whole_file(&name), "this file is not UTF-8 text").hint("save it as UTF-8"))?;
         Ok(Self { name, destination: destination.into(), contents: contents.into(), erb })
     }
 

@@ -51,8 +51,39 @@ module Vmuster
       end
     end
 
+    # OpenStruct would define two methods for each key, which takes longer than most templates do. It needs them only
+    # for keys that are methods already.
+    def initialize(table = {})
+      super()
+      table.each do |key, value|
+        is_method = Record.method_defined?(key) || Record.private_method_defined?(key)
+        is_method ? self[key] = value : @table[key.to_sym] = value
+      end
+    end
+
+    def method_missing(name, *arguments) = arguments.empty? ? @table[name] : super
+    def respond_to_missing?(name, *) = @table.key?(name) || super
+
     # Templates list an instance's networks with `spec.networks.methods(false)`.
     def methods(*all) = all == [false] ? to_h.keys : super
+  end
+
+  # `spec`. Its large parts are made only for a template that may read them.
+  class Spec < Record
+    def initialize(instance, job)
+      super(instance.merge(job.slice('job', 'release')).transform_values { |value| Record.of(value) })
+      @job = job
+    end
+
+    def properties = @table[:properties] ||= Record.of(@job['properties'])
+    def links = @links ||= Record.of(@job['links'])
+
+    %i[[] dig each_pair to_h marshal_dump].each do |reader|
+      define_method(reader) do |*arguments, &block|
+        properties
+        super(*arguments, &block)
+      end
+    end
   end
 
   # What follows `if_p` or `if_link`. It has an owner if no branch has run yet.
@@ -90,7 +121,16 @@ module Vmuster
 
     private
 
-    def property(name) = name.split('.').reduce(raw_properties) { |map, key| map[key] if map.is_a?(Hash) }
+    # Most properties are scalars, for which not all of them need to be copied.
+    def property(name)
+      value = look_up(@raw_properties || @data['properties'], name)
+      return value if @raw_properties
+      return look_up(raw_properties, name) if value.is_a?(Enumerable)
+
+      (@scalars ||= {})[name] ||= value.dup
+    end
+
+    def look_up(all, name) = name.split('.').reduce(all) { |map, key| map[key] if map.is_a?(Hash) }
     def property_hint = 'set it on the job that provides the link, whose spec must list it among the link\'s properties'
   end
 
@@ -148,13 +188,7 @@ module Vmuster
     def name = @instance['name'].dup
     def index = @instance['index']
     def properties = @properties ||= Record.of(@data['properties'])
-
-    def spec
-      @spec ||= Record.of(@instance.merge(@data.slice('job', 'release', 'properties'))).tap do |spec|
-        links = @data['links']
-        spec.define_singleton_method(:links) { @links ||= Record.of(links) }
-      end
-    end
+    def spec = @spec ||= Spec.new(@instance, @data)
 
     def link(name)
       return Link.new(@data['links'][name]) if @data['links'].key?(name)

@@ -4,7 +4,7 @@ mod instance;
 mod request;
 mod ruby;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use vmuster_document::{Origin, Problem, Problems};
@@ -22,15 +22,25 @@ const MAX_TOTAL_BYTES: usize = 1 << 30;
 impl Jobs {
     /// Changes whenever [`Jobs::render`] could give other files. It does not start Ruby.
     pub fn inputs_digest(&self, instances: &[Instance]) -> String {
-        let request = Request::new(self, instances);
+        let (request, mut seen) = (Request::new(self, instances, None), HashSet::new());
         let templates = request.groups.iter().flat_map(|group| &group.templates);
+        let templates = templates.filter(|&&template| seen.insert(std::ptr::from_ref(template)));
         let files = templates.flat_map(|template| [template.destination.as_bytes(), &template.contents]);
         digest(ruby::PROGRAM.map(str::as_bytes).into_iter().chain([&request.json[..]]).chain(files))
     }
 
     /// The files of each instance, in order, or every template's error. Links list these instances, so give them all.
     pub fn render(&self, instances: &[Instance]) -> Result<Vec<Files>, Problems> {
-        let request = Request::new(self, instances);
+        self.render_some(instances, None)
+    }
+
+    /// As [`Jobs::render`], for the instance at `position` alone.
+    pub fn render_one(&self, instances: &[Instance], position: usize) -> Result<Files, Problems> {
+        Ok(self.render_some(instances, Some(position))?.swap_remove(position))
+    }
+
+    fn render_some(&self, instances: &[Instance], only: Option<usize>) -> Result<Vec<Files>, Problems> {
+        let request = Request::new(self, instances, only);
         let mut rendered = vec![Files::default(); instances.len()];
         let mut failures = Failures::default();
         let mut ruby = None;
@@ -94,8 +104,10 @@ impl<'a> Failures<'a> {
     }
 
     fn into_problems(self) -> Problems {
-        let problem = |(template, failure, instance, others): (&Template, Failure, &Instance, usize)| {
-            let origin = Origin::in_text(&template.name, template.erb.as_deref().unwrap_or_default(), failure.line);
+        let mut origins = HashMap::new();
+        let problem = |(template, failure, instance, others): (&'a Template, Failure, &Instance, usize)| {
+            let whole = || Origin::of_text(&template.name, template.erb.as_deref().unwrap_or_default());
+            let origin = origins.entry(&template.name).or_insert_with(whole).on_line(failure.line);
             let others = if others == 0 { String::new() } else { format!(" and {others} more") };
             let message = format!("cannot render for {}/{}{others}: {}", instance.group, instance.id, failure.message);
             Problem { origin, message, hint: Some(failure.hint).filter(|hint| !hint.is_empty()) }

@@ -9,16 +9,20 @@ require 'timeout'
 module Vmuster
   # A template, compiled once.
   class Template
-    def initialize(source, seconds)
+    def initialize(source, limits)
       @source = source
-      @seconds = seconds
+      @seconds, @bytes = limits.values_at('seconds', 'bytes')
     end
 
+    # What went past a limit is not tried again for each instance.
     def render(context)
       raise @lasting if @lasting
 
-      Timeout.timeout(@seconds) { context.instance_exec(&(@body ||= compile)) }
-    rescue SyntaxError, Timeout::Error => e
+      file = Timeout.timeout(@seconds) { context.instance_exec(&(@body ||= compile)) }
+      return file if file.bytesize <= @bytes
+
+      raise @lasting = Mistake.new("the file is past the limit of #{@bytes >> 20} MiB")
+    rescue SyntaxError, Timeout::Error, NoMemoryError => e
       raise @lasting = e
     end
 
@@ -46,11 +50,12 @@ module Vmuster
 
     private
 
-    def message(error)
+    def message(error) # rubocop:disable Metrics/CyclomaticComplexity -- a table
       case error
       when Mistake then error.message
       when SyntaxError then "Ruby syntax error: #{error.message[/\^~* (.*)/, 1] || error.message[/:\d+: (.*)/, 1]}"
       when Timeout::Error then "it ran for more than #{@request['seconds']} seconds"
+      when NoMemoryError then "it needs more memory than the limit of #{@request['memory'] >> 30} GiB"
       when Deliberate, TypeError, ZeroDivisionError, LoadError, SystemExit then redact(error.message)
       when NameError then "`#{redact(error.name.to_s)}` is not defined#{receiver(error)}"
       else "#{error.class}, whose message is not shown as it may hold a secret"
@@ -83,7 +88,7 @@ module Vmuster
       @request = request
       @output = output
       @explainer = Explainer.new(request)
-      @templates = request['sources'].map { |source| Template.new(source, request['seconds']) }
+      @templates = request['sources'].map { |source| Template.new(source, request) }
       @links = links
     end
 
@@ -113,9 +118,6 @@ module Vmuster
 
     def answer(template, context)
       file = template.render(context)
-      limit = @request['bytes']
-      raise Mistake, "the file is past the limit of #{limit >> 20} MiB" if file.bytesize > limit
-
       @output.write([0, file.bytesize, file].pack('CNa*'))
     rescue Exception => e # rubocop:disable Lint/RescueException -- `exit` or endless recursion fails one template alone
       line, message, hint = @explainer.explain(e)
@@ -127,10 +129,15 @@ end
 # At the top level and in a module of its own, a template sees no constants of this program or of another template.
 def evaluate_template(...) = Module.new.module_eval(...)
 
-request = $stdin.binmode.read.force_encoding('UTF-8')
+request = JSON.parse($stdin.binmode.read.force_encoding('UTF-8'), max_nesting: false)
 output = $stdout.dup.binmode
 output.sync = true
 # What a template prints could be a secret, and what it renders must not depend on the caller's environment.
 [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, 'w') }
 ENV.select! { |name, _| name == 'PATH' }
-Vmuster::Run.new(JSON.parse(request, max_nesting: false), output).call
+begin
+  Process.setrlimit(:DATA, request['memory'])
+rescue NotImplementedError, SystemCallError
+  # The system has no such limit, or a lower one is in force.
+end
+Vmuster::Run.new(request, output).call

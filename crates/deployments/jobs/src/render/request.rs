@@ -1,6 +1,7 @@
 //! Everything that rendering depends on, in the form that `render.rb` reads. Nothing shared is repeated.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use vmuster_manifest::Consumes;
@@ -12,6 +13,8 @@ use crate::resolve::Members;
 
 /// For one template on one instance.
 const MAX_SECONDS: u32 = 30;
+/// For the Ruby process.
+const MAX_MEMORY_BYTES: u64 = 2 << 30;
 
 pub(super) struct Request<'a> {
     pub(super) json: Vec<u8>,
@@ -27,19 +30,20 @@ pub(super) struct GroupWork<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub(super) fn new(jobs: &'a Jobs, instances: &[Instance]) -> Self {
+    /// Links list all `instances`. Files are asked for all too, or for the one at `only`.
+    pub(super) fn new(jobs: &'a Jobs, instances: &[Instance], only: Option<usize>) -> Self {
         let deployment = &jobs.deployment;
         let mut by_group: HashMap<&str, Vec<usize>> = HashMap::new();
         for (position, instance) in instances.iter().enumerate() {
             by_group.entry(&instance.group).or_default().push(position);
         }
-        let work = deployment.groups.iter().zip(&jobs.groups).map(|(group, jobs)| {
+        let members = deployment.groups.iter().map(|group| {
             let mut positions = by_group.remove(group.name.as_str()).unwrap_or_default();
             positions.sort_by_key(|&position| instances[position].index);
-            GroupWork { instances: positions, templates: jobs.iter().flat_map(|job| &job.spec.templates).collect() }
+            positions
         });
-        let work: Vec<GroupWork> = work.collect();
-        let members_of = |group: usize| work[group].instances.iter().map(|&position| &instances[position]);
+        let members: Vec<Vec<usize>> = members.collect();
+        let members_of = |group: usize| members[group].iter().map(|&position| &instances[position]);
 
         let mut rosters = Pool::default();
         let links = jobs.links.iter().map(|link| match &link.members {
@@ -54,9 +58,13 @@ impl<'a> Request<'a> {
         });
         let links: Vec<Value> = links.collect();
 
-        let mut sources = Pool::default();
-        let groups = deployment.groups.iter().zip(&jobs.groups).enumerate().map(|(position, (group, jobs))| {
-            let jobs = jobs.iter().map(|job| {
+        let (mut sources, mut work, mut groups) = (Pool::default(), Vec::new(), Vec::new());
+        for ((group, jobs), members) in deployment.groups.iter().zip(&jobs.groups).zip(&members) {
+            let asked: Vec<usize> = members.iter().copied().filter(|&at| only.is_none_or(|only| only == at)).collect();
+            if asked.is_empty() {
+                continue;
+            }
+            let described = jobs.iter().map(|job| {
                 let erb =
                     job.spec.templates.iter().filter_map(|template| Some((&template.name, template.erb.as_ref()?)));
                 json!({
@@ -67,18 +75,22 @@ impl<'a> Request<'a> {
                     "templates": erb.map(|(name, erb)| sources.position(name, || json!(erb))).collect::<Value>(),
                 })
             });
-            let specs = members_of(position).map(|instance| instance.spec(deployment, group));
-            json!({ "name": group.name, "jobs": jobs.collect::<Value>(), "instances": specs.collect::<Value>() })
-        });
-        let groups: Vec<Value> = groups.collect();
+            let mut described = json!({ "name": group.name, "jobs": described.collect::<Value>() });
+            described["instances"] = asked.iter().map(|&at| instances[at].spec(deployment, group)).collect();
+            groups.push(described);
+            let templates = jobs.iter().flat_map(|job| &job.spec.templates).collect();
+            work.push(GroupWork { instances: asked, templates });
+        }
 
-        let mut request = json!({ "seconds": MAX_SECONDS, "bytes": MAX_FILE_BYTES, "secrets": secrets(jobs) });
+        let mut request = json!({
+            "seconds": MAX_SECONDS, "bytes": MAX_FILE_BYTES, "memory": MAX_MEMORY_BYTES, "secrets": secrets(jobs),
+        });
         for (key, items) in
             [("sources", sources.items), ("rosters", rosters.items), ("links", links), ("groups", groups)]
         {
             request[key] = items.into();
         }
-        Self { json: request.to_string().into_bytes(), groups: work }
+        Self { json: serde_json::to_vec(&request).expect("a value can be written"), groups: work }
     }
 }
 
@@ -105,9 +117,10 @@ impl<K: std::hash::Hash + Eq> Pool<K> {
 
 /// Every value that the manifest gives to a job or a link, as any of them may be a secret.
 fn secrets(jobs: &Jobs) -> BTreeSet<String> {
-    let mut pending: Vec<&Value> = Vec::new();
+    let (mut pending, mut seen) = (Vec::<&Value>::new(), HashSet::new());
     for job in jobs.deployment.groups.iter().flat_map(|group| &group.jobs) {
-        pending.extend(job.properties.values.values());
+        let layers = job.properties.iter().filter(|layer| seen.insert(Arc::as_ptr(&layer.values)));
+        pending.extend(layers.flat_map(|layer| layer.values.values()));
         for consumes in job.consumes.values() {
             if let Consumes::Manual { properties, instances, .. } = consumes {
                 pending.extend(properties.values.values().chain(instances));

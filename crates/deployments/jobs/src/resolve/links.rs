@@ -40,14 +40,15 @@ struct Provider {
 
 /// Fills in the links of every job, and returns what they point at.
 pub(super) fn bind(deployment: &Deployment, groups: &mut [Vec<BoundJob>], problems: &mut Problems) -> Vec<Link> {
-    let mut linker = Linker { deployment, providers: HashMap::new(), made: HashMap::new(), links: Vec::new() };
+    let (providers, named, made, links) = Default::default();
+    let mut linker = Linker { deployment, providers, named, made, links };
     for (position, (group, jobs)) in deployment.groups.iter().zip(&*groups).enumerate() {
         for (job, bound) in group.jobs.iter().zip(jobs) {
             linker.offer(position, job, bound, problems);
         }
         for name in group.disks.iter().filter_map(|disk| disk.name.clone()) {
             let disk = Provider { properties: json!({ "name": name }), name, group: position, job: None };
-            linker.providers.entry("disk".to_owned()).or_default().push(disk);
+            linker.add("disk".to_owned(), disk);
         }
     }
     for (job, bound) in deployment.groups.iter().flat_map(|group| &group.jobs).zip(groups.iter_mut().flatten()) {
@@ -67,12 +68,20 @@ struct Linker<'a> {
     deployment: &'a Deployment,
     /// By type.
     providers: HashMap<String, Vec<Provider>>,
+    /// Positions among the providers of a type, by type and name.
+    named: HashMap<(String, String), Vec<usize>>,
     /// Positions in `links`, by type, position among its providers, and network.
     made: HashMap<(String, usize, Option<String>), usize>,
     links: Vec<Link>,
 }
 
 impl Linker<'_> {
+    fn add(&mut self, kind: String, provider: Provider) {
+        let providers = self.providers.entry(kind.clone()).or_default();
+        self.named.entry((kind, provider.name.clone())).or_default().push(providers.len());
+        providers.push(provider);
+    }
+
     fn offer(&mut self, group: usize, job: &Job, bound: &BoundJob, problems: &mut Problems) {
         let mut offered = bound.spec.provides.clone();
         for custom in job.custom_providers.iter().cloned() {
@@ -106,7 +115,7 @@ impl Linker<'_> {
                 }
             }
             let provider = Provider { name, group, job: Some(job.name.clone()), properties: shared };
-            self.providers.entry(link.kind).or_default().push(provider);
+            self.add(link.kind, provider);
         }
     }
 
@@ -140,16 +149,14 @@ impl Linker<'_> {
     fn choose(&self, job: &Job, wanted: &LinkSpec, from: Option<&str>, origin: &Origin) -> Result<usize, Problem> {
         let LinkSpec { name, kind, .. } = wanted;
         let providers = self.providers.get(kind).map_or(&[][..], Vec::as_slice);
-        let named = |name: &str| (0..providers.len()).filter(|&at| providers[at].name == name).collect::<Vec<_>>();
-        let mut matches = match from {
-            Some(from) => named(from),
-            // As in BOSH, an entry without `from` means the link's own name.
-            None if job.consumes.contains_key(name) => named(name),
-            None => Vec::new(),
+        // As in BOSH, an entry without `from` means the link's own name.
+        let sought = from.or_else(|| job.consumes.contains_key(name).then_some(name));
+        let named = sought.and_then(|sought| self.named.get(&(kind.clone(), sought.to_owned())));
+        let (count, matches): (_, Vec<_>) = match (named, from) {
+            (Some(named), _) => (named.len(), named.iter().copied().take(MAX_LISTED).collect()),
+            (None, Some(_)) => (0, Vec::new()),
+            (None, None) => (providers.len(), (0..providers.len()).take(MAX_LISTED).collect()),
         };
-        if matches.is_empty() && from.is_none() {
-            matches.extend(0..providers.len());
-        }
         let problem = |what: String| Problem::new(origin, format!("the link `{name}` of `{}` {what}", job.name));
         match (&matches[..], from) {
             (&[only], _) => Ok(only),
@@ -160,8 +167,8 @@ impl Linker<'_> {
             ([], _) => Err(problem(format!("has no provider of type `{kind}`"))
                 .hint("add a job that provides it, or write the link out by hand under `consumes`")),
             (several, _) => {
-                let listed: Vec<_> = several.iter().take(MAX_LISTED).map(|&at| self.describe(&providers[at])).collect();
-                Err(problem(format!("has {} providers, such as {}", several.len(), listed.join(", "))).hint(format!(
+                let listed: Vec<_> = several.iter().map(|&at| self.describe(&providers[at])).collect();
+                Err(problem(format!("has {count} providers, such as {}", listed.join(", "))).hint(format!(
                     "give one a name of its own with `as`, and write `consumes: {{{name}: {{from: THAT_NAME}}}}`"
                 )))
             }

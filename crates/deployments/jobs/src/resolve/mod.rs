@@ -38,7 +38,8 @@ pub(crate) struct BoundJob {
 impl Jobs {
     /// Reports every missing release or job, and once there are none, every mistake in properties and links.
     pub fn resolve(deployment: &Deployment, releases: &Releases) -> Result<Self, Problems> {
-        let mut catalog = Catalog::new(deployment, releases);
+        let pointed_at = catalog::follow_urls(deployment, &releases.0)?;
+        let mut catalog = Catalog::new(deployment, releases.0.iter().chain(&pointed_at).collect());
         let groups =
             deployment.groups.iter().map(|group| group.jobs.iter().filter_map(|job| catalog.find(job)).collect());
         let mut groups: Vec<Vec<BoundJob>> = groups.collect();
@@ -47,9 +48,6 @@ impl Jobs {
         let mut problems = Problems::default();
         properties::bind(deployment, &mut groups, &mut problems);
         let links = links::bind(deployment, &mut groups, &mut problems);
-        // Jobs of several groups can share a spec, an addon or the deployment's properties.
-        let mut seen = std::collections::HashSet::new();
-        let problems: Problems = problems.into_iter().filter(|problem| seen.insert(problem.to_string())).collect();
         problems.or(Self { deployment: deployment.clone(), groups, links })
     }
 

@@ -1,6 +1,7 @@
 //! A job sees the properties that its spec declares: the manifest's value, or else the default.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use vmuster_document::{Origin, Problem, Problems, suggestion};
@@ -9,38 +10,59 @@ use vmuster_manifest::{Deployment, Job, Properties};
 use super::BoundJob;
 
 pub(super) fn bind(deployment: &Deployment, groups: &mut [Vec<BoundJob>], problems: &mut Problems) {
-    let names = groups.iter().flatten().flat_map(|job| &job.spec.properties).map(|(name, _)| name.clone());
-    let declared = Declared(names.collect());
+    let mut specs = HashSet::new();
+    let distinct = groups.iter().flatten().filter(|job| specs.insert(Arc::as_ptr(&job.spec)));
+    let declared = Declared(distinct.flat_map(|job| &job.spec.properties).map(|(name, _)| name.clone()).collect());
+    let mut checked = HashSet::new();
     for (job, bound) in deployment.groups.iter().flat_map(|group| &group.jobs).zip(groups.iter_mut().flatten()) {
         bound.properties = Value::Object(Map::new());
         for (name, default) in &bound.spec.properties {
-            match given(&job.properties, name) {
-                Ok(value) => set(&mut bound.properties, name, value.unwrap_or(default).clone()),
-                Err(problem) => problems.push(problem),
+            if let Some(value) = problems.keep(given(&job.properties, name)) {
+                set(&mut bound.properties, name, value.unwrap_or_else(|| default.clone()));
             }
         }
-        for (key, value) in &*job.properties.values {
-            declared.check(job, job.properties.origin_of(key), None, (key, value), problems);
+        for layer in job.properties.iter().filter(|layer| checked.insert(Arc::as_ptr(&layer.values))) {
+            for (key, value) in &*layer.values {
+                declared.check(job, layer.origin_of(key), None, (key, value), problems);
+            }
         }
     }
 }
 
-fn given<'a>(properties: &'a Properties, name: &str) -> Result<Option<&'a Value>, Problem> {
-    let mut parts = name.split('.');
-    let first = parts.next().unwrap_or_default();
-    let (mut value, mut walked) = (properties.values.get(first), first.len());
-    for part in parts {
-        value = match value {
-            Some(Value::Object(map)) => map.get(part),
-            None | Some(Value::Null) => None,
-            Some(_) => {
+/// What the layers hold under a dotted name once they are merged. Nothing else of them is copied.
+fn given(layers: &[Properties], name: &str) -> Result<Option<Value>, Problem> {
+    let first = name.split('.').next().unwrap_or_default();
+    // What each layer has at the path so far. One that is not a map hides those before it.
+    let mut found: Vec<_> = layers.iter().filter_map(|layer| Some((layer, layer.values.get(first)?))).collect();
+    let mut walked = first.len();
+    for part in name.split('.').skip(1) {
+        if let Some(position) = found.iter().rposition(|(_, value)| !value.is_object()) {
+            let (layer, value) = found[position];
+            if position + 1 == found.len() && !value.is_null() {
                 let message = format!("`{}` must be a map, because a job has properties under it", &name[..walked]);
-                return Err(Problem::new(properties.origin_of(first), message));
+                return Err(Problem::new(layer.origin_of(first), message).hint("write each part as a map's key"));
             }
-        };
+            found.drain(..=position);
+        }
+        found = found.into_iter().filter_map(|(layer, value)| Some((layer, value.get(part)?))).collect();
         walked += 1 + part.len();
     }
-    Ok(value.filter(|value| !value.is_null()))
+    let mut merged = Value::Null;
+    for (_, value) in found {
+        merge(&mut merged, value);
+    }
+    Ok(Some(merged).filter(|value| !value.is_null()))
+}
+
+fn merge(base: &mut Value, over: &Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (base, _) => base.clone_from(over),
+    }
 }
 
 pub(super) fn get<'a>(properties: &'a Value, name: &str) -> &'a Value {

@@ -17,6 +17,7 @@ fn every_template_error_comes_once_with_its_place() {
             ("f", "<% def down = down\ndown if index == 0 %>"),
             ("g", "<%= 'x' * (17 << 20) if index == 2 %>"),
             ("h", "<%= prot %>"),
+            ("i", "<%= String.new(capacity: 3 << 30) %>"),
         ],
     );
     assert_lines(
@@ -30,6 +31,7 @@ fn every_template_error_comes_once_with_its_place() {
             "templates/f:1: cannot render for web/id0: SystemStackError",
             "templates/g:0: cannot render for web/id2: the file is past the limit of 16 MiB",
             "templates/h:1: cannot render for web/id0 and 2 more: `prot` is not defined [",
+            "cannot render for web/id0 and 2 more: it needs more memory than the limit of 2 GiB",
         ],
     );
 }

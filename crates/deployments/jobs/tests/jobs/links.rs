@@ -69,6 +69,9 @@ fn a_link_lists_instances_and_gives_an_address_for_one() {
     let rendered = release.job("app", spec, &[("out", list)]).render(&groups).unwrap();
     assert_eq!(text(&rendered[2], "app/out"), "web/id0/0/z1/true web/id1/1/z2/false web/id2/2/z1/false 10.0.0.11 logs");
 
+    let deployment = deployment(&groups);
+    assert_eq!(release.resolve(&deployment).unwrap().render_one(&place(&deployment), 1).unwrap(), rendered[1]);
+
     let refused = release.job("app", spec, &[("out", "<%= link('peers').address %>")]).render(&groups).unwrap_err();
     assert_lines(&refused, &["a link of 3 instances needs BOSH DNS"]);
 }

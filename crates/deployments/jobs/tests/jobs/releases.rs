@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use vmuster_manifest::ReleaseUrl;
 use vmuster_tarball::pack;
 
 use super::*;
@@ -55,6 +56,51 @@ fn a_release_is_held_to_its_checksum() {
     release.file("r.tgz", pack(&[("./release.MF", &b"{version: 7, name: r}"[..])]).unwrap());
     assert_lines(&resolve(&tarball, &deployment).err().unwrap(), &["R does not have this `sha1`"]);
     assert_lines(&release.resolve(&deployment).err().unwrap(), &["`sha1` is for a tarball, and R is a folder"]);
+}
+
+#[test]
+fn a_release_that_is_not_given_comes_from_a_local_url() {
+    let (release, other) = (Release::new(), Release::new());
+    release.job("app", "", &[("out", "pointed at")]);
+    other.job("app", "", &[("out", "given")]);
+    let render = |path: Option<&Path>, given: &[&Release]| {
+        let mut deployment = deployment(&web());
+        let origin = deployment.releases[0].origin.clone();
+        deployment.releases[0].url = Some(ReleaseUrl { path: path.map(Path::to_owned), origin });
+        let given = Releases::load(&given.iter().map(|it| it.path().to_owned()).collect::<Vec<_>>()).unwrap();
+        let jobs = Jobs::resolve(&deployment, &given).map_err(|problems| shown(&problems, release.path()));
+        jobs.map(|jobs| text(&jobs.render(&place(&deployment)).unwrap()[0], "app/out").to_owned())
+    };
+    assert_eq!(render(Some(release.path()), &[]).unwrap(), "pointed at");
+    assert_eq!(render(Some(release.path()), &[&other]).unwrap(), "given");
+    assert_lines(&render(None, &[]).unwrap_err(), &["m.yml:4: the release `r` was not given, and its `url` is not"]);
+    assert_lines(&render(Some(&release.path().join("x")), &[]).unwrap_err(), &["names R/x, which does not exist"]);
+    release.file("config/final.yml", "name: q");
+    assert_lines(&render(Some(release.path()), &[]).unwrap_err(), &["names R, which is the release `q`, not `r`"]);
+}
+
+#[test]
+fn a_spec_with_any_value_anywhere_resolves_or_has_problems_with_lines() {
+    let spec = "templates: {t: bin/t}\npackages: [a]\nproperties: {a.b: {default: 1}, a: {}}
+provides: [{name: l, type: t, properties: [a.b]}]\nconsumes: [{name: l, type: t, optional: true}]";
+    let (release, deployment) = (Release::new(), deployment(&[group("web", 1, &["app"], "properties: {a: {b: [1]}}")]));
+    release.file("jobs/app/templates/t", "");
+    let whole = Node::parse("", spec).unwrap().to_json();
+    let mut pending = vec![String::new()];
+    while let Some(pointer) = pending.pop() {
+        match whole.pointer(&pointer).unwrap() {
+            serde_json::Value::Object(map) => pending.extend(map.keys().map(|key| format!("{pointer}/{key}"))),
+            serde_json::Value::Array(_) => pending.push(format!("{pointer}/0")),
+            _ => {}
+        }
+        for value in ["null", "[]", "{}", "[[]]", "[{}]", r#"{"": {}, "..": 1}"#, "-1", "true", r#""""#, r#""a..b/""#] {
+            let mut spoilt = whole.clone();
+            spoilt["name"] = "app".into();
+            *spoilt.pointer_mut(&pointer).unwrap() = value.parse().unwrap();
+            let shown = release.file("jobs/app/spec", spoilt.to_string()).resolve(&deployment).err();
+            assert!(shown.as_ref().is_none_or(|it| !it.is_empty() && !it.contains(":0:")), "{spoilt}: {shown:?}");
+        }
+    }
 }
 
 #[test]

@@ -31,6 +31,10 @@ fn the_spec_describes_the_instance() {
                 "<% n = spec.networks.main_net %><%= [n.ip, n.netmask, n.gateway, n.dns, n.default, n.cloud_properties.vlan] * ' ' %>",
                 "10.0.0.12 255.255.0.0 10.0.0.1 10.0.0.2 dns gateway 7",
             ),
+            (
+                "<%= [spec.respond_to?(:az), spec.to_h.key?(:properties), spec.networks.is_a?(OpenStruct)] %>",
+                "[true, true, true]",
+            ),
             ("<%= spec.networks['main_net'].dns_record_name %>", "2.web-a.main-net.shop.bosh"),
             ("<%= spec.networks.to_h[:open].ip %> <%= spec.networks.send('open').type %>", "127.0.0.1 dynamic"),
         ],
@@ -60,6 +64,18 @@ fn properties_come_from_the_manifest_or_the_spec() {
             ("<%= p('note') %>", "<%= 1 %> #{2} é"),
         ],
     );
+}
+
+#[test]
+fn a_groups_properties_merge_deeply_over_the_deployments() {
+    let release = Release::new();
+    let spec = "properties: {a.kept: {}, a.set: {}, whole: {}, hidden.x: {default: 0}, shown.x: {}}";
+    release.job("app", spec, &[("out", "<%= raw_properties.to_json %>")]);
+    let own = "properties: {a: {set: 2}, whole: {m: {k: 2}}, hidden: null, shown: {x: 2}}";
+    let shared = "properties: {a: {kept: 1, set: 1}, whole: {m: {j: 1}}, hidden: {x: 1}, shown: text}\n";
+    let rendered = release.render(&[group("web", 1, &["app"], own), shared.into()]).unwrap();
+    let expected = r#"{"a":{"kept":1,"set":2},"whole":{"m":{"j":1,"k":2}},"hidden":{"x":0},"shown":{"x":2}}"#;
+    assert_eq!(text(&rendered[0], "app/out").parse::<serde_json::Value>().ok(), expected.parse().ok());
 }
 
 #[test]
@@ -120,7 +136,7 @@ fn any_text_in_a_property_comes_out_unchanged() {
     let release = Release::new();
     release.job("app", "properties: {all: {}}", &[("conf", "<%= p('all').join('|') %>")]);
     let mut deployment = deployment(&[group("web", 1, &["app"], "")]);
-    std::sync::Arc::make_mut(&mut deployment.groups[0].jobs[0].properties.values)
+    std::sync::Arc::make_mut(&mut deployment.groups[0].jobs[0].properties[0].values)
         .insert("all".into(), strings.clone().into());
     let rendered = release.resolve(&deployment).unwrap().render(&place(&deployment)).unwrap();
     assert_eq!(text(&rendered[0], "app/conf"), strings.join("|"));

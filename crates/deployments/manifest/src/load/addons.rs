@@ -1,5 +1,7 @@
 //! Addons: jobs for every group that a rule selects.
 
+use std::collections::HashSet;
+
 use vmuster_document::{Field, Fields};
 
 use super::groups::lifecycle;
@@ -19,7 +21,7 @@ impl Addon {
         fields.require("name");
         let [include, exclude] =
             ["include", "exclude"].map(|key| fields.get(key).and_then(Rule::read).unwrap_or_default());
-        Some(Self { jobs: jobs.list(fields.get("jobs"), &properties(fields, "properties")), include, exclude })
+        Some(Self { jobs: jobs.list(fields.get("jobs"), &[properties(fields, "properties")]), include, exclude })
     }
 
     pub(super) fn applies(&self, deployment: &str, group: &Group, jobs: &[Job]) -> bool {
@@ -30,10 +32,10 @@ impl Addon {
 
 #[derive(Default)]
 struct Rule {
-    deployments: Vec<String>,
-    groups: Vec<String>,
-    networks: Vec<String>,
-    zones: Vec<String>,
+    deployments: HashSet<String>,
+    groups: HashSet<String>,
+    networks: HashSet<String>,
+    zones: HashSet<String>,
     systems: Vec<String>,
     /// Each job's name and release.
     jobs: Vec<(String, String)>,
@@ -64,20 +66,15 @@ impl Rule {
 
     /// Whether every condition holds, or none if there are no conditions.
     fn matches(&self, deployment: &str, group: &Group, jobs: &[Job]) -> Option<bool> {
-        // A stemcell's full name, such as bosh-aws-xen-ubuntu-noble-go_agent, holds its system's.
-        let runs = |os: &String| {
-            let is_in = |name: &String| format!("-{name}-").contains(&format!("-{os}-"));
-            group.stemcell.os.as_ref() == Some(os) || group.stemcell.name.as_ref().is_some_and(is_in)
-        };
         let has_job = |(name, release): &(String, String)| {
             jobs.iter().any(|job| job.name == *name && job.release.as_ref().is_none_or(|own| own == release))
         };
         let conditions = [
-            any(&self.deployments, |name| name == deployment),
-            any(&self.groups, |name| *name == group.name),
-            any(&self.networks, |name| group.networks.iter().any(|network| network.name == *name)),
-            any(&self.zones, |zone| group.zones.contains(zone)),
-            any(&self.systems, runs),
+            names_any(&self.deployments, [deployment]),
+            names_any(&self.groups, [&*group.name]),
+            names_any(&self.networks, group.networks.iter().map(|network| &*network.name)),
+            names_any(&self.zones, group.zones.iter().map(String::as_str)),
+            any(&self.systems, |os| group.stemcell.runs(os)),
             any(&self.jobs, has_job),
             self.lifecycle.map(|lifecycle| lifecycle == group.lifecycle),
         ];
@@ -87,4 +84,8 @@ impl Rule {
 
 fn any<T>(choices: &[T], matches: impl Fn(&T) -> bool) -> Option<bool> {
     (!choices.is_empty()).then(|| choices.iter().any(matches))
+}
+
+fn names_any<'a>(choices: &HashSet<String>, names: impl IntoIterator<Item = &'a str>) -> Option<bool> {
+    (!choices.is_empty()).then(|| names.into_iter().any(|name| choices.contains(name)))
 }

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use vmuster_document::{Field, Fields};
 
+use super::limits::MAX_PARTS;
 use crate::AddressRange;
 
 pub(super) fn address(field: Field) -> Option<IpAddr> {
@@ -12,7 +13,10 @@ pub(super) fn address(field: Field) -> Option<IpAddr> {
 }
 
 pub(super) fn dns(parent: Fields) -> Vec<IpAddr> {
-    parent.get("dns").iter().flat_map(Field::one_or_more).filter_map(address).collect()
+    let Some(field) = parent.get("dns") else { return Vec::new() };
+    let items = field.one_or_more();
+    let is_few = field.holds_at_most(MAX_PARTS, items.len(), "name servers");
+    items.into_iter().filter(|_| is_few).filter_map(address).collect()
 }
 
 /// Each address, `first - last` or CIDR block under `key`, with the field that holds it.

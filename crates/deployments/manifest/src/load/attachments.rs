@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
+use std::sync::Arc;
 
-use vmuster_document::{Field, Fields, Origin};
+use vmuster_document::{Field, Fields, Node, Origin};
 
 use super::addresses::ranges;
 use super::cloud::Cloud;
+use super::limits::MAX_PARTS;
 use super::networks::{KnownNetwork, zone_list};
 use crate::{GroupNetwork, NetworkKind, StaticIp};
 
@@ -29,13 +31,16 @@ pub(super) struct Attachments<'a> {
 /// Where each static address of the deployment was first listed.
 pub(super) type StaticIps = HashMap<IpAddr, Origin>;
 
+/// The zones of earlier groups, by the networks and zones that those list. Most groups list the same.
+pub(super) type KnownZones<'a> = HashMap<(Vec<&'a str>, Option<Vec<&'a str>>), Arc<[String]>>;
+
 impl<'a> Attachments<'a> {
     pub(super) fn read(group: Fields<'a>, cloud: &'a Cloud) -> Self {
         let list = group.require("networks");
         if let Some(list) = list.filter(|list| list.node.as_list() == Some(&[])) {
             list.report("an instance group needs a network", "add one, as in `networks: [{name: default}]`");
         }
-        let written = list.and_then(|list| list.list()).unwrap_or_default();
+        let written = list.and_then(|list| list.list_of_at_most(MAX_PARTS, "networks")).unwrap_or_default();
         let mut names = HashSet::new();
         let read = |item: &Field<'a>| {
             let fields = item.fields("a group's network", &["name", "static_ips", "default", "nic_group"])?;
@@ -53,10 +58,28 @@ impl<'a> Attachments<'a> {
     }
 
     /// The group's zones, or none if a mistake leaves them in doubt.
-    pub(super) fn zones(&self, cloud: &Cloud) -> Option<Vec<String>> {
-        let Some((_, list)) = self.group.either(&["azs", "availability_zones"]) else {
-            return self.shared_zones(cloud);
-        };
+    pub(super) fn zones(&self, cloud: &Cloud, known: &mut KnownZones<'a>) -> Option<Arc<[String]>> {
+        let list = self.group.either(&["azs", "availability_zones"]).map(|(_, list)| list);
+        let key = self.key(list).filter(|_| self.is_complete);
+        if let Some(zones) = key.as_ref().and_then(|key| known.get(key)) {
+            return Some(Arc::clone(zones));
+        }
+        let mut zones = None;
+        let sound = self.group.whole.reader.flawless(|| {
+            zones = list.map_or_else(|| self.shared_zones(cloud), |list| self.listed_zones(list, cloud)).map(Arc::from);
+            zones.clone()
+        });
+        known.extend(key.zip(sound));
+        zones
+    }
+
+    fn key(&self, list: Option<Field<'a>>) -> Option<(Vec<&'a str>, Option<Vec<&'a str>>)> {
+        let networks = self.items.iter().map(|item| item.name.node.as_str()).collect::<Option<_>>()?;
+        let Some(list) = list else { return Some((networks, None)) };
+        Some((networks, Some(list.node.as_list()?.iter().map(Node::as_str).collect::<Option<_>>()?)))
+    }
+
+    fn listed_zones(&self, list: Field, cloud: &Cloud) -> Option<Vec<String>> {
         let written = list.list()?;
         let zones = zone_list(list, &written, &cloud.zones);
         for (network, known) in self.items.iter().filter_map(|item| Some((item.name, item.known?))) {

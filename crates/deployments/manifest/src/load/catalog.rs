@@ -1,7 +1,7 @@
 //! Things that are defined under a name and referred to elsewhere.
 
 use indexmap::IndexMap;
-use vmuster_document::{Field, Fields, Origin, suggestion};
+use vmuster_document::{Field, Fields, Origin};
 
 /// What sort of thing a catalog holds, and how one is written.
 #[derive(Clone, Copy)]
@@ -29,11 +29,20 @@ impl<T> Catalog<T> {
     pub(super) fn read<'a>(
         kind: Kind,
         documents: &[Fields<'a>],
+        read: impl FnMut(Fields<'a>, String) -> Option<T>,
+    ) -> Self {
+        Self::read_at_most(usize::MAX, kind, documents, read)
+    }
+
+    pub(super) fn read_at_most<'a>(
+        most: usize,
+        kind: Kind,
+        documents: &[Fields<'a>],
         mut read: impl FnMut(Fields<'a>, String) -> Option<T>,
     ) -> Self {
         let mut catalog = Self { kind, items: IndexMap::new(), is_complete: true };
         for (_, section) in documents.iter().filter_map(|document| document.either(kind.sections)) {
-            let items = section.list();
+            let items = section.list_of_at_most(most, &format!("{}s", kind.noun));
             catalog.is_complete &= items.is_some();
             for item in items.into_iter().flatten() {
                 let fields = item.fields(kind.one, kind.keys);
@@ -67,7 +76,7 @@ impl<T> Catalog<T> {
             let hint = if self.items.is_empty() {
                 format!("define it under `{}`", self.kind.sections.join("` or `"))
             } else {
-                suggestion(&name, self.items.keys().map(String::as_str))
+                reference.reader.suggestion(&name, self.items.keys().map(String::as_str))
             };
             reference.report(format!("unknown {} {}", self.kind.noun, reference.quoted()), hint);
         }
@@ -86,6 +95,10 @@ impl<T> Catalog<T> {
                 at.reader.report(origin, message, hint);
             }
         }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&T> {
+        self.items.get(name)?.1.as_ref()
     }
 
     pub(super) fn contains(&self, name: &str) -> bool {

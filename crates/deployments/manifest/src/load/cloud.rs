@@ -1,10 +1,11 @@
 //! The sections that describe the cloud. They may be in cloud configs, in the manifest, or spread over both.
 
-use vmuster_document::{Field, Fields};
+use vmuster_document::Fields;
 
 use super::catalog::{Catalog, Kind};
+use super::limits::{MAX_MIB, MAX_ZONES};
 use super::networks::{self, KnownNetwork};
-use super::values::{MAX_MIB, properties};
+use super::values::properties;
 use crate::{Disk, Properties, Stemcell, VmType, Zone};
 
 pub(super) const KEYS: &[&str] = &[
@@ -71,13 +72,14 @@ pub(super) struct Pool {
 impl Cloud {
     /// The last of `documents` is the manifest.
     pub(super) fn read(documents: &[Fields]) -> Self {
-        let zones = Catalog::read(ZONES, documents, |fields, name| {
+        let zones = Catalog::read_at_most(MAX_ZONES, ZONES, documents, |fields, name| {
             fields.refuse("cpi", "a deployment has one cloud, the one that `--cloud` names");
             let cloud_properties = properties(fields, "cloud_properties");
             Some(Zone { name, cloud_properties, origin: fields.whole.origin.clone() })
         });
         let networks = networks::read(documents, &zones);
         let vm_type = |fields: Fields, name| {
+            // It was for idle VMs. BOSH keeps none any more, and no group is held to it.
             if let Some(network) = fields.get("network") {
                 networks.find(network);
             }
@@ -106,12 +108,6 @@ impl Cloud {
             documents[0].whole.report("no networks are defined", hint);
             cloud.excuse_missing_sections();
         }
-        let mut compilations = documents.iter().filter_map(|document| document.get("compilation"));
-        if let Some(first) = compilations.next() {
-            cloud.check_compilation(first);
-            let hint = format!("the first is at {}: keep only one", first.origin);
-            compilations.for_each(|other| other.report("`compilation` is defined twice", &hint));
-        }
         cloud
     }
 
@@ -122,34 +118,6 @@ impl Cloud {
         self.vm_types.excuse_if_empty();
         self.extensions.excuse_if_empty();
         self.disk_types.excuse_if_empty();
-    }
-
-    /// Nothing is ever compiled, so the section is optional, and is only held to what BOSH would accept.
-    fn check_compilation(&self, field: Field) -> Option<()> {
-        const KEYS: &[&str] = &[
-            "network",
-            "az",
-            "availability_zone",
-            "workers",
-            "vm_type",
-            "vm_resources",
-            "vm_extensions",
-            "cloud_properties",
-            "env",
-            "reuse_compilation_vms",
-            "orphan_workers",
-        ];
-        let fields = field.fields("`compilation`", KEYS)?;
-        fields.get("vm_type").and_then(|name| self.vm_types.find(name));
-        for name in fields.list("vm_extensions") {
-            self.extensions.find(name);
-        }
-        let zone = fields.either(&["az", "availability_zone"]).and_then(|(_, at)| Some((at, self.zones.find(at)?)));
-        let reference = fields.require("network")?;
-        let network = self.networks.find(reference)?;
-        let (at, zone) = zone?;
-        network.require_zone(reference, &zone.name, at);
-        Some(())
     }
 }
 

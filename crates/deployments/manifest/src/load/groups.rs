@@ -4,16 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use vmuster_document::{Field, Fields, Origin};
 
-use super::attachments::{Attachments, StaticIps};
+use super::attachments::{Attachments, KnownZones, StaticIps};
 use super::catalog::{Catalog, Kind};
 use super::cloud::{self, Cloud};
 use super::jobs::Jobs;
+use super::limits::{MAX_INSTANCES, MAX_MIB, MAX_PARTS};
 use super::update;
-use super::values::{self, MAX_MIB, properties};
-use crate::{Disk, Group, Lifecycle, Migration, Stemcell, Update, VmResources};
-
-/// In one deployment.
-const MAX_INSTANCES: u32 = 100_000;
+use super::values::{self, few, properties, vm_resources};
+use crate::{Disk, Group, Lifecycle, Migration, Stemcell, Update};
 
 const GROUPS: Kind = Kind {
     noun: "instance group",
@@ -55,6 +53,7 @@ pub(super) fn read(manifest: Fields, cloud: &Cloud, jobs: &Jobs) -> Vec<Group> {
         stemcells: Catalog::read(cloud::STEMCELLS, &[manifest], |fields, alias| cloud::stemcell(fields, Some(alias))),
         update: update::read(manifest, &Update::default()),
         tags: values::tags(manifest),
+        zones: KnownZones::new(),
         static_ips: StaticIps::new(),
         instances: 0,
     };
@@ -70,18 +69,20 @@ struct Loader<'a> {
     stemcells: Catalog<Stemcell>,
     update: Update,
     tags: BTreeMap<String, String>,
+    zones: KnownZones<'a>,
     static_ips: StaticIps,
     instances: u32,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
     /// What cannot be read is reported and left at its default.
-    fn group(&mut self, fields: Fields, name: String) -> Group {
+    fn group(&mut self, fields: Fields<'a>, name: String) -> Group {
         fields.get("name").and_then(values::name);
         let instances = fields.require("instances").and_then(|field| self.count(field));
         let attachments = Attachments::read(fields, self.cloud);
-        let zones = attachments.zones(self.cloud);
-        let extensions = fields.list("vm_extensions").into_iter().filter_map(|name| self.cloud.extensions.find(name));
+        let zones = attachments.zones(self.cloud, &mut self.zones);
+        let extensions = few(fields, "vm_extensions", MAX_PARTS, "VM extensions");
+        let extensions = extensions.into_iter().filter_map(|name| self.cloud.extensions.find(name));
         let mut group = Group {
             name,
             lifecycle: fields.get("lifecycle").and_then(lifecycle).unwrap_or_default(),
@@ -151,7 +152,8 @@ impl Loader<'_> {
             }
             ("persistent_disks", list) => {
                 let mut names = HashSet::new();
-                list.list()?.into_iter().filter_map(|item| self.named_disk(item, &mut names)).collect()
+                let items = list.list_of_at_most(MAX_PARTS, "disks")?;
+                items.into_iter().filter_map(|item| self.named_disk(item, &mut names)).collect()
             }
             (_, name) => vec![self.cloud.disk_types.find(name)?.clone()],
         };
@@ -174,14 +176,6 @@ impl Loader<'_> {
 pub(super) fn lifecycle(field: Field) -> Option<Lifecycle> {
     let is_errand = field.choice("lifecycle", &["service", "errand"])? == "errand";
     Some(if is_errand { Lifecycle::Errand } else { Lifecycle::Service })
-}
-
-fn vm_resources(field: Field) -> Option<VmResources> {
-    let fields = field.fields("`vm_resources`", &["cpu", "ram", "ephemeral_disk_size"])?;
-    let cpu = fields.require("cpu").and_then(|cpu| cpu.number(1..=4096));
-    let ram = fields.require("ram").and_then(|ram| ram.number(1..=MAX_MIB));
-    let ephemeral_disk_mib = fields.require("ephemeral_disk_size")?.number(0..=MAX_MIB)?;
-    Some(VmResources { cpu: cpu?, ram_mib: ram?, ephemeral_disk_mib, origin: field.origin.clone() })
 }
 
 fn migration(item: Field, zones: Option<&[String]>) -> Option<Migration> {

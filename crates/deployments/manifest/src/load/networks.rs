@@ -5,6 +5,7 @@ use vmuster_document::{Field, Fields};
 
 use super::addresses::{dns, ranges};
 use super::catalog::{Catalog, Kind};
+use super::limits::MAX_SUBNETS;
 use super::subnets;
 use super::values::properties;
 use crate::{DynamicSubnet, Network, NetworkKind, VipSubnet, Zone};
@@ -108,7 +109,9 @@ fn subnets_with_zones<'a>(
     keys: &[&str],
     zones: &Catalog<Zone>,
 ) -> (Vec<(Fields<'a>, Vec<String>)>, bool) {
-    let Some(items) = network.get("subnets").map_or(Some(Vec::new()), |list| list.list()) else {
+    let Some(items) =
+        network.get("subnets").map_or(Some(Vec::new()), |list| list.list_of_at_most(MAX_SUBNETS, "subnets"))
+    else {
         return (Vec::new(), false);
     };
     let keys = [keys, ZONE_KEYS].concat();

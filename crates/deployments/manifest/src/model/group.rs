@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use vmuster_document::Origin;
@@ -16,7 +17,7 @@ pub struct Group {
     /// The total over all zones.
     pub instances: u32,
     /// As listed, or else those that all its networks share. Every network but a vip one serves each of them.
-    pub zones: Vec<String>,
+    pub zones: Arc<[String]>,
     pub networks: Vec<GroupNetwork>,
     pub stemcell: Stemcell,
     /// Exactly one of this and `vm_resources` is set.
@@ -70,6 +71,14 @@ pub struct Stemcell {
     pub os: Option<String>,
     pub version: String,
     pub origin: Origin,
+}
+
+impl Stemcell {
+    /// A full name, such as `bosh-aws-xen-ubuntu-noble-go_agent`, holds that of its system.
+    pub(crate) fn runs(&self, os: &str) -> bool {
+        self.os.as_deref() == Some(os)
+            || self.name.as_ref().is_some_and(|name| format!("-{name}-").contains(&format!("-{os}-")))
+    }
 }
 
 /// A VM type, resource pool or VM extension.

@@ -1,6 +1,7 @@
 //! Jobs, their releases and their links.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use vmuster_document::Origin;
 
@@ -11,8 +12,17 @@ pub struct Release {
     pub name: String,
     /// As written, perhaps `latest`.
     pub version: String,
+    pub url: Option<ReleaseUrl>,
     /// `sha1`, and where it was written.
     pub checksum: Option<(Checksum, Origin)>,
+    pub origin: Origin,
+}
+
+/// Where to get a release that is not given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReleaseUrl {
+    /// None if it is not on this machine.
+    pub path: Option<PathBuf>,
     pub origin: Origin,
 }
 
@@ -21,8 +31,9 @@ pub struct Job {
     pub name: String,
     /// None only where the manifest lists no releases: the job is then looked for in all that are given.
     pub release: Option<String>,
-    /// Its own if it has the key, else its addon's, or its group's merged deeply over the deployment's.
-    pub properties: Properties,
+    /// Its own if it has the key, else its addon's, or the deployment's and its group's. Later ones merge deeply over
+    /// earlier ones.
+    pub properties: Vec<Properties>,
     /// By the link's name in the job's spec.
     pub provides: BTreeMap<String, Provides>,
     /// By the link's name in the job's spec.

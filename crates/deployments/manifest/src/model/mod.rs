@@ -7,6 +7,7 @@ mod job;
 mod network;
 mod properties;
 
+use indexmap::IndexMap;
 use vmuster_document::Origin;
 
 pub use addresses::{AddressRange, AddressSet};
@@ -14,7 +15,7 @@ pub use checksum::Checksum;
 pub use group::{
     Amount, Disk, Group, GroupNetwork, Lifecycle, Migration, StaticIp, Stemcell, Update, VmResources, VmType, WatchTime,
 };
-pub use job::{Consumes, CustomProvider, Job, Provides, Release};
+pub use job::{Consumes, CustomProvider, Job, Provides, Release, ReleaseUrl};
 pub use network::{DynamicSubnet, Network, NetworkKind, Subnet, VipSubnet};
 pub use properties::Properties;
 
@@ -22,7 +23,8 @@ pub use properties::Properties;
 pub struct Deployment {
     pub name: String,
     pub zones: Vec<Zone>,
-    pub networks: Vec<Network>,
+    /// By name.
+    pub networks: IndexMap<String, Network>,
     /// In manifest order, errands included.
     pub groups: Vec<Group>,
     /// Empty with `vms_only`, and where the manifest lists none.
@@ -37,7 +39,7 @@ impl Deployment {
     }
 
     pub fn network(&self, name: &str) -> Option<&Network> {
-        self.networks.iter().find(|network| network.name == name)
+        self.networks.get(name)
     }
 
     pub fn group(&self, name: &str) -> Option<&Group> {

@@ -14,7 +14,7 @@ pub struct Properties {
     pub values: Arc<Map<String, Value>>,
     /// The map itself, or the item that lacks it.
     pub origin: Origin,
-    pub(crate) origins: BTreeMap<String, Origin>,
+    pub(crate) origins: Arc<BTreeMap<String, Origin>>,
 }
 
 impl Properties {
@@ -26,7 +26,7 @@ impl Properties {
     /// Lays `later` over these: its top-level keys win whole.
     pub fn overlay(&mut self, later: &Self) {
         Arc::make_mut(&mut self.values).extend(Map::clone(&later.values));
-        self.origins.extend(later.origins.clone());
+        Arc::make_mut(&mut self.origins).extend(BTreeMap::clone(&later.origins));
         if later.origin.file().is_some() {
             self.origin = later.origin.clone();
         }

@@ -116,5 +116,5 @@ fn the_design_notes_example_shows_its_three_faults_at_once() {
     assert_eq!(messages, [tab, network, network, "`...` ends the YAML document here, but the file goes on"]);
 
     let corrected = example.replace('\t', "  ").replace("\n...\n", "\n").replace("network: default", "network: my-net");
-    assert_eq!(load_with(&corrected, &options).unwrap().groups[0].zones, ["z1", "z2"]);
+    assert_eq!(load_with(&corrected, &options).unwrap().groups[0].zones[..], ["z1", "z2"]);
 }

@@ -5,7 +5,7 @@ use crate::{BASE, evaluate};
 
 /// The old document has been through the store, and no longer knows which values came from variables.
 fn diff(old: Option<&str>, new: &str, redact: bool) -> String {
-    let read = |text| evaluate(text, &["secret=hunter2"], &mut Problems::default());
+    let read = |text| evaluate(text, &["secret=hunter2"], &mut Problems::default()).0;
     let old = old.map(|text| Node::parse("stored", &read(text).to_yaml()).unwrap());
     let lines = vmuster_manifest::diff(old.as_ref(), &read(new), redact).into_iter().map(|line| match line {
         DiffLine::Context(text) => format!(". {text}\n"),

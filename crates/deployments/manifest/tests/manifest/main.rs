@@ -4,7 +4,6 @@ mod conformance;
 mod diff;
 mod mistakes;
 mod model;
-mod unused;
 
 use vmuster_document::{Evaluator, Node, Problems};
 use vmuster_manifest::{Deployment, Options};
@@ -19,21 +18,21 @@ fn edited(old: &str, new: &str) -> String {
 }
 
 /// Interpolates with these `-v` arguments, as a deploy does.
-fn evaluate(text: &str, vars: &[&str], problems: &mut Problems) -> Node {
+fn evaluate(text: &str, vars: &[&str], problems: &mut Problems) -> (Node, Evaluator) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let mut evaluator = Evaluator::default();
     for var in vars {
         evaluator.variables.set_inline(var).unwrap();
     }
-    evaluator.manifest(file.path(), problems).unwrap_or_else(|| panic!("{problems}"))
+    (evaluator.manifest(file.path(), problems).unwrap_or_else(|| panic!("{problems}")), evaluator)
 }
 
 fn load_with(text: &str, options: &Options) -> Result<Deployment, Problems> {
     let mut problems = Problems::default();
-    let manifest = evaluate(text, &["secret=hunter2"], &mut problems);
+    let (manifest, evaluator) = evaluate(text, &["secret=hunter2"], &mut problems);
     let deployment = problems.keep(vmuster_manifest::load(&manifest, &[], options));
-    problems.or_some(deployment)
+    evaluator.conclude(problems, deployment)
 }
 
 fn load(text: &str) -> Result<Deployment, Problems> {

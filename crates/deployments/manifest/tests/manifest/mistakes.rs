@@ -43,6 +43,18 @@ fn in_zones_and_types() {
     added("- name: balanced", "- name: 'balanced'", "duplicate VM extension name");
     added("1_024}", "- {name: fast, disk_size: 1}", "duplicate disk type name");
     changed("1_024", "-1", "must not be negative");
+    changed("{name: small,", "{name: small, network: bak,", "unknown network `bak`");
+}
+
+#[test]
+fn in_compilation() {
+    changed("workers: 1", "workers: 0", "`workers` is out of range");
+    changed("workers: 1", "orphan_workers: 1", "must be true or false");
+    changed("workers: 1", "env: []", "`env` must be a map");
+    changed("workers: 1", "vm_type: big", "unknown VM type `big`");
+    changed("workers: 1", "vm_resources: {cpu: 1, ram: 1}", "needs `ephemeral_disk_size`");
+    changed("workers: 1", "vm_type: small, cloud_properties: {a: 1}", "both `vm_type` and `cloud_properties`");
+    refused("workers: 1", "vm_extensions: [balanced]", "compilation", "need a `vm_type` or `vm_resources`");
     changed("{network: back,", "{network: bak,", "did you mean `back`?");
     changed("az: z3, workers", "az: z2, workers", "network `back` has no subnet in availability zone `z2`");
 }
@@ -155,7 +167,57 @@ fn in_jobs() {
     changed("release: shop}", "consumes: {db: {from: db, deployment: other}}}", "`deployment` is not supported");
     changed("release: shop}", "provides: {db: {aliases: []}}}", "`aliases` is not supported");
     added("100-200", "features: {use_dns_addresses: true}", "`use_dns_addresses` is not supported");
-    assert!(load_with(&edited("release: shop}", "release: shp}"), &vms_only()).is_err());
+    added("100-200", "variables: [{name: spare, type: password}]", "variable `spare` has no value");
+    added("100-200", "manifest_version: [1]", "must be text");
+    changed("version: 1}", "version: 1, stemcell: {os: tiny}}", "needs `version`");
+    let exported = |os| format!("version: 1, exported_from: [{{os: {os}, version: '1.2'}}]}}");
+    refused("version: 1}", &exported("other"), "name: server", "is not `exported_from` the stemcell of its group");
+    let on = |version| load(&edited("version: 1}", &exported("tiny")).replace("latest", version)).is_ok();
+    assert_eq!(["latest", "'1.9'", "1.latest", "'2.2'"].map(on), [true, true, true, false]);
+}
+
+#[test]
+fn without_jobs_their_form_is_still_checked() {
+    for (old, new) in [
+        ("release: shop}", "release: shp}"),
+        ("release: shop}", "propertys: {}}"),
+        ("release: shop}", "provides: {db: {shared: 1}}}"),
+        ("version: 1}", "version: 1, sha1: abc}"),
+        ("100-200", "100-200\naddons: [{jobs: []}]"),
+        ("100-200", "100-200\nfeatures: {use_dns_addresses: 1}"),
+    ] {
+        assert_eq!(load_with(&edited(old, new), &vms_only()).unwrap_err().len(), 1, "{new}");
+    }
+}
+
+#[test]
+fn past_a_limit() {
+    let many =
+        |count: usize, item: &str| (0..count).map(|n| item.replace('#', &n.to_string())).collect::<Vec<_>>().join(", ");
+    let zones = load(&edited("- name: z3\n", &"- name: z\n".repeat(255))).unwrap_err();
+    assert!(zones.len() == 1 && zones.to_string().contains("257 availability zones"), "{zones}");
+    changed("[{azs: [z3, z1]}]", &format!("[{}]", many(1025, "{az: z1}")), "1025 subnets are past the limit of 1024");
+    added("    az: z1", &format!("    dns: [{}]", many(65, "10.0.0.#")), "65 name servers");
+    changed("[balanced]", &format!("[{}]", many(65, "balanced")), "65 VM extensions");
+    changed("persistent_disk_type: fast", &format!("persistent_disks: [{}]", many(65, "{name: d#}")), "65 disks");
+    added("  instances: 1", &format!("  jobs: [{}]", many(257, "{name: j#}")), "257 jobs");
+    added("100-200", &format!("tags: {{{}}}", many(2000, "key#: value")), "bytes of tags are past the limit of 16384");
+    changed("os: tiny", &format!("os: {}", "x".repeat(4097)), "4097 bytes are past the limit of 4096");
+}
+
+#[test]
+fn a_tab_hides_no_other_mistake_and_adds_none() {
+    let spoilt = edited("gateway: 10.0.2.1", "gateway: x").replace("mysql, az: z1", "mysql, az: z9");
+    for (line, number) in spoilt.lines().zip(1..).filter(|(line, _)| line.starts_with(' ') && !line.contains("z9")) {
+        let tabbed = spoilt
+            .lines()
+            .zip(1..)
+            .map(|(text, n)| if n == number { format!("\t{}\n", line.trim()) } else { format!("{text}\n") });
+        let problems = load(&tabbed.collect::<String>()).unwrap_err();
+        let lines: Vec<u32> = problems.iter().map(|problem| problem.origin.line()).collect();
+        assert!(lines.contains(&number) && lines.iter().all(|line| [number, 16, 62].contains(line)), "{problems}");
+        assert!(lines.contains(&16) || (15..=17).contains(&number), "{problems}");
+    }
 }
 
 #[test]

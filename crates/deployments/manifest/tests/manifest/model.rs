@@ -3,7 +3,8 @@ use std::net::IpAddr;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use vmuster_manifest::{Amount, Consumes, Group, NetworkKind, Provides, Subnet};
+use vmuster_document::Node;
+use vmuster_manifest::{Amount, Consumes, Group, Job, NetworkKind, Options, Provides, Subnet, anchor_releases, reload};
 
 use crate::{BASE, edited, load, load_with, vms_only};
 
@@ -12,9 +13,15 @@ fn group(text: &str, name: &str) -> Group {
     load(text).unwrap().group(name).unwrap().clone()
 }
 
+fn layers(job: &Job) -> Value {
+    job.properties.iter().map(|layer| json!(*layer.values)).collect()
+}
+
 fn subnet(fields: &str) -> Subnet {
     let text = format!("{{name: d, instance_groups: [], networks: [{{name: net, subnets: [{{{fields}}}]}}]}}");
-    let NetworkKind::Manual(mut subnets) = load(&text).unwrap().networks.remove(0).kind else { panic!("not manual") };
+    let NetworkKind::Manual(mut subnets) = load(&text).unwrap().networks["net"].kind.clone() else {
+        panic!("not manual")
+    };
     subnets.remove(0)
 }
 
@@ -47,10 +54,10 @@ instance_groups:
 
 #[test]
 fn a_group_without_zones_takes_those_that_its_networks_share() {
-    assert_eq!(group(BASE, "db").zones, ["z1", "z3"]);
-    assert_eq!(group(&edited("{name: back}", "{name: public}"), "db").zones, ["z1", "z2", "z3"]);
+    assert_eq!(group(BASE, "db").zones[..], ["z1", "z3"]);
+    assert_eq!(group(&edited("{name: back}", "{name: public}"), "db").zones[..], ["z1", "z2", "z3"]);
     let flat = edited("{name: front, default: [dns, gateway]}\n  - {name: back}", "{name: flat}");
-    assert_eq!(group(&flat.replace("mysql, az: z1", "mysql"), "db").zones, [""; 0]);
+    assert_eq!(group(&flat.replace("mysql, az: z1", "mysql"), "db").zones[..], [""; 0]);
 }
 
 #[test]
@@ -69,8 +76,8 @@ fn a_job_has_its_own_properties_or_else_inherits() {
     let text =
         edited("release: shop}", "release: shop}\n  - {name: own, properties: {c: 3}}\n  properties: {a: {b: 2}}");
     let jobs = group(&format!("{text}properties: {{a: {{a: 1, b: 1}}}}"), "web").jobs;
-    let properties: Vec<Value> = jobs.iter().map(|job| json!(*job.properties.values)).collect();
-    assert_eq!(properties, [json!({"a": {"a": 1, "b": 2}}), json!({"c": 3})]);
+    let properties: Vec<Value> = jobs.iter().map(layers).collect();
+    assert_eq!(properties, [json!([{"a": {"a": 1, "b": 1}}, {"a": {"b": 2}}]), json!([{"c": 3}])]);
     assert_eq!(jobs[1].release.as_deref(), Some("shop"));
 }
 
@@ -111,8 +118,8 @@ addons:
 - {name: a, jobs: [{name: first}], properties: {own: 1}, include: {instance_groups: [db]}}
 - {name: b, jobs: [{name: second}], include: {jobs: [{name: first, release: shop}]}}";
     let jobs = group(&format!("{BASE}{addons}"), "db").jobs;
-    let found: Vec<Value> = jobs.iter().map(|job| json!([job.name, *job.properties.values])).collect();
-    assert_eq!(found, [json!(["first", {"own": 1}]), json!(["second", {}])]);
+    let found: Vec<Value> = jobs.iter().map(|job| json!([job.name, layers(job)])).collect();
+    assert_eq!(found, [json!(["first", [{"own": 1}]]), json!(["second", [{}]])]);
 }
 
 #[test]
@@ -129,12 +136,38 @@ fn the_strongest_checksum_of_a_release_counts() {
 
 #[test]
 fn vms_only_leaves_what_jobs_use_unresolved() {
-    let text =
-        edited("release: shop}", "release: ((r)), properties: {a: ((a))}}").replace("version: 1", "version: ((v))");
+    let text = edited("release: shop}", "release: ((r)), properties: {a: ((a))}}")
+        .replace("version: 1", "version: ((v)), url: '', sha1: ''");
     let text = format!("{text}addons: ((addons))\nproperties: {{b: ((b))}}\nfeatures: {{use_dns_addresses: true}}");
     assert!(load_with(&text, &vms_only()).unwrap().groups.iter().all(|group| group.jobs.is_empty()));
     assert_eq!(load(&text).unwrap_err().len(), 6);
     assert!(load_with(&edited("  instances: 1", "  instances: 1\n  env: {a: ((a))}"), &vms_only()).is_err());
+}
+
+#[test]
+fn what_was_deployed_with_open_variables_opens_again_but_does_not_render() {
+    let text = edited("release: shop}", "release: ((r)), properties: {a: ((a))}}").replace("workers: 1", "workers: 0");
+    let stored = Node::parse("stored", &text).unwrap();
+    assert_eq!(reload(&stored, &[], &vms_only()).unwrap().groups.len(), 2);
+    let problems = reload(&stored.with_variables_open().unwrap(), &[], &Options::default()).unwrap_err();
+    let messages: Vec<_> = problems.into_iter().map(|problem| problem.message).collect();
+    assert_eq!(messages, ["variable `r` has no value", "variable `a` has no value"]);
+}
+
+#[test]
+fn a_local_url_means_the_same_from_any_folder() {
+    let here = std::env::current_dir().unwrap();
+    for (url, path) in [
+        ("file://r.tgz", Some(here.join("r.tgz"))),
+        (".", Some(here.clone())),
+        ("file:///srv/r", Some("/srv/r".into())),
+        ("git+https://example.test/r", None),
+    ] {
+        let mut manifest = Node::parse("m", &edited("version: 1}", &format!("version: 1, url: '{url}'}}"))).unwrap();
+        anchor_releases(&mut manifest);
+        let release = reload(&manifest, &[], &Options::default()).unwrap().releases.remove(0);
+        assert_eq!(release.url.unwrap().path, path);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use vmuster_document::{Origin, Problem};
 use vmuster_manifest::{AddressRange, AddressSet, Group, Subnet, VipSubnet};
 
-use super::site::Port;
+use super::site::{Port, Subnets};
 use crate::{Context, Instance};
 
 /// A subnet that addresses are handed out from.
@@ -14,6 +14,15 @@ use crate::{Context, Instance};
 pub(super) enum Source<'a> {
     Manual(&'a Subnet),
     Vip(&'a VipSubnet),
+}
+
+impl Source<'_> {
+    pub(super) fn covers(self, ip: IpAddr) -> bool {
+        match self {
+            Self::Manual(subnet) => subnet.range.contains(&ip),
+            Self::Vip(subnet) => subnet.statics.contains(ip),
+        }
+    }
 }
 
 pub(super) struct Book<'a> {
@@ -59,9 +68,10 @@ impl<'a> Book<'a> {
 
     /// Whether `instance`, which holds `ip`, may go on using it on this network.
     pub(super) fn may_keep(&mut self, instance: &Instance, ip: IpAddr, port: &Port) -> bool {
+        let mut sources = port.subnets.sources.iter().filter(|source| source.covers(ip));
         !self.listed.contains_key(&ip)
             && self.user(ip).is_none_or(|user| user.id == instance.id)
-            && port.sources.iter().any(|&source| pool(&mut self.pools, source, self.context).all.contains(ip))
+            && sources.any(|&source| pool(&mut self.pools, source, self.context).all.contains(ip))
     }
 
     /// The lowest free address of the first subnet that has one.
@@ -69,7 +79,13 @@ impl<'a> Book<'a> {
         let Self { context, listed, held, pools, .. } = self;
         let mut claim =
             |ip: &IpAddr| !listed.contains_key(ip) && !context.held_elsewhere.contains_key(ip) && held.insert(*ip);
-        port.sources.iter().find_map(|&source| pool(pools, source, context).unseen.find(&mut claim))
+        let Subnets { sources, full, .. } = &*port.subnets;
+        loop {
+            if let Some(ip) = pool(pools, *sources.get(full.get())?, context).unseen.find(&mut claim) {
+                return Some(ip);
+            }
+            full.set(full.get() + 1);
+        }
     }
 
     /// Why a listed address cannot be used, whoever of this deployment has it.
@@ -83,7 +99,7 @@ impl<'a> Book<'a> {
             Source::Manual(subnet) => kept_by_cloud(subnet, self.context).any(|kept| kept == ip),
             Source::Vip(_) => false,
         };
-        port.sources.iter().any(kept).then(|| {
+        port.subnets.sources.iter().find(|source| source.covers(ip)).is_some_and(kept).then(|| {
             let count = self.context.cloud.first_addresses_kept;
             Problem::new(origin, format!("the cloud keeps the address {ip} for itself"))
                 .hint(format!("list one that is past the first {count} of its subnet"))

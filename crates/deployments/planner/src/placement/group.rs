@@ -1,6 +1,6 @@
 //! Places one group: seats first, then numbers, addresses and VMs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
 use vmuster_document::{Problem, Problems};
@@ -9,7 +9,7 @@ use vmuster_manifest::{Group, GroupNetwork, NetworkKind};
 use super::addresses::Book;
 use super::numbering::{Numbering, bootstrap_index};
 use super::roster::Member;
-use super::site::Site;
+use super::site::Sites;
 use super::zones::{Seat, Zones};
 use super::{Leaver, Placed, Placement, heirs, ignored, statics, zones};
 use crate::Address;
@@ -21,6 +21,7 @@ impl<'a> Placement<'a> {
         group: &'a Group,
         members: &[Member<'a>],
         book: &mut Book,
+        all_sites: &mut Sites<'a>,
     ) -> Result<(), Problems> {
         let inputs = self.inputs;
         Problems::from_iter(ignored::refuse_edits(group, members)).or(())?;
@@ -55,11 +56,11 @@ impl<'a> Placement<'a> {
 
         let first = self.instances.len();
         let mut numbering = Numbering::new(group, members);
-        let mut sites: Vec<Option<Site>> = zones.names.iter().map(|_| None).collect();
+        let mut sites = HashMap::new();
         let mut problems = Problems::default();
         for seat in seats {
             let (before, zone) = (seat.member.map(|member| member.record), zones.names[seat.zone]);
-            let site = sites[seat.zone].get_or_insert_with(|| Site::new(group, zone, inputs));
+            let site = sites.entry(seat.zone).or_insert_with(|| all_sites.site(group, zone, inputs));
             let record = numbering.record(before, zone, inputs.context);
             match Placed::new(group, before, record, &seat.listed, site, book, inputs) {
                 Ok(placed) => self.instances.push(placed),

@@ -25,6 +25,7 @@ pub use site::merged_properties;
 use crate::{Context, Instance, Nic, Request, VmSpec};
 use addresses::Book;
 use roster::Roster;
+use site::Sites;
 
 /// The instances that a deployment will have. It holds all that templates need.
 #[derive(Debug)]
@@ -98,11 +99,12 @@ pub fn place<'a>(
     let Roster { members, strays } = Roster::take(&groups, existing, &mut problems);
     problems.extend(strays.iter().filter_map(|stray| ignored::refuse_deletion(stray)));
 
-    let mut placement = Placement { instances: Vec::new(), leavers: Vec::new(), inputs };
+    let instances = Vec::with_capacity(groups.iter().map(|group| group.instances as usize).sum());
+    let mut placement = Placement { instances, leavers: Vec::new(), inputs };
     placement.leavers.extend(strays.into_iter().map(|stray| Leaver::new(stray, None, "its group is gone")));
-    let mut book = Book::new(&groups, existing, context);
+    let (mut book, mut sites) = (Book::new(&groups, existing, context), Sites::default());
     for (group, members) in groups.into_iter().zip(members) {
-        if let Err(found) = placement.add_group(group, &members, &mut book) {
+        if let Err(found) = placement.add_group(group, &members, &mut book, &mut sites) {
             problems.extend(found);
         }
     }

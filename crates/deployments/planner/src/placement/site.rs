@@ -1,8 +1,13 @@
 //! What all VMs of one group in one zone share.
 
+use std::cell::Cell;
+use std::collections::HashMap;
 use std::net::IpAddr;
+use std::rc::Rc;
+use std::sync::Arc;
 
-use vmuster_manifest::{Deployment, Group, GroupNetwork, NetworkKind};
+use serde_json::{Map, Value};
+use vmuster_manifest::{Deployment, DynamicSubnet, Group, GroupNetwork, NetworkKind};
 
 use super::Inputs;
 use super::addresses::Source;
@@ -32,15 +37,36 @@ pub(super) struct Site<'a> {
 /// One of the group's networks, as this zone sees it.
 pub(super) struct Port<'a> {
     pub(super) network: &'a GroupNetwork,
-    /// The subnets that serve the zone, in file order.
-    pub(super) sources: Vec<Source<'a>>,
-    /// A NIC on each of them, less its address. A dynamic network has one and no source, and so may a vip network.
-    nics: Vec<Nic>,
+    kind: &'a NetworkKind,
+    pub(super) subnets: Rc<Subnets<'a>>,
 }
 
-impl<'a> Site<'a> {
-    pub(super) fn new(group: &'a Group, zone: Option<&str>, inputs: Inputs<'a>) -> Self {
+/// Those of one network that serve one zone.
+#[derive(Default)]
+pub(super) struct Subnets<'a> {
+    /// In file order. A dynamic network has none, and so may a vip network.
+    pub(super) sources: Vec<Source<'a>>,
+    /// How many of them, from the first, have no address left.
+    pub(super) full: Cell<usize>,
+    dynamic: Option<&'a DynamicSubnet>,
+}
+
+/// A VM type and extensions, by their places in memory, since a VM type and a resource pool may share a name.
+type Layers = Vec<*const Map<String, Value>>;
+
+/// Makes sites, and keeps what those of different groups share.
+#[derive(Default)]
+pub(super) struct Sites<'a> {
+    subnets: HashMap<(Option<&'a str>, &'a str), Rc<Subnets<'a>>>,
+    properties: HashMap<(Option<&'a str>, Layers), Properties>,
+}
+
+impl<'a> Sites<'a> {
+    pub(super) fn site(&mut self, group: &'a Group, zone: Option<&'a str>, inputs: Inputs<'a>) -> Site<'a> {
         let Inputs { deployment, context, .. } = inputs;
+        let layers =
+            group.vm_type.iter().chain(&group.vm_extensions).map(|it| Arc::as_ptr(&it.cloud_properties.values));
+        let merge = || Properties::from(&merged_properties(deployment, group, zone));
         let stemcell = &group.stemcell;
         let spec = VmSpec {
             stemcell: Stemcell {
@@ -48,7 +74,7 @@ impl<'a> Site<'a> {
                 version: stemcell.version.clone(),
                 image: context.images.get(&group.name).cloned().unwrap_or_default(),
             },
-            cloud_properties: (&merged_properties(deployment, group, zone)).into(),
+            cloud_properties: self.properties.entry((zone, layers.collect())).or_insert_with(merge).clone(),
             resources: (group.vm_resources.as_ref()).map(|it| Resources {
                 cpu: it.cpu,
                 ram_mib: it.ram_mib,
@@ -57,10 +83,16 @@ impl<'a> Site<'a> {
             env: (&group.env).into(),
             nics: Vec::new(),
         };
-        let port = |network: &'a GroupNetwork| Some(Port::new(network, &deployment.network(&network.name)?.kind, zone));
-        Self { spec, ports: group.networks.iter().filter_map(port).collect() }
+        let port = |network: &'a GroupNetwork| {
+            let kind = &deployment.network(&network.name)?.kind;
+            let subnets = self.subnets.entry((zone, &network.name)).or_insert_with(|| Rc::new(Subnets::of(kind, zone)));
+            Some(Port { network, kind, subnets: Rc::clone(subnets) })
+        };
+        Site { spec, ports: group.networks.iter().filter_map(port).collect() }
     }
+}
 
+impl Site<'_> {
     /// A VM with these addresses.
     pub(super) fn spec(&self, addresses: &[Address]) -> VmSpec {
         let ip = |port: &Port| addresses.iter().find(|it| it.network == port.network.name).map(|it| it.ip);
@@ -68,51 +100,53 @@ impl<'a> Site<'a> {
     }
 }
 
-impl<'a> Port<'a> {
-    fn new(network: &'a GroupNetwork, kind: &'a NetworkKind, zone: Option<&str>) -> Self {
-        let nic = |addressing, dns: &[IpAddr], cloud_properties| Nic {
-            network: network.name.clone(),
-            addressing,
-            dns: dns.to_vec(),
-            default_for: network.default.clone(),
-            cloud_properties: Properties::from(cloud_properties),
-        };
-        let (sources, nics) = match kind {
-            NetworkKind::Manual(subnets) => (subnets.iter().filter(|subnet| serves(&subnet.zones, zone)))
-                .map(|subnet| {
-                    let (ip, prefix_len) = (subnet.range.network(), subnet.range.prefix_len());
-                    let addressing = Addressing::Manual { ip, prefix_len, gateway: subnet.gateway };
-                    (Source::Manual(subnet), nic(addressing, &subnet.dns, &subnet.cloud_properties))
-                })
-                .unzip(),
-            NetworkKind::Dynamic(subnets) => {
-                let subnet = subnets.iter().find(|subnet| serves(&subnet.zones, zone));
-                (Vec::new(), Vec::from_iter(subnet.map(|it| nic(Addressing::Dynamic, &it.dns, &it.cloud_properties))))
+impl<'a> Subnets<'a> {
+    fn of(kind: &'a NetworkKind, zone: Option<&str>) -> Self {
+        let sources = match kind {
+            NetworkKind::Manual(all) => all.iter().filter(|it| serves(&it.zones, zone)).map(Source::Manual).collect(),
+            NetworkKind::Vip { subnets, .. } => {
+                subnets.iter().filter(|it| serves(&it.zones, zone)).map(Source::Vip).collect()
             }
-            NetworkKind::Vip { subnets, cloud_properties } => (
-                subnets.iter().filter(|subnet| serves(&subnet.zones, zone)).map(Source::Vip).collect(),
-                vec![nic(Addressing::Vip { ip: IpAddr::from([0; 4]) }, &[], cloud_properties)],
-            ),
+            NetworkKind::Dynamic(all) => {
+                return Self { dynamic: all.iter().find(|it| serves(&it.zones, zone)), ..Self::default() };
+            }
         };
-        Self { network, sources, nics }
+        Self { sources, ..Self::default() }
     }
+}
 
+impl Port<'_> {
     pub(super) fn is_dynamic(&self) -> bool {
-        self.nics.iter().any(|nic| nic.addressing == Addressing::Dynamic)
+        matches!(self.kind, NetworkKind::Dynamic(_))
     }
 
     pub(super) fn is_vip(&self) -> bool {
-        self.nics.iter().any(|nic| matches!(nic.addressing, Addressing::Vip { .. }))
+        matches!(self.kind, NetworkKind::Vip { .. })
     }
 
     fn nic(&self, address: Option<IpAddr>) -> Option<Nic> {
-        let holds =
-            |source: &Source| matches!((source, address), (Source::Manual(it), Some(ip)) if it.range.contains(&ip));
-        let mut nic = self.nics.get(self.sources.iter().position(holds).unwrap_or(0))?.clone();
-        if let Addressing::Manual { ip, .. } | Addressing::Vip { ip } = &mut nic.addressing {
-            *ip = address?;
-        }
-        Some(nic)
+        let (addressing, dns, cloud_properties) = match self.kind {
+            NetworkKind::Dynamic(_) => {
+                self.subnets.dynamic.map(|subnet| (Addressing::Dynamic, &subnet.dns[..], &subnet.cloud_properties))?
+            }
+            NetworkKind::Vip { cloud_properties, .. } => (Addressing::Vip { ip: address? }, &[][..], cloud_properties),
+            NetworkKind::Manual(_) => {
+                let (ip, sources) = (address?, &self.subnets.sources);
+                // An ignored instance may hold an address that no subnet has any more.
+                let Source::Manual(subnet) = sources.iter().find(|it| it.covers(ip)).or(sources.first())? else {
+                    return None;
+                };
+                let (prefix_len, gateway) = (subnet.range.prefix_len(), subnet.gateway);
+                (Addressing::Manual { ip, prefix_len, gateway }, &subnet.dns[..], &subnet.cloud_properties)
+            }
+        };
+        Some(Nic {
+            network: self.network.name.clone(),
+            addressing,
+            dns: dns.to_vec(),
+            default_for: self.network.default.clone(),
+            cloud_properties: cloud_properties.into(),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gives each new instance one free static address on every network, all in one zone.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::hash::BuildHasher;
 use std::net::IpAddr;
 
 use vmuster_manifest::Subnet;
@@ -9,7 +10,7 @@ use super::site::serves;
 use super::zones::Zones;
 
 /// The search is exponential at worst. Real lists meet a handful of dead ends, so it gives up after this many.
-const DEAD_ENDS: usize = 20_000;
+pub(super) const MAX_DEAD_ENDS: usize = 200_000;
 
 /// The free listed addresses of one network, those that serve the fewest zones first.
 pub(super) struct Stock(Vec<Pile>);
@@ -25,14 +26,14 @@ impl Stock {
     pub(super) fn new(free: impl Iterator<Item = IpAddr>, subnets: &[Subnet], zones: &Zones) -> Self {
         let served =
             |subnet: &Subnet| (0..zones.names.len()).filter(|&zone| serves(&subnet.zones, zones.names[zone])).collect();
-        let mut piles: Vec<_> =
-            subnets.iter().map(|it| Pile { zones: served(it), addresses: VecDeque::new() }).collect();
+        let mut piles = BTreeMap::new();
         for (position, ip) in free.enumerate() {
-            if let Some(pile) = subnets.iter().position(|subnet| subnet.range.contains(&ip)) {
-                piles[pile].addresses.push_back((position, ip));
+            if let Some(at) = subnets.iter().position(|subnet| subnet.range.contains(&ip)) {
+                let empty = || Pile { zones: served(&subnets[at]), addresses: VecDeque::new() };
+                piles.entry(at).or_insert_with(empty).addresses.push_back((position, ip));
             }
         }
-        piles.retain(|pile| !pile.addresses.is_empty());
+        let mut piles: Vec<_> = piles.into_values().collect();
         piles.sort_by_key(|pile| (pile.zones.len(), pile.addresses[0]));
         Self(piles)
     }
@@ -50,6 +51,12 @@ impl Stock {
 /// A zone, and a pile of each stock.
 type Choice = (usize, Vec<usize>);
 
+#[derive(Clone, Copy)]
+pub(super) enum Unpaired {
+    Impossible,
+    GivenUp,
+}
+
 struct Search<'a> {
     stocks: &'a [Stock],
     /// How many addresses have been taken from each pile of each stock.
@@ -58,48 +65,59 @@ struct Search<'a> {
 }
 
 /// A zone and an address of each stock for every address of the first stock, in the order of its list. Where a subnet
-/// spans zones, the one with the least `load` comes first. `None` if there is no such assignment.
-pub(super) fn seat_newcomers(stocks: &[Stock], load: Vec<usize>) -> Option<Vec<(usize, Vec<IpAddr>)>> {
+/// spans zones, the one with the least `load` comes first.
+pub(super) fn seat_newcomers(stocks: &[Stock], load: Vec<usize>) -> Result<Vec<(usize, Vec<IpAddr>)>, Unpaired> {
     let mut search = Search { stocks, taken: stocks.iter().map(|stock| vec![0; stock.0.len()]).collect(), load };
-    let firsts = stocks.first()?.0.iter().zip(0..).flat_map(|(pile, at)| std::iter::repeat_n(at, pile.addresses.len()));
+    let firsts = stocks[0].0.iter().zip(0..).flat_map(|(pile, at)| std::iter::repeat_n(at, pile.addresses.len()));
     let firsts: Vec<usize> = firsts.collect();
 
-    let (mut path, mut dead_ends, mut skip) = (Vec::new(), HashSet::new(), 0);
+    // Dead ends are known by their hashes, so that each costs little memory however many piles there are.
+    let (mut path, mut dead_ends, mut retreats, mut skip) = (Vec::new(), HashSet::new(), 0, 0);
     while let Some(&first) = firsts.get(path.len()) {
-        let choice = if dead_ends.contains(&search.taken) { None } else { search.choices(first).nth(skip) };
-        if let Some(choice) = choice {
+        let state = dead_ends.hasher().hash_one(&search.taken);
+        if let Some(choice) = search.choice(first, skip).filter(|_| !dead_ends.contains(&state)) {
             let addresses = search.take(&choice);
             path.push((choice, std::mem::take(&mut skip), addresses));
         } else {
-            dead_ends.insert(search.taken.clone());
-            let (choice, skipped, _) = path.pop().filter(|_| dead_ends.len() < DEAD_ENDS)?;
+            dead_ends.insert(state);
+            let (choice, skipped, _) = path.pop().ok_or(Unpaired::Impossible)?;
+            retreats += 1;
+            if retreats > MAX_DEAD_ENDS {
+                return Err(Unpaired::GivenUp);
+            }
             search.put_back(&choice);
             skip = skipped + 1;
         }
     }
     path.sort_by_key(|(_, _, addresses)| addresses[0]);
-    Some(
-        path.into_iter().map(|((zone, _), _, listed)| (zone, listed.into_iter().map(|(_, ip)| ip).collect())).collect(),
-    )
+    Ok(path.into_iter().map(|((zone, _), _, listed)| (zone, listed.into_iter().map(|(_, ip)| ip).collect())).collect())
 }
 
 impl Search<'_> {
-    /// The ways to seat an address of the first stock's pile `first`, best first.
-    fn choices(&self, first: usize) -> impl Iterator<Item = Choice> {
+    /// The best way but `skip` to seat an address of the first stock's pile `first`. Their number is a product over
+    /// all stocks, so they are counted and not listed.
+    fn choice(&self, first: usize, mut skip: usize) -> Option<Choice> {
         let mut zones = self.stocks[0].0[first].zones.clone();
         zones.sort_by_key(|&zone| self.load[zone]);
-        zones.into_iter().flat_map(move |zone| {
-            let mut choices = vec![vec![first]];
-            for (stock, taken) in self.stocks.iter().zip(&self.taken).skip(1) {
-                let usable = |&at: &usize| taken[at] < stock.0[at].addresses.len() && stock.0[at].zones.contains(&zone);
-                let piles: Vec<_> = (0..stock.0.len()).filter(usable).collect();
-                choices = choices
-                    .iter()
-                    .flat_map(|so_far| piles.iter().map(move |&at| [so_far, &[at][..]].concat()))
-                    .collect();
+        for zone in zones {
+            let usable = |(Stock(piles), taken): (&Stock, &Vec<usize>)| -> Vec<usize> {
+                (0..piles.len())
+                    .filter(|&at| taken[at] < piles[at].addresses.len() && piles[at].zones.contains(&zone))
+                    .collect()
+            };
+            let options: Vec<_> = self.stocks.iter().zip(&self.taken).skip(1).map(usable).collect();
+            let ways = options.iter().map(Vec::len).fold(1, usize::saturating_mul);
+            if skip < ways {
+                let mut piles = vec![first; self.stocks.len()];
+                for (pile, options) in piles[1..].iter_mut().zip(&options).rev() {
+                    *pile = options[skip % options.len()];
+                    skip /= options.len();
+                }
+                return Some((zone, piles));
             }
-            choices.into_iter().map(move |piles| (zone, piles))
-        })
+            skip -= ways;
+        }
+        None
     }
 
     fn take(&mut self, (zone, piles): &Choice) -> Vec<(usize, IpAddr)> {

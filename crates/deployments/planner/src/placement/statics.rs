@@ -9,7 +9,7 @@ use vmuster_manifest::{Deployment, Group, GroupNetwork, NetworkKind, StaticIp, S
 use super::ignored;
 use super::roster::Member;
 use super::site::serves;
-use super::static_search::{Stock, seat_newcomers};
+use super::static_search::{MAX_DEAD_ENDS, Stock, Unpaired, seat_newcomers};
 use super::zones::{Seat, Zones};
 use crate::Address;
 
@@ -72,8 +72,11 @@ pub(super) fn seat<'a>(
     for (_, zone, _) in &seated {
         load[*zone] += 1;
     }
-    let newcomers = seat_newcomers(&stocks, load).filter(|new| seated.len() + new.len() == group.instances as usize);
-    seated.extend(newcomers.ok_or_else(|| uneven(group, lists))?.into_iter().map(|(zone, ips)| (None, zone, ips)));
+    let newcomers = seat_newcomers(&stocks, load).map_err(|why| unpaired(group, lists, why))?;
+    seated.extend(newcomers.into_iter().map(|(zone, ips)| (None, zone, ips)));
+    if seated.len() != group.instances as usize {
+        return Err(unpaired(group, lists, Unpaired::Impossible).into());
+    }
     let named = |ips: Vec<IpAddr>| {
         lists.iter().zip(ips).map(|(list, ip)| Address { network: list.network.name.clone(), ip }).collect()
     };
@@ -131,9 +134,16 @@ fn stranded(member: &Member, kept: IpAddr, list: &List) -> Problem {
     Problem::new(&list.network.origin, message).hint("list an address in its zone, or change both of its addresses")
 }
 
-fn uneven(group: &Group, lists: &[List]) -> Problem {
+fn unpaired(group: &Group, lists: &[List], why: Unpaired) -> Problem {
     let names: Vec<_> = lists.iter().map(|list| format!("`{}`", list.network.name)).collect();
-    let message =
-        format!("the static addresses of group `{}` on {} cannot be paired by zone", group.name, names.join(" and "));
-    Problem::new(&lists[0].network.origin, message).hint("list as many addresses in each zone on every network")
+    let (fault, more) = match why {
+        Unpaired::Impossible => ("cannot be paired by zone".to_owned(), ""),
+        Unpaired::GivenUp => (
+            format!("were not paired by zone within the limit of {MAX_DEAD_ENDS} tries"),
+            ", from subnets of one zone each",
+        ),
+    };
+    let message = format!("the static addresses of group `{}` on {} {fault}", group.name, names.join(" and "));
+    let hint = format!("list as many addresses in each zone on every network{more}");
+    Problem::new(&lists[0].network.origin, message).hint(hint)
 }

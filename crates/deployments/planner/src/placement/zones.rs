@@ -1,5 +1,6 @@
 //! Spreads a group without static addresses over its zones.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 
@@ -21,7 +22,7 @@ pub(super) struct Seat<'a> {
 /// A group's zones. A group without any has one, with no name.
 pub(super) struct Zones<'a> {
     pub(super) names: Vec<Option<&'a str>>,
-    positions: HashMap<Option<&'a str>, usize>,
+    positions: OnceCell<HashMap<Option<&'a str>, usize>>,
 }
 
 impl<'a> Zones<'a> {
@@ -30,11 +31,11 @@ impl<'a> Zones<'a> {
         if names.is_empty() {
             names.push(None);
         }
-        Self { positions: names.iter().copied().zip(0..).collect(), names }
+        Self { names, positions: OnceCell::new() }
     }
 
     pub(super) fn position(&self, member: &Member<'a>) -> Option<usize> {
-        self.positions.get(&member.zone).copied()
+        self.positions.get_or_init(|| self.names.iter().copied().zip(0..).collect()).get(&member.zone).copied()
     }
 }
 

@@ -112,3 +112,18 @@ fn a_subnet_cannot_lose_the_zone_of_a_static_holder() {
     world.cloud_config["networks"][1]["subnets"][0]["azs"] = json!(["z2"]);
     assert_has(&world.edit(json!({"azs": ["z2"]})).refusal(), "no longer serves");
 }
+
+/// Listing the ways to seat even one instance would take 10^11 steps.
+#[test]
+fn static_addresses_on_many_networks_of_many_subnets_are_paired() {
+    let mut world = World::new([group("web", 10, &["z1", "z2"])]);
+    let network = |n: u32| json!({"name": format!("n{n}"), "subnets": (0..10).map(|at| subnet(10 * n + at, &["z1"])).collect::<Value>()});
+    let listed = |n: u32| {
+        let ips: Value = (0..10).map(|at| format!("10.0.{}.200", 10 * n + at)).collect();
+        json!({"name": format!("n{n}"), "static_ips": ips, "default": (n == 0).then_some(["dns", "gateway"])})
+    };
+    world.cloud_config["networks"] = (0..12).map(network).collect();
+    world.cloud_config["compilation"] = Value::Null;
+    world.edit(json!({"azs": ["z1"], "networks": (0..12).map(listed).collect::<Value>()}));
+    assert_eq!(world.plan().changes.len(), 10);
+}

@@ -1,6 +1,4 @@
 //! What holds over random edits, requests and killed runs. A failure prints its seed and the last runs.
-//!
-//! `VMUSTER_TEST_SEEDS=100..3000` tries others.
 
 mod edits;
 mod schedule;
@@ -51,10 +49,9 @@ impl Drop for Trial {
 
 #[test]
 fn random_edits_and_killed_runs_keep_every_promise() {
-    let seeds = std::env::var("VMUSTER_TEST_SEEDS").unwrap_or("0..100".into());
-    let (first, end) = seeds.split_once("..").expect("a range");
+    let seeds = crate::seeds(0..100);
     let (mut actions, mut failed) = (BTreeSet::new(), Vec::new());
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in seeds.clone() {
         let outcome = std::panic::catch_unwind(|| {
             let mut trial = Trial::new(seed);
             (0..25).for_each(|_| trial.round());
@@ -63,7 +60,7 @@ fn random_edits_and_killed_runs_keep_every_promise() {
         outcome.map_or_else(|_| failed.push(seed), |seen| actions.extend(seen));
     }
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    assert!(actions.len() == 16 || first != "0", "some action never came up: {actions:?}");
+    assert!(actions.len() == 16 || seeds.start != 0, "some action never came up: {actions:?}");
 }
 
 impl Trial {
