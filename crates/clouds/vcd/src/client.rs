@@ -80,7 +80,9 @@ impl Client {
         if let Some(rehearsal) = Rehearsal::discover().await? {
             let variable = |name| rehearsal.variable(name).map(str::to_owned);
             let url = variable("VCD_URL")?;
-            if settings.credentials.is_none() || api_base(&settings.url).ok() != Some(api_base(&url)?) {
+            // Under `vmuster rehearse`, a real login may stand beside the simulator's address from the environment.
+            let is_meant_for_it = !is_improvising() && api_base(&settings.url).ok() == Some(api_base(&url)?);
+            if settings.credentials.is_none() || !is_meant_for_it {
                 settings.url = url;
                 let (user, password) = (variable("VCD_USER")?, variable("VCD_PASSWORD")?.into());
                 settings.credentials = Some(Credentials::Password { user, password });

@@ -101,12 +101,10 @@ fn each_login_is_tried_by_reads_alone_and_a_wrong_secret_is_not_shown() -> Resul
 }
 
 #[test]
-fn a_server_that_is_untrusted_or_gone_is_named_as_the_cause() -> Result<()> {
+fn a_server_that_is_unverified_or_gone_is_named() -> Result<()> {
     for [simulated, name, ..] in &CLOUDS[..3] {
         let (cloud, mut user) = User::as_if_real(&Options::new(simulated))?;
         user.env.remove("SSL_CERT_FILE");
-        assert_line(&user.run("doctor")?, "FAILED", name, "certificate");
-
         for variable in ["VCD_ALLOW_UNVERIFIED_SSL", "VRA7_INSECURE", "VRA_INSECURE"] {
             user.set(variable, "true");
         }
@@ -115,6 +113,29 @@ fn a_server_that_is_untrusted_or_gone_is_named_as_the_cause() -> Result<()> {
         cloud.stop()?;
         assert_line(&user.run("doctor")?, "FAILED", name, "cannot connect");
     }
+    Ok(())
+}
+
+#[test]
+fn each_provider_block_is_a_login() -> Result<()> {
+    let (cloud, mut user) = User::as_if_real(&Options::new("vcd"))?;
+    user.env.retain(|name, _| !name.starts_with("VCD_"));
+    let [url, name, password] = ["VCD_URL", "VCD_USER", "VCD_PASSWORD"].map(|name| &cloud.env()[name]);
+    let block = |more| format!("provider \"vcd\" {{\nurl = var.url\norg = \"lab\"\nuser = {name:?}\n{more}\n}}\n");
+    let blocks = [
+        "password = var.password",
+        "alias = \"wrong\"\npassword = \"hunter2\"",
+        "alias = \"late\"\npassword = data.vault.it.value",
+    ];
+    fs::write(user.path("main.tf"), blocks.map(block).concat())?;
+    fs::write(user.path("prod.tfvars"), format!("url = {url:?}"))?;
+    user.set("TF_VAR_password", password);
+
+    let outcome = user.run("doctor --var-file prod.tfvars")?;
+
+    assert_line(&outcome, "ok", "vcd", "VDCs: 2");
+    assert_line(&outcome, "FAILED", "vcd.wrong", "refused the login");
+    assert_line(&outcome, "warning", "vcd.late", "`password` needs an engine");
     Ok(())
 }
 

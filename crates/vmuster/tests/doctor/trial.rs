@@ -55,7 +55,7 @@ fn the_default_server_is_as_assumed_and_the_report_names_nothing() -> Result<()>
 
     assert_eq!(cloud.condition()?, before);
     assert_differs(&outcome, &[]);
-    assert!(outcome.stdout.matches("| same ").count() >= 11, "{outcome}");
+    assert!(outcome.stdout.matches("| same ").count() >= 12, "{outcome}");
     assert_eq!(row(&outcome, "at most").0, "not tried");
     let login = ["VCD_PASSWORD", "VCD_USER"].map(|name| cloud.env()[name].as_str());
     for private in ["acme", "skunkworks", "127.0.0.1", "localhost", "shared-catalog", "urn:"].iter().chain(&login) {
@@ -77,10 +77,20 @@ fn each_switch_of_the_server_changes_its_own_row_alone() -> Result<()> {
         ("children_carry_spec = false", "shows the VmSpecSection", "no"),
         ("embedded_passwords = true", "passwords", "yes"),
         ("running_vapp_drops_all_networks = true", "every network", "applied"),
-        ("version = '10.2'", "every network", "applied"),
+        ("policy_resizes_running_vm = false", "sizing policy", "no"),
         ("missing_entity_status = 404", "deleted VM", "404"),
     ] {
         assert_differs(&trial(&server(setting))?, &[(words, answer)]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_template_with_networks_shows_whether_an_instantiate_keeps_them() -> Result<()> {
+    for (keeps, verdict) in [(true, "same"), (false, "**differs**")] {
+        let (cloud, user) = User::of(&server(&format!("instantiate_keeps_networks = {keeps}")))?;
+        let outcome = user.run(&TRIAL.replace("linux", "Lab-Networked"))?.success()?;
+        assert_eq!((row(&outcome, "instantiate").0, cloud.is_empty()?), (verdict, true), "{outcome}");
     }
     Ok(())
 }

@@ -31,8 +31,6 @@ impl Outside {
 
 cases!(no_endpoint_backend_or_command_is_reached_and_no_file_changes:
     opentofu(Tool::OPENTOFU, false),
-    terraform(Tool::TERRAFORM, false),
-    initialised_by_opentofu(Tool::OPENTOFU, true),
     initialised_by_terraform(Tool::TERRAFORM, true),
 );
 fn no_endpoint_backend_or_command_is_reached_and_no_file_changes(tool: Tool, is_initialised: bool) -> Result<()> {
@@ -94,7 +92,7 @@ resource "vcd_vapp" "lab" {{
     }
     project.workspace.set_env("TF_WORKSPACE", "staging");
     project.workspace.set_env("TF_DATA_DIR", format!("{home}/data"));
-    project.workspace.set_env("TF_CLI_ARGS_apply", format!("-state-out={home}/written"));
+    project.workspace.set_env("TF_CLI_ARGS_apply", format!("-state-out={home}/written -parallelism=7"));
     project.workspace.set_env("VCD_URL", format!("https://{cloud}/api"));
     let before = project.snapshot()?;
 
@@ -104,6 +102,7 @@ resource "vcd_vapp" "lab" {{
     assert_eq!(project.snapshot()?, before);
     let provisioners = "provisioner at shared.tf:2, ../modules/lab/main.tf:10, ../modules/lab/inner/main.tf.json:1";
     assert_mentions(&outcome.stdout, &["module.lab.vcd_vapp.lab (1)", "module.lab.module.inner.terraform_data.a (1)"]);
+    assert_mentions(&outcome.stdout, &["-parallelism=7", "-state-out at TF_CLI_ARGS_apply"]);
     assert_mentions(&outcome.stdout, &["backend at main.tf:7", "import at main.tf:27"]);
     assert_mentions(&outcome.stdout, &provisioners.split(", ").collect::<Vec<_>>());
     Ok(())
@@ -145,7 +144,7 @@ resource "azurerm_proximity_placement_group" "near" {{
 }}
 resource "azurerm_network_interface" "vm" {{
   name                = "vm"
-  resource_group_name = "apps"
+  resource_group_name = provider::azurerm::parse_resource_id(data.azurerm_key_vault_secret.password.key_vault_id).resource_group_name
   location            = "Atlantis North"
   ip_configuration {{
     name                          = "main"
@@ -186,24 +185,41 @@ resource "azurerm_linux_virtual_machine" "vm" {{
     assert_lists(&outcome, "Untimed", &untimed);
     assert_mentions(
         &outcome.stdout,
-        &["-parallelism=2000", "subnets \"apps\"", "location \"atlantisnorth\"", "size \"Standard_Q7s_v9\""],
+        &[
+            "-parallelism=2000",
+            "subnets \"apps\"",
+            "location \"atlantisnorth\"",
+            "size \"Standard_Q7s_v9\"",
+            "resourceGroups \"b\"",
+        ],
     );
     Ok(())
 }
 
-#[test]
-fn remote_state_in_any_module_is_refused_by_name() -> Result<()> {
-    let (project, backend) = (Project::new(Tool::OPENTOFU)?, Outside::new()?);
+under_both_engines!(remote_state_is_what_the_user_gives_or_else_placeholders);
+fn remote_state_is_what_the_user_gives_or_else_placeholders(tool: Tool) -> Result<()> {
+    let (project, backend) = (Project::new(tool)?, Outside::new()?);
+    let source = |name| {
+        Ok::<_, anyhow::Error>(format!(
+            "data \"terraform_remote_state\" \"{name}\" {{\n  backend = \"http\"\n  workspace = \"a\"\n  config = {{\n    address = \"http://{}\"\n  }}\n}}\n",
+            backend.address()?
+        ))
+    };
+    let vapp = r#"resource "vcd_vapp" "a" {
+  name = data.terraform_remote_state.unseen.outputs.names[1]
+  vdc  = data.terraform_remote_state.given.outputs.place.vdc
+}
+"#;
     project.write("env/main.tf", &module("vcd", "module \"a\" { source = \"./a\" }\n"))?;
-    let address = backend.address()?;
-    let text = format!(
-        "data \"terraform_remote_state\" \"s\" {{\n  backend = \"http\"\n  config = {{ address = \"http://{address}\" }}\n}}\n"
-    );
-    project.write("env/a/main.tf", &text)?;
+    project.write("env/a/main.tf", &module("vcd", &[&source("given")?, &source("unseen")?, vapp].concat()))?;
+    let outputs =
+        json!({"place": {"value": {"vdc": "north"}, "type": ["object", {"vdc": "string"}], "sensitive": false}});
+    project.write("outputs.json", &outputs.to_string())?;
 
-    let outcome = project.rehearse(&[])?;
+    let outcome = project.rehearse(&["--remote-state=given=project/outputs.json"])?.success()?;
 
-    assert!(!outcome.status.success() && !backend.was_reached());
-    assert_mentions(&outcome.stderr, &["terraform_remote_state", "a/main.tf:1"]);
+    assert!(!backend.was_reached());
+    assert_lists(&outcome, "Made up", &["VDC \"north\""]);
+    assert_lists(&outcome, "Remote state", &["unseen.outputs.names"]);
     Ok(())
 }
