@@ -91,9 +91,24 @@ impl Kind {
     }
 
     /// An id with a capitalised word in place of each name.
-    pub fn id_form(self) -> String {
-        let names = ["SUBSCRIPTION", "GROUP"].into_iter().chain(self.parent().map(|_| "PARENT")).chain(["NAME"]);
-        ResourceId { kind: self, names: names.map(Into::into).collect() }.to_string()
+    pub const fn id_form(self) -> &'static str {
+        macro_rules! in_group {
+            ($path:literal) => {
+                concat!("/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.", $path, "/NAME")
+            };
+        }
+        match self {
+            Self::Vm => in_group!("Compute/virtualMachines"),
+            Self::Disk => in_group!("Compute/disks"),
+            Self::AvailabilitySet => in_group!("Compute/availabilitySets"),
+            Self::Nic => in_group!("Network/networkInterfaces"),
+            Self::PublicIp => in_group!("Network/publicIPAddresses"),
+            Self::VirtualNetwork => in_group!("Network/virtualNetworks"),
+            Self::Subnet => in_group!("Network/virtualNetworks/NETWORK/subnets"),
+            Self::SecurityGroup => in_group!("Network/networkSecurityGroups"),
+            Self::SecurityRule => in_group!("Network/networkSecurityGroups/SECURITY_GROUP/securityRules"),
+            Self::Group => "/subscriptions/SUBSCRIPTION/resourceGroups/NAME",
+        }
     }
 }
 
@@ -249,7 +264,7 @@ mod tests {
     #[test]
     fn every_kind_reads_its_own_form_and_no_other() {
         for kind in Kind::ALL {
-            assert_eq!(ResourceId::recognise(&kind.id_form()).unwrap().kind(), kind);
+            assert_eq!(ResourceId::recognise(kind.id_form()).unwrap().kind(), kind);
             assert!(ResourceId::parse(kind, &format!("{}/more", kind.id_form())).is_err());
         }
     }

@@ -116,9 +116,8 @@ impl FixedTimeouts {
 }
 
 impl Placed {
-    pub(crate) fn write(&self, object: &mut Value) {
-        object.set("/location", normal_location(text(&self.location)));
-        write_tags(&self.tags, object);
+    pub(crate) fn wish(&self) -> Value {
+        json!({ "location": normal_location(text(&self.location)), "tags": self.tags.cloned().unwrap_or_default() })
     }
 
     pub(crate) fn show(&mut self, id: &ResourceId, object: &Value) {
@@ -144,10 +143,6 @@ pub(crate) fn location_of(object: &Value) -> Attr<String> {
 
 pub(crate) fn tags_of(object: &Value) -> Attr<Tags> {
     Attr::Known(object.pairs("/tags"))
-}
-
-pub(crate) fn write_tags(tags: &Attr<Tags>, object: &mut Value) {
-    object.set("/tags", json!(tags.cloned().unwrap_or_default()));
 }
 
 pub(crate) fn edge_zone_of(object: &Value) -> Attr<String> {
@@ -198,6 +193,19 @@ pub(crate) fn is_group_name(name: &str) -> Result<(), String> {
 /// A check that the value is the id of a resource of this kind.
 pub(crate) fn is_id_of(kind: Kind) -> impl Fn(&str) -> Result<(), String> + Send + Sync + 'static {
     move |id| must(ResourceId::parse(kind, id).is_ok(), &format!("be the id of a {}: {}", kind.noun(), kind.id_form()))
+}
+
+/// A check that the value is the id of something in this collection of a service that we do not manage.
+pub(crate) fn is_id_in(collection: &'static str) -> impl Fn(&str) -> Result<(), String> + Send + Sync + 'static {
+    move |id| {
+        let segments: Vec<_> = id.split('/').collect();
+        let holds = matches!(segments[..], ["", scope, _, _, _, _, _, .., kind, _]
+            if scope.eq_ignore_ascii_case("subscriptions") && kind.eq_ignore_ascii_case(collection));
+        must(
+            holds && !segments[1..].contains(&""),
+            &format!("be an id of the form /subscriptions/.../{collection}/NAME"),
+        )
+    }
 }
 
 pub(crate) fn are_tags(tags: &Tags) -> Result<(), String> {

@@ -7,9 +7,7 @@ use vmuster_azure::{Error, Fields, Kind, Object, ResourceId, normal_location};
 use vmuster_plugin::{Attr, Update, block};
 use vmuster_runtime::Backoff;
 
-use crate::common::{
-    Base, Sought, Tags, Tracked, are_tags, is_group_name, is_not_blank, location_of, tags_of, text, write_tags,
-};
+use crate::common::{Base, Sought, Tags, Tracked, are_tags, is_group_name, is_not_blank, location_of, tags_of, text};
 use crate::lifecycle::{Context, Lookup, Managed};
 
 /// How long Azure may go on listing what has been deleted.
@@ -45,7 +43,6 @@ block! {
 impl Managed for Group {
     const TYPE_NAME: &'static str = "azurerm_resource_group";
     const KIND: Kind = Kind::Group;
-    const IMPORT_ID: &'static str = "/subscriptions/SUBSCRIPTION/resourceGroups/NAME";
     const MINUTES: u64 = 90;
 
     fn base(&mut self) -> &mut dyn Base {
@@ -56,11 +53,9 @@ impl Managed for Group {
         vec![&self.name]
     }
 
-    fn write(&self, _: Option<&Self>, object: &mut Value) -> Result<(), Error> {
-        object.set("/location", normal_location(text(&self.location)));
-        object.set("/managedBy", self.managed_by.non_empty());
-        write_tags(&self.tags, object);
-        Ok(())
+    fn wish(&self) -> Value {
+        let (location, tags) = (normal_location(text(&self.location)), self.tags.cloned().unwrap_or_default());
+        json!({ "location": location, "managedBy": self.managed_by.non_empty(), "tags": tags })
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {
@@ -77,7 +72,7 @@ impl Managed for Group {
             patch.set("/managedBy", text(&planned.managed_by));
         }
         if planned.tags != prior.tags {
-            write_tags(&planned.tags, &mut patch);
+            patch["tags"] = planned.wish()["tags"].take();
         }
         context.client.patch(id, patch).await
     }

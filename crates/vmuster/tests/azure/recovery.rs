@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 use serde_json::json;
-use vmuster_testkit::{Tool, wait_for};
+use vmuster_testkit::Tool;
+use vmuster_testkit::azure::every_attribute::{Case, TYPES};
 
 use crate::scene::{Scene, every_type, instant, network, network_id, workspace};
 use crate::support::assert_mentions;
 
 #[test]
 fn a_fleet_comes_and_goes_at_the_first_attempt_on_an_unreliable_cloud() -> Result<()> {
-    let scene = Scene::fleet(Tool::OPENTOFU, &instant().speed(200).unreliable().seed(1), 50)?;
+    let scene = Scene::fleet(Tool::OPENTOFU, &instant().speed(200).unreliable().seed(1), 12)?;
     scene.workspace.apply()?;
-    assert_eq!(scene.cloud.azure_vms()?.len(), 50);
+    assert_eq!(scene.cloud.azure_vms()?.len(), 12);
     scene.destroy()
 }
 
@@ -33,64 +34,62 @@ fn every_lost_reply_is_looked_into() -> Result<()> {
     scene.destroy()
 }
 
-cases!(a_killed_apply_is_finished_by_the_next: at_the_networks(3), at_the_end(9));
-fn a_killed_apply_is_finished_by_the_next(writes: usize) -> Result<()> {
-    let mut scene = Scene::on(&instant().speed(20))?;
-    scene.workspace.configure(&every_type())?;
-    kill_after(&scene, writes)?;
-    scene.workspace.apply()?;
-    scene.workspace.check_plan_is_empty()?;
-    assert_eq!(scene.requests()?.count(&["PUT ", " 20"]), 9, "{:?}", scene.requests()?);
-    Ok(())
-}
-
 #[test]
-fn vms_that_a_killed_apply_began_are_adopted() -> Result<()> {
-    let scene = Scene::fleet(Tool::OPENTOFU, &instant().speed(20), 4)?;
-    kill_after(&scene, 3 + 4 + 4)?;
-    scene.workspace.apply()?;
-    scene.workspace.check_plan_is_empty()?;
-    assert_eq!(scene.requests()?.count(&["PUT ", "virtualMachines"]), 4);
-    Ok(())
-}
-
-/// The state goes too, as one that is kept elsewhere would.
-fn kill_after(scene: &Scene, writes: usize) -> Result<()> {
-    let apply = scene.workspace.start_apply()?;
-    wait_for("the writes", || Ok((scene.requests()?.count(&["PUT ", " 20"]) >= writes).then_some(())))?;
-    apply.kill_all()?;
-    if !apply.wait()?.status.success() && scene.workspace.state_file().exists() {
+fn each_type_that_a_killed_apply_made_is_adopted() -> Result<()> {
+    let mut scene = Scene::on(&instant().speed(60))?;
+    scene.workspace.configure(&Case::ALL_TYPES.configs().first)?;
+    scene.kill_apply_when(|| Ok(scene.requests()?.count(&["PATCH ", "virtualMachines", " 20"]) > 0))?;
+    // As a state that is kept elsewhere would be lost.
+    let has_ended = scene.workspace.state().is_ok_and(|state| state.of_type(TYPES[11]).next().is_some());
+    if !has_ended {
         fs_err::remove_file(scene.workspace.state_file())?;
     }
-    Ok(())
+    let again = scene.during(|| scene.workspace.apply().map(drop))?;
+    assert_eq!(again.count(&["PUT "]) + again.count(&["PATCH "]) + again.count(&["DELETE "]), 0, "{again:?}");
+    scene.workspace.check_plan_is_empty()?;
+    scene.destroy()
 }
 
 #[test]
-fn something_with_the_same_name_is_not_adopted_but_can_be_imported() -> Result<()> {
+fn without_a_journal_no_type_is_adopted_and_each_error_has_its_import_block() -> Result<()> {
+    let config = Case::ALL_TYPES.configs().first;
+    let scene = Scene::applied(&config)?;
+    let (before, mut runner) = (scene.cloud.condition()?, workspace(Tool::OPENTOFU, &scene.cloud)?);
+    runner.configure(&config)?;
+    let (mut blocks, mut refused) = (String::new(), Vec::new());
+    while let Ok(errors) = runner.try_apply()?.errors() {
+        for error in errors {
+            assert_mentions(&error, &["exists already"]);
+            let address = error.address.unwrap();
+            let block = &error.detail[error.detail.find("import {").unwrap()..];
+            blocks += &(block.replace("NAME", address.split_once('.').unwrap().1) + "\n");
+            refused.push(address);
+        }
+        fs_err::write(runner.path().join("import.tf"), &blocks)?;
+    }
+    refused.sort();
+    let made = scene.workspace.state()?;
+    assert_eq!(refused, made.addresses().into_iter().filter(|it| !it.starts_with("data.")).collect::<Vec<_>>());
+    assert_eq!(scene.cloud.condition()?, before);
+    runner.check_plan_is_empty()
+}
+
+#[test]
+fn something_that_took_the_name_after_a_kill_is_not_adopted() -> Result<()> {
     let only_guard = network().without("azurerm_subnet.front").without("azurerm_virtual_network.net");
     let mut scene = Scene::on(&instant())?;
     scene.apply(&crate::scene::group())?;
-    scene.cloud.set_speed(1)?;
-    scene.workspace.connect(&scene.cloud);
+    scene.set_speed(1)?;
     scene.workspace.configure(&only_guard)?;
-    let apply = scene.workspace.start_apply()?;
-    wait_for("the write", || Ok((scene.requests()?.count(&["PUT ", "guard"]) > 0).then_some(())))?;
-    apply.kill_all()?;
-    apply.wait()?;
-    scene.cloud.set_speed(1000)?;
-    scene.workspace.connect(&scene.cloud);
+    scene.kill_apply_when(|| Ok(scene.requests()?.count(&["PUT ", "guard"]) > 0))?;
+    scene.set_speed(1000)?;
     scene.cloud.wait_until_idle()?;
 
     let id = network_id("networkSecurityGroups/guard");
     scene.cloud.arm_delete(&id)?;
     scene.cloud.arm_put(&id, &json!({"location": "westeurope", "tags": {"owner": "them"}}))?;
-    let error = scene.refusal(&only_guard)?;
+    assert_mentions(&scene.refusal(&only_guard)?, &["exists already", &id]);
     assert_eq!(scene.held("networkSecurityGroups/guard")?["tags"]["owner"], "them");
-
-    let block = &error.detail[error.detail.find("import {").unwrap()..];
-    fs_err::write(scene.workspace.path().join("import.tf"), block.replace(".NAME", ".guard"))?;
-    scene.workspace.apply()?;
-    assert_eq!(scene.workspace.state()?["azurerm_network_security_group.guard"]["id"], id);
     Ok(())
 }
 

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use serde_json::json;
-use vmuster_testkit::{Tool, merged};
+use vmuster_testkit::{Config, Tool, merged};
 
-use crate::scene::{NIC_GUARD, SUBNET_GUARD, Scene, guarded, instant, network, nic, rule, subnet};
+use crate::scene::{
+    NIC_GUARD, SUBNET_GUARD, Scene, guarded, instant, ip_configuration, network, network_id, nic, rule, subnet,
+};
 
 #[test]
 fn interfaces_take_one_write_each_and_a_refresh_one_list() -> Result<()> {
@@ -14,7 +16,9 @@ fn interfaces_take_one_write_each_and_a_refresh_one_list() -> Result<()> {
     let made = scene.apply(&config)?;
     assert_eq!((made.count(&["PUT "]), made.count(&["/operations/"])), (30, 0));
     let refresh = scene.during(|| scene.workspace.check_plan_is_empty())?;
-    assert_eq!((refresh.count(&["networkInterfaces"]), refresh.count(&["/subscriptions/"])), (1, 4), "{refresh:?}");
+    assert_eq!(refresh.count(&["networkInterfaces"]), 1, "{refresh:?}");
+    // The group, its networks and security groups, and the two lists that a fleet would need next.
+    assert_eq!((refresh.count(&["Microsoft.Compute"]), refresh.count(&["/subscriptions/"])), (2, 6), "{refresh:?}");
     Ok(())
 }
 
@@ -47,8 +51,7 @@ fn writes_to_one_parent_merge_and_nothing_collides() -> Result<()> {
 #[test]
 fn one_bad_subnet_does_not_fail_those_merged_with_it() -> Result<()> {
     let bad = merged(subnet("bad", 0), json!({"address_prefixes": ["192.168.0.0/24"]}));
-    let add =
-        |config: vmuster_testkit::Config, n| config.with(&format!("azurerm_subnet.s{n}"), subnet(&format!("s{n}"), n));
+    let add = |config: Config, n| config.with(&format!("azurerm_subnet.s{n}"), subnet(&format!("s{n}"), n));
     let mut scene = Scene::on(&instant())?;
     let error = scene.refusal(&(1..5).fold(network(), add).with("azurerm_subnet.bad", bad))?;
     assert_eq!(error.address.as_deref(), Some("azurerm_subnet.bad"));
@@ -58,10 +61,23 @@ fn one_bad_subnet_does_not_fail_those_merged_with_it() -> Result<()> {
 
 #[test]
 fn a_crowd_of_vms_is_watched_by_list() -> Result<()> {
-    let scene = Scene::fleet(Tool::OPENTOFU, &instant().speed(10), 20)?;
+    let scene = Scene::fleet(Tool::OPENTOFU, &instant().speed(20), 6)?;
     let made = scene.during(|| scene.workspace.apply().map(drop))?;
     let polls = made.count(&["Microsoft.Compute/locations"]);
-    assert!(polls < 20 * 25, "{polls} polls, where each VM alone would take 38");
+    assert!(polls <= 6 * 8, "{polls} polls, where each VM alone would take 17");
     assert_eq!(made.count(&[" 429"]), 0);
+    Ok(())
+}
+
+#[test]
+fn a_small_configuration_does_not_wait_for_the_list_of_a_large_group() -> Result<()> {
+    let world = "[server]\npage_size = 1\n[[groups]]\nname = 'lab'\n[[groups.networks]]\nname = 'lab'\n\
+                 address_space = ['10.0.0.0/16']\nsubnets = [{ name = 'lab', prefixes = ['10.0.0.0/20'], vms = 600 }]";
+    let mut scene = Scene::on(&instant().speed(1).world(world))?;
+    let address = json!({"subnet_id": network_id("virtualNetworks/lab/subnets/lab")});
+    let own = json!({"resource_group_name": "lab", "ip_configuration": [ip_configuration("main", address)]});
+    scene.apply(&Config::default().with("azurerm_network_interface.web", merged(nic("web"), own)))?;
+    let refresh = scene.during(|| scene.workspace.check_plan_is_empty())?;
+    assert!(refresh.count(&["networkInterfaces"]) < 500 && refresh.count(&["/web "]) == 1, "{refresh:?}");
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use vmuster_testkit::simulator::Options;
-use vmuster_testkit::{Config, Diagnostic, Provider, Simulator, Tool, Workspace, azure, merged};
+use vmuster_testkit::{Config, Diagnostic, Provider, Simulator, Tool, Workspace, azure, merged, wait_for};
 
 use crate::support::{VMUSTER, engine, example, shared_mirror};
 
@@ -61,6 +61,20 @@ impl Scene {
     pub(crate) fn refusal(&mut self, config: &Config) -> Result<Diagnostic> {
         self.workspace.configure(config)?;
         self.workspace.try_apply()?.only_error()
+    }
+
+    pub(crate) fn set_speed(&mut self, speed: u32) -> Result<()> {
+        self.cloud.set_speed(speed)?;
+        self.workspace.connect(&self.cloud);
+        Ok(())
+    }
+
+    /// Starts an apply, and gives the engine and the provider `kill -9` at that moment.
+    pub(crate) fn kill_apply_when(&self, has_come: impl Fn() -> Result<bool>) -> Result<()> {
+        let apply = self.workspace.start_apply()?;
+        wait_for("the moment to kill", || Ok(has_come()?.then_some(())))?;
+        apply.kill_all()?;
+        apply.wait().map(drop)
     }
 
     pub(crate) fn during(&self, work: impl FnOnce() -> Result<()>) -> Result<Requests> {

@@ -3,6 +3,7 @@
 mod operations;
 mod registration;
 mod throttle;
+mod watch;
 
 use std::collections::HashSet;
 use std::sync::atomic::Ordering;
@@ -15,10 +16,10 @@ use uuid::Uuid;
 use vmuster_runtime::http::{self, Reply};
 use vmuster_runtime::{Backoff, Pace, Secret};
 
-use self::operations::Crowds;
 pub(crate) use self::operations::Sequel;
 use self::registration::Registrations;
 use self::throttle::Throttle;
+use self::watch::Watches;
 use crate::error::Fault;
 use crate::login::Session;
 use crate::{Error, Fields, Kind, ResourceId, Settings};
@@ -38,7 +39,7 @@ const WRONG_TOKEN: &[&str] = &["InvalidAuthenticationTokenTenant", "InvalidAuthe
 pub(crate) struct Api {
     pub(crate) session: Session,
     throttle: Throttle,
-    crowds: Crowds,
+    watches: Watches,
     registrations: Registrations,
     user_agent: String,
     correlation: Option<String>,
@@ -92,7 +93,8 @@ impl Request {
 
     /// A read of a URL that Azure gave in answer to this request.
     fn follow(&self, link: &str, purpose: Purpose) -> Result<Self, Error> {
-        let url = Url::parse(link).map_err(|_| Error::Unexpected("a reply links to something that is no URL".into()))?;
+        let url =
+            Url::parse(link).map_err(|_| Error::Unexpected("a reply links to something that is no URL".into()))?;
         let (about, kind) = (self.about.clone(), self.kind);
         Ok(Self { method: Method::GET, url, body: None, etag: None, about, kind, purpose })
     }
@@ -104,7 +106,7 @@ impl Api {
         let correlation = || settings.text("correlation_request_id").map_or_else(|| Uuid::new_v4().into(), Into::into);
         Ok(Self {
             throttle: Throttle::new(session.pace),
-            crowds: Crowds::default(),
+            watches: Watches::default(),
             registrations: Registrations::new(settings)?,
             user_agent: format!("vmuster/{}{}", env!("CARGO_PKG_VERSION"), partner.unwrap_or_default()),
             correlation: (!settings.flag("disable_correlation_request_id", false)?).then(correlation),
@@ -166,21 +168,27 @@ impl Api {
     }
 
     /// All of one kind in a group.
-    pub(crate) async fn list(&self, group: &ResourceId, kind: Kind) -> Result<Vec<Value>, Error> {
+    pub(crate) fn list_of(&self, group: &ResourceId, kind: Kind) -> Request {
         let request = self.blank(Method::GET, group, kind, Purpose::List).below(group.segments());
-        self.pages(request.below(["providers", kind.namespace(), kind.collection()])).await
+        request.below(["providers", kind.namespace(), kind.collection()])
     }
 
-    pub(crate) async fn pages(&self, mut request: Request) -> Result<Vec<Value>, Error> {
-        let (mut items, mut seen) = (Vec::new(), HashSet::new());
+    pub(crate) async fn pages(&self, request: Request) -> Result<Vec<Value>, Error> {
+        let mut items = Vec::new();
+        self.each_page(request, |page| items.extend(page)).await?;
+        Ok(items)
+    }
+
+    pub(crate) async fn each_page(&self, mut request: Request, mut take: impl FnMut(Vec<Value>)) -> Result<(), Error> {
+        let mut seen = HashSet::new();
         loop {
             let mut page = self.send(&request).await?.body;
             if !page["value"].is_array() {
                 return Err(Error::Unexpected(format!("the reply from {} is not a list", request.url.path())));
             }
-            items.append(page.items_mut("/value"));
+            take(std::mem::take(page.items_mut("/value")));
             match page.text("/nextLink") {
-                "" => return Ok(items),
+                "" => return Ok(()),
                 link if seen.insert(link.to_owned()) => request = request.follow(link, request.purpose)?,
                 _ => return Err(Error::Unexpected(format!("the pages of {} never end", request.url.path()))),
             }

@@ -22,6 +22,11 @@ impl DataDisk {
     }
 }
 
+/// What names a disk as a part of a VM.
+pub fn attachment_id(vm: &ResourceId, disk: &str) -> String {
+    format!("{vm}/dataDisks/{disk}")
+}
+
 /// The data disk of this name in a VM's JSON.
 pub fn data_disk<'a>(vm: &'a Value, name: &str) -> Option<&'a Value> {
     vm.named(DATA_DISKS, name)

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::data_disks::{DATA_DISKS, data_disk, detaching};
+use super::data_disks::{attachment_id, data_disk, detaching};
 use super::disk_change::Growth;
-use super::power::Locked;
+use super::downtime::Locked;
 use super::wire::merge;
 use super::{Disk, DiskChange, parse};
-use crate::{Client, Error, Fields, Kind, Object, ResourceId, normal_location, same};
+use crate::{Client, Debt, Error, Fields, Kind, Object, ResourceId, normal_location, same};
 
 const SKUS_VERSION: &str = "2021-07-01";
 const ENCRYPTION_SETS_VERSION: &str = "2022-03-02";
@@ -29,6 +29,17 @@ impl Client {
 
     /// Deallocates its VMs if the change needs that, and restores their power. Without `grow_live`, growth always does.
     pub async fn update_disk(&self, id: &ResourceId, change: &DiskChange, grow_live: bool) -> Result<Object, Error> {
+        let outcome = Box::pin(self.change_disk(id, change, grow_live)).await;
+        self.end_change(id, outcome).await
+    }
+
+    /// One that is gone already counts as deleted.
+    pub async fn delete_disk(&self, id: &ResourceId) -> Result<(), Error> {
+        self.bring_back(id).await?;
+        self.delete(id).await
+    }
+
+    async fn change_disk(&self, id: &ResourceId, change: &DiskChange, grow_live: bool) -> Result<Object, Error> {
         let object = self.require(id).await?;
         let disk: Disk = parse(&object)?;
         let Some((change, body)) = self.disk_request(&disk, change).await? else { return Ok(object) };
@@ -38,15 +49,15 @@ impl Client {
         }
         let mut vms = Vec::new();
         for owner in owners(&disk) {
-            vms.push(self.lock_vm(&owner).await?);
+            vms.extend(self.lock_vm(&owner).await?);
         }
-        if growth == Growth::Live && grow_live && !change.0.needs_downtime() && self.allow_live_growth(&vms).await? {
-            self.patch(id, body).await
-        } else if growth == Growth::Detached {
-            self.patch_detached(id, body, &vms).await
-        } else {
-            self.while_down(&vms, Box::pin(self.patch(id, body))).await
+        let may_be_live = growth == Growth::Live && grow_live && !change.0.needs_downtime();
+        if growth == Growth::Detached {
+            self.take_out(id, &vms).await?;
+        } else if !(may_be_live && self.allow_live_growth(&vms).await?) {
+            self.take_down(id, &vms).await?;
         }
+        self.patch(id, body).await
     }
 
     /// The part of `change` that `disk` still needs, and the PATCH for it.
@@ -66,8 +77,8 @@ impl Client {
         Ok((!change.0.is_empty()).then_some((change, body)))
     }
 
-    /// Each VM gets the disk back as it had it, whether or not the PATCH succeeds.
-    async fn patch_detached(&self, id: &ResourceId, body: Value, vms: &[Locked]) -> Result<Object, Error> {
+    /// Takes the VMs down, and the disk out of them.
+    async fn take_out(&self, id: &ResourceId, vms: &[Locked]) -> Result<(), Error> {
         let mut entries = Vec::new();
         for locked in vms {
             let Some(mut entry) = data_disk(&*self.require(&locked.id).await?, id.name()).cloned() else { continue };
@@ -78,27 +89,12 @@ impl Client {
             entry.set("/createOption", "Attach");
             entries.push((locked, entry));
         }
-        let work = async {
-            let mut outcome = async {
-                for (locked, _) in &entries {
-                    locked.held.edit(detaching(id.name())).await?;
-                }
-                self.patch(id, body).await
-            }
-            .await;
-            for (locked, entry) in entries {
-                let put_back = move |vm: &mut Value| {
-                    if data_disk(vm, entry.text("/name")).is_none() {
-                        vm.items_mut(DATA_DISKS).push(entry.clone());
-                    }
-                    Ok(())
-                };
-                let restored = locked.held.edit(put_back).await;
-                outcome = outcome.and_then(|disk| restored.map(|_| disk));
-            }
-            outcome
-        };
-        self.while_down(vms, Box::pin(work)).await
+        self.take_down(id, vms).await?;
+        for (locked, entry) in entries {
+            self.owe(&attachment_id(&locked.id, id.name()), Debt::Absence, entry).await?;
+            locked.held.edit(detaching(id.name())).await?;
+        }
+        Ok(())
     }
 
     /// A size allows it if it has ephemeral OS disks, premium storage or second-generation VMs.

@@ -1,9 +1,9 @@
-//! Whether a VM runs, and changes that need it not to.
+//! Whether a VM runs.
 
 use std::collections::HashMap;
 
 use super::{InstanceView, Vm, parse};
-use crate::{Client, Error, Held, Kind, ResourceId};
+use crate::{Client, Error, Kind, ResourceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Power {
@@ -33,13 +33,6 @@ impl Power {
     }
 }
 
-/// A VM that nothing else in this process can change, as it was when it was locked.
-pub(super) struct Locked {
-    pub(super) id: ResourceId,
-    pub(super) held: Held,
-    pub(super) vm: Vm,
-}
-
 impl Client {
     pub async fn power(&self, vm: &ResourceId) -> Result<Power, Error> {
         Ok(Power::of(&parse(&self.view(vm, "instanceView").await?)?))
@@ -51,41 +44,5 @@ impl Client {
         let listed = self.catalogue("providers/Microsoft.Compute/virtualMachines", &query).await?;
         let entry = |vm: Vm| Ok((ResourceId::parse(Kind::Vm, &vm.id)?, Power::of(&vm.properties.instance_view)));
         listed.iter().map(|vm| entry(parse(vm)?)).collect()
-    }
-
-    pub(super) async fn lock_vm(&self, id: &ResourceId) -> Result<Locked, Error> {
-        let held = self.lock(id).await;
-        Ok(Locked { id: id.clone(), held, vm: parse(&*self.require(id).await?)? })
-    }
-
-    /// Does `work` while these VMs are deallocated. Those that ran are started again, whether or not it succeeds.
-    pub(super) async fn while_down<T>(
-        &self,
-        vms: &[Locked],
-        work: impl Future<Output = Result<T, Error>>,
-    ) -> Result<T, Error> {
-        let mut were_running = Vec::new();
-        let mut outcome = async {
-            for locked in vms {
-                let power = self.power(&locked.id).await?;
-                were_running.extend(matches!(power, Power::Running | Power::Starting).then_some(locked));
-                // Both actions let the guest shut down. An ephemeral OS disk would not survive deallocation.
-                match (power, locked.vm.os_disk().diff_disk_settings.is_some()) {
-                    (Power::Deallocated, _) | (Power::Stopped, true) => {}
-                    (_, true) => locked.held.action("powerOff", &[]).await?,
-                    (_, false) => locked.held.action("deallocate", &[]).await?,
-                }
-            }
-            work.await
-        }
-        .await;
-        for locked in were_running {
-            if let Err(error) = locked.held.action("start", &[]).await {
-                let before = outcome.err().map_or("the change was made".into(), |error| error.to_string());
-                let name = locked.id.name();
-                outcome = Err(Error::Unexpected(format!("{before}, and then the VM {name:?} did not start: {error}")));
-            }
-        }
-        outcome
     }
 }

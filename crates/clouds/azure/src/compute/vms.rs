@@ -1,21 +1,11 @@
-//! Making, changing and deleting VMs, and reading what surrounds them.
+//! Making and changing VMs, and reading what surrounds them.
 
 use serde_json::Value;
-use vmuster_runtime::Polling;
 
-use super::power::Locked;
 use super::vm_change::{new_size, request};
 use super::wire::merge;
 use super::{Disk, Vm, VmChange, parse};
-use crate::{Client, Error, Fields, Kind, Object, ResourceId, same};
-
-/// How to delete a VM.
-#[derive(Clone, Copy, Debug)]
-pub struct Deletion {
-    pub with_os_disk: bool,
-    /// Does not wait for the guest to shut down.
-    pub force: bool,
-}
+use crate::{Client, Error, Fields, Kind, Object, ResourceId};
 
 /// A VM's addresses, in the order of its interfaces.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,52 +27,26 @@ impl Client {
 
     /// Makes the change in one write. If it needs the VM to be deallocated, its power is restored afterwards.
     pub async fn update_vm(&self, id: &ResourceId, change: &VmChange) -> Result<Object, Error> {
-        let locked = self.lock_vm(id).await?;
+        let outcome = Box::pin(self.change_vm(id, change)).await;
+        self.end_change(id, outcome).await
+    }
+
+    async fn change_vm(&self, id: &ResourceId, change: &VmChange) -> Result<Object, Error> {
+        let locked = self.lock_vm(id).await?.ok_or_else(|| Error::Missing(id.clone()))?;
         let patch = change.patch.beyond(&locked.vm);
         let resize = self.os_disk_request(&locked.vm, change).await?;
-        let is_resized = resize.is_some();
-        let write = Box::pin(async {
-            if let Some((disk, body)) = resize {
-                self.patch(&disk, body).await?;
-            }
-            if patch.is_empty() { Ok(None) } else { locked.held.patch(request(&patch, &locked.vm)).await.map(Some) }
-        });
         let must_move = !self.fits_its_hardware(id, new_size(&patch)).await?;
         if must_move && locked.vm.os_disk().diff_disk_settings.is_some() {
             let problem = "the VM's hardware lacks that size, and its ephemeral OS disk cannot move. Replace the VM";
             return Err(Error::invalid_argument("size", problem));
         }
-        if is_resized || must_move || patch.needs_downtime() {
-            self.while_down(std::slice::from_ref(&locked), write).await?;
-        } else if let Some(written) = write.await? {
-            return Ok(written);
+        if resize.is_some() || must_move || patch.needs_downtime() {
+            self.take_down(id, std::slice::from_ref(&locked)).await?;
         }
-        self.require(id).await
-    }
-
-    /// One that is gone already counts as deleted. An OS disk that is kept is free for another VM on return.
-    pub async fn delete_vm(&self, id: &ResourceId, how: Deletion) -> Result<(), Error> {
-        let Locked { held, vm, .. } = match self.lock_vm(id).await {
-            Err(Error::Missing(_)) => {
-                self.settle(&id.to_string()).await;
-                return Ok(());
-            }
-            locked => locked?,
-        };
-        let disk = self.find_os_disk(id, &vm).await?;
-        held.delete(if how.force { &[("forceDeletion", "true")] } else { &[] }).await?;
-        let Some(disk) = disk else { return Ok(()) };
-        if !how.with_os_disk {
-            let mut polling = Polling::new(self.pace());
-            while self.get(&disk).await?.is_some_and(|disk| same(disk.text("/managedBy"), &vm.id)) {
-                polling.pause().await;
-            }
-            return Ok(());
+        if let Some((disk, body)) = resize {
+            self.patch(&disk, body).await?;
         }
-        let is_still_attached = |error: &Error| error.has_code(&["OperationNotAllowed"]);
-        (self.api().lag().retry(|| self.delete(&disk), is_still_attached).await).map_err(|error| {
-            Error::Unexpected(format!("the VM is gone, but its OS disk {disk} is left and must be deleted: {error}"))
-        })
+        if patch.is_empty() { self.require(id).await } else { locked.held.patch(request(&patch, &locked.vm)).await }
     }
 
     /// The OS disk as a resource, for a refresh. An ephemeral one is none.
@@ -128,27 +92,12 @@ impl Client {
         let Some(size) = size else { return Ok(true) };
         Ok(self.view(id, "vmSizes").await?.named("/value", size).is_some())
     }
-
-    /// A VM that is being made, or that failed to be, may not name its OS disk.
-    async fn find_os_disk(&self, id: &ResourceId, vm: &Vm) -> Result<Option<ResourceId>, Error> {
-        if !vm.os_disk().managed_disk.id.is_empty() || vm.os_disk().vhd.is_some() {
-            return Ok(os_disk_id(vm));
-        }
-        self.api().at_rest(id).await?;
-        let disks = self.list(&id.group(), Kind::Disk).await?;
-        let is_its_own = |disk: &&Object| same(disk.text("/managedBy"), &vm.id) && !is_data_disk(vm, disk.text("/id"));
-        Ok(disks.iter().find(is_its_own).and_then(|disk| ResourceId::recognise(disk.text("/id"))))
-    }
 }
 
-fn os_disk_id(vm: &Vm) -> Option<ResourceId> {
+pub(super) fn os_disk_id(vm: &Vm) -> Option<ResourceId> {
     ResourceId::parse(Kind::Disk, &vm.os_disk().managed_disk.id)
         .ok()
         .filter(|_| vm.os_disk().diff_disk_settings.is_none())
-}
-
-fn is_data_disk(vm: &Vm, id: &str) -> bool {
-    vm.data_disks().iter().any(|disk| same(&disk.managed_disk.id, id) || id.rsplit('/').next() == Some(&disk.name))
 }
 
 /// Azure quotes a value that it cannot accept.

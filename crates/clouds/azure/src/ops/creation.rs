@@ -63,7 +63,7 @@ impl Client {
         if let Some(parent) = id.parent() {
             vmuster_runtime::Wanted::with_id("resource", &parent).improvise().await;
         }
-        let found = self.get(id).await?;
+        let found = self.staying(id).await?;
         let is_ours = |evidence: &Evidence| found.as_ref().is_some_and(|found| evidence.proves(found));
         let entry = self.begin(&id.to_string(), id, &body, found.is_some(), is_ours).await?;
         drop(expected);
@@ -91,7 +91,8 @@ impl Client {
         let found = self.0.attempts.looks.get(owner, self.require(owner)).await?;
         self.0.attempts.looks.forget(owner);
         let exists = is_in(&found);
-        let entry = self.begin(name, owner, &json!({}), exists, |_| true).await?;
+        // What an edit refuses to write over is someone else's.
+        let entry = self.begin(name, owner, &json!({}), exists, |_| edit(&mut Value::clone(&found)).is_ok()).await?;
         drop(expected);
         let outcome = self.edit(owner, edit).await;
         self.end(&name.to_lowercase(), &entry, exists, outcome).await
@@ -109,6 +110,15 @@ impl Client {
         }?;
         self.deliver(&key, &entry).await.ok();
         Some(left)
+    }
+
+    /// Whether it exists, and the journal proves that an interrupted run made it.
+    pub async fn is_inherited(&self, id: &ResourceId) -> Result<bool, Error> {
+        let Some(found) = self.get(id).await? else { return Ok(false) };
+        match self.begin(&id.to_string(), id, &json!({}), true, |evidence| evidence.proves(&found)).await {
+            Err(Error::Exists(_) | Error::Journal(vmuster_runtime::journal::Error::Held)) => Ok(false),
+            entry => entry.map(|_| true),
+        }
     }
 
     /// Forgets the create of this id or part. Call it when the stored state is seen to hold it, or it is deleted.
@@ -148,9 +158,13 @@ impl Client {
     ) -> Result<Object, Error> {
         match &outcome {
             Ok(_) => self.deliver(key, entry).await?,
-            Err(Error::Refused { status: 400..=407 | 409..500, .. } | Error::Invalid { .. } | Error::Exists(_)) => {
+            Err(
+                error
+                @ (Error::Refused { status: 400..=407 | 409..500, .. } | Error::Invalid { .. } | Error::Exists(_)),
+            ) => {
                 let claim = entry.lock().await;
-                if !existed && !claim.evidence.as_ref().is_some_and(Evidence::is_acknowledged) {
+                let is_ours = existed || claim.evidence.as_ref().is_some_and(Evidence::is_acknowledged);
+                if !is_ours || matches!(error, Error::Exists(_)) {
                     lock(&self.0.attempts.by_key).remove(key);
                     claim.abandon().await;
                 }

@@ -91,7 +91,18 @@ fn public(body: &Value) -> Value {
     for secret in SECRETS {
         body.set(secret, Value::Null);
     }
+    drop_signed_links(&mut body);
     body
+}
+
+/// The query of a link to a blob may be the key to it.
+fn drop_signed_links(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_signed_links),
+        Value::Object(fields) => fields.values_mut().for_each(drop_signed_links),
+        Value::String(text) if text.contains("?sig=") || text.contains("&sig=") => *value = Value::Null,
+        _ => {}
+    }
 }
 
 fn digest(salt: Uuid, body: &Value) -> [u8; 2] {
@@ -176,6 +187,7 @@ mod tests {
         let mut evidence = Evidence::of(&vm("hunter2"));
         evidence.secrets = (Uuid::nil(), digest(Uuid::nil(), &vm("hunter2")));
         assert!(evidence.has_secrets_of(&vm("hunter2")) && !evidence.has_secrets_of(&vm("hunter3")));
-        assert!(!serde_json::to_string(&evidence).unwrap().contains("hunter2"));
+        let linked = Evidence::of(&json!({ "applications": [{ "link": "https://blob.test/a?sv=1&sig=hunter2" }] }));
+        assert!(!serde_json::to_string(&[evidence, linked]).unwrap().contains("hunter2"));
     }
 }

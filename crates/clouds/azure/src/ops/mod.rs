@@ -1,8 +1,10 @@
 //! The operations of a [`Client`](crate::Client), which work alike on every kind of resource.
 
 mod creation;
+mod debts;
 mod evidence;
 mod held;
+mod lists;
 mod own;
 mod queues;
 mod reads;
@@ -10,9 +12,10 @@ mod reads;
 use serde_json::Value;
 
 pub(crate) use self::creation::Attempts;
+pub use self::debts::Debt;
 pub use self::held::Held;
+pub(crate) use self::lists::Lists;
 pub(crate) use self::queues::Queues;
-pub(crate) use self::reads::Lists;
 use crate::Error;
 
 /// Makes a resource's JSON say what is wanted, and leaves the rest of it alone.

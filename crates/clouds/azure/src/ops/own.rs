@@ -1,7 +1,5 @@
 //! For a caller whose names are its own alone. Whatever has such a name is the caller's, so no journal is needed.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use crate::compute::{Vm, parse, without_secrets};
@@ -24,11 +22,6 @@ impl Client {
         };
         let _held = self.lock(id).await;
         Box::pin(self.rewrite(id, true, &fill)).await.map_err(|error| without_secrets(error, &vm))
-    }
-
-    /// As [`get`](Self::get), once no operation runs on the resource.
-    pub async fn at_rest(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
-        Ok(self.api().at_rest(id).await?.map(Arc::new))
     }
 
     /// The sizes of VM that a location offers.

@@ -1,18 +1,13 @@
-//! Reads of one resource, and reads that many callers share.
+//! Reads of one resource, and of all of a kind.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use reqwest::Method;
 use serde_json::Value;
-use vmuster_runtime::{Memo, Wanted};
+use vmuster_runtime::Wanted;
 
 use super::children;
-use crate::{Client, Error, Fields, Kind, Object, ResourceId};
-
-/// The resources of each kind in each group.
-pub(crate) type Lists = Memo<(ResourceId, Kind), Arc<HashMap<ResourceId, Object>>, Error>;
+use crate::{Client, Error, Fields, Kind, Object, ResourceId, same};
 
 impl Client {
     /// Asks for this resource alone. `None` is a confirmed absence. A VM comes with its `userData`.
@@ -33,36 +28,33 @@ impl Client {
         }
     }
 
-    /// For a refresh: takes the resource from one list of its group and kind, which is fetched once. What the list
-    /// lacks is asked for alone, and so is everything once this client has written. A listed VM has no `userData`.
+    /// For a refresh: takes the resource from one list of its group and kind, or else asks for it alone. A listed VM
+    /// has no `userData`. One that is being deleted is waited for, as it would be gone before a plan is carried out.
     pub async fn read(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
-        match self.listed(id).await? {
+        let root = id.root();
+        let listed = self.listed(&root).await.and_then(|object| member(&object, &root, id));
+        match listed.filter(|object| !is_leaving(object)) {
             Some(object) => Ok(Some(object)),
-            None => self.get(id).await,
+            None => self.staying(id).await,
         }
     }
 
-    async fn listed(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
-        if id.kind() == Kind::Group || self.0.has_written.load(Ordering::Relaxed) {
-            return Ok(None);
+    /// As [`get`](Self::get), once no deletion runs on the resource.
+    pub(crate) async fn staying(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
+        match self.get(id).await? {
+            Some(object) if is_leaving(&object) => self.at_rest(id).await,
+            found => Ok(found),
         }
-        let root = id.root();
-        let fetch = async {
-            let listed = match self.list(&id.group(), root.kind()).await {
-                // A role may cover a resource and not its group.
-                Err(error) if error.is_absence() || error.status() == Some(403) => Vec::new(),
-                listed => listed?,
-            };
-            let by_id = listed.into_iter().filter_map(|it| Some((ResourceId::recognise(it.text("/id"))?, it)));
-            Ok(Arc::new(by_id.collect()))
-        };
-        let list = self.0.lists.get(&(id.group(), root.kind()), Box::pin(fetch)).await?;
-        Ok(list.get(&root).and_then(|object| member(object, &root, id)))
+    }
+
+    /// As [`get`](Self::get), once no operation runs on the resource.
+    pub async fn at_rest(&self, id: &ResourceId) -> Result<Option<Object>, Error> {
+        Ok(self.api().at_rest(id).await?.map(Arc::new))
     }
 
     /// All of one kind in a group, read now.
     pub async fn list(&self, group: &ResourceId, kind: Kind) -> Result<Vec<Object>, Error> {
-        Ok(self.api().list(group, kind).await?.into_iter().map(Arc::new).collect())
+        Ok(self.api().pages(self.api().list_of(group, kind)).await?.into_iter().map(Arc::new).collect())
     }
 
     /// The id of everything in a group, of whatever type.
@@ -95,6 +87,10 @@ impl Client {
     pub async fn catalogue(&self, path: &str, query: &[(&str, &str)]) -> Result<Vec<Value>, Error> {
         self.api().pages(self.api().in_subscription(path, query)?).await
     }
+}
+
+fn is_leaving(object: &Value) -> bool {
+    same(object.text("/properties/provisioningState"), "Deleting")
 }
 
 /// The resource `id` within `object`, which is itself or its parent.

@@ -143,3 +143,34 @@ async fn the_partner_and_the_correlation_reach_the_headers() {
     assert!(seen[0].headers["user-agent"].to_str().unwrap().ends_with(" pid-7"));
     assert_eq!([0, 1].map(|it| seen[it].headers.contains_key("x-ms-correlation-request-id")), [true, false]);
 }
+
+#[tokio::test]
+async fn a_refresh_waits_for_a_deletion_that_is_under_way() {
+    let server = Server::start().await;
+    let leaving = || nic_body("Deleting");
+    server.will([ok(json!({ "value": [leaving()] })), ok(leaving()), ok(leaving()), absent()]);
+    assert!(server.client(&[]).read(&nic()).await.unwrap().is_none());
+}
+
+#[tokio::test]
+async fn a_part_that_someone_else_put_there_after_a_kill_is_neither_adopted_nor_tracked() {
+    let server = Server::start().await;
+    let is_in = |owner: &Value| owner["part"].is_string();
+    let add = |owner: &mut Value| match owner["part"].as_str() {
+        Some("theirs") => Err(Error::invalid("the place is taken")),
+        _ => tag(owner),
+    };
+    server.will([ok(nic_body("Succeeded")), Reply(200, Vec::new(), json!("unreadable"))]);
+    let first = server.client(&[]);
+    first.create_part("part", &nic(), is_in, add).await.unwrap_err();
+    let weak = Arc::downgrade(&first.0);
+    drop(first);
+    while weak.strong_count() > 0 {
+        tokio::task::yield_now().await;
+    }
+
+    server.will([ok(json!({ "part": "theirs" }))]);
+    let second = server.client(&[]);
+    assert!(matches!(second.create_part("part", &nic(), is_in, add).await, Err(Error::Exists(_))));
+    assert!(second.remains("part").await.is_none());
+}

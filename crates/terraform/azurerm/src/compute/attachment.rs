@@ -1,7 +1,7 @@
 //! `azurerm_virtual_machine_data_disk_attachment`.
 
 use serde_json::Value;
-use vmuster_azure::compute::{DataDisk, attach, data_disk, detach};
+use vmuster_azure::compute::{DataDisk, attach, attachment_id, data_disk, detach};
 use vmuster_azure::{Error, Fields, Kind, ResourceId, same};
 use vmuster_plugin::block;
 
@@ -41,7 +41,7 @@ impl Part for Attachment {
 
     fn new_id(&self) -> Result<String, Error> {
         let (vm, disk) = (id_in(Kind::Vm, &self.virtual_machine_id)?, id_in(Kind::Disk, &self.managed_disk_id)?);
-        Ok(format!("{vm}/dataDisks/{}", disk.name()))
+        Ok(attachment_id(&vm, disk.name()))
     }
 
     fn owner(id: &str) -> Result<ResourceId, Error> {

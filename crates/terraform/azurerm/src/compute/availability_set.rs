@@ -1,13 +1,11 @@
 //! `azurerm_availability_set`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId, same};
+use vmuster_azure::{Fields, Kind, ResourceId, same};
 use vmuster_plugin::{Attr, block};
 
 use super::is_plain_name;
-use crate::common::{
-    Base, Placed, Sought, Tags, is_group_name, is_not_blank, is_on, location_of, respell, tags_of, write_tags,
-};
+use crate::common::{Base, Placed, Sought, Tags, is_group_name, is_not_blank, is_on, location_of, respell, tags_of};
 use crate::lifecycle::{Lookup, Managed};
 
 const FAULT_DOMAINS: &str = "/properties/platformFaultDomainCount";
@@ -44,8 +42,6 @@ fn is_managed(set: &Value) -> Attr<bool> {
 impl Managed for AvailabilitySet {
     const TYPE_NAME: &'static str = "azurerm_availability_set";
     const KIND: Kind = Kind::AvailabilitySet;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/availabilitySets/NAME";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.placed.tracked
@@ -55,17 +51,13 @@ impl Managed for AvailabilitySet {
         vec![&self.placed.resource_group_name, &self.name]
     }
 
-    fn write(&self, prior: Option<&Self>, set: &mut Value) -> Result<(), Error> {
-        if prior.is_some() {
-            write_tags(&self.placed.tags, set);
-            return Ok(());
-        }
-        self.placed.write(set);
+    fn wish(&self) -> Value {
+        let mut set = self.placed.wish();
         set.set(FAULT_DOMAINS, self.platform_fault_domain_count.cloned());
         set.set(UPDATE_DOMAINS, self.platform_update_domain_count.cloned());
         set.set("/sku", is_on(&self.managed).then(|| json!({ "name": "Aligned" })));
         set.refer("/properties/proximityPlacementGroup", self.proximity_placement_group_id.non_empty());
-        Ok(())
+        set
     }
 
     fn show(&mut self, id: &ResourceId, set: &Value) {

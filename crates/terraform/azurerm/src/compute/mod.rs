@@ -6,11 +6,12 @@ mod availability_set;
 mod conformance;
 mod disk;
 mod rules;
+mod unfinished;
 mod vm;
 
 use vmuster_plugin::{Attr, Registry};
 
-use crate::common::{must, text};
+use crate::common::{is_id_in, must, text};
 use crate::lifecycle::{Found, Inside, Whole};
 use crate::provider::AzureRm;
 
@@ -49,17 +50,4 @@ fn is_plain_name(name: &str) -> Check {
         holds,
         "have 1 to 80 letters, digits, `.`, `-` or `_`, start with a letter or digit, and not end in `.` or `-`",
     )
-}
-
-/// A check that the value is the id of something in this collection of a service that we do not manage.
-fn is_id_in(collection: &'static str) -> impl Fn(&str) -> Check + Send + Sync + 'static {
-    move |id| {
-        let segments: Vec<_> = id.split('/').collect();
-        let holds = matches!(segments[..], ["", scope, _, _, _, _, _, .., kind, _]
-            if scope.eq_ignore_ascii_case("subscriptions") && kind.eq_ignore_ascii_case(collection));
-        must(
-            holds && !segments[1..].contains(&""),
-            &format!("be an id of the form /subscriptions/.../{collection}/NAME"),
-        )
-    }
 }

@@ -18,12 +18,6 @@ impl Breaches {
         }
     }
 
-    /// As [`note`](Self::note), for an argument that is harmless and often given to no effect.
-    pub(super) fn warn(&mut self, is_unused: bool, argument: &str, reason: &str) {
-        let warning = || Diagnostic::warning("Unused argument", format!("`{argument}` {reason}."));
-        self.0.extend(is_unused.then(|| warning().at(Path::attribute(argument))));
-    }
-
     /// Reports what `rules` finds in a new resource, or what a change would add to an existing one: Azure itself
     /// stores values that no configuration could ask for.
     pub(super) fn report<M>(

@@ -13,11 +13,11 @@ mod whole;
 use std::time::Duration;
 
 use vmuster_azure::{Client, Error, Object};
-use vmuster_plugin::{Diagnostic, Diagnostics, Path};
+use vmuster_plugin::{Diagnostic, Diagnostics, Path, import_advice};
 
 pub(crate) use self::lookup::{Found, Lookup};
 pub(crate) use self::part::{Inside, Part};
-pub(crate) use self::whole::{Managed, Whole};
+pub(crate) use self::whole::{Managed, Whole, edit};
 use crate::common::{Base, Step};
 use crate::features::Features;
 use crate::provider::AzureRm;
@@ -71,14 +71,8 @@ impl Task {
     fn explain(&self, error: &Error) -> Diagnostic {
         let mut diagnostic = explain(&format!("Cannot {} the {}", self.verb(), self.noun), error);
         if let Error::Exists(id) = error {
-            // The protocol does not tell a provider the resource's address.
-            let id = format!("{id:?}").replace("${", "$${").replace("%{", "%%{");
-            let advice = format!(
-                " Nothing shows that this configuration made it, so it was left alone. To manage it here, add this \
-                 block with the resource's address:\n\n  import {{\n    to = {}.NAME\n    id = {id}\n  }}",
-                self.type_name
-            );
-            diagnostic.detail += &advice;
+            diagnostic.detail += " Nothing shows that this configuration made it, so it was left alone. ";
+            diagnostic.detail += &import_advice(self.type_name, id);
         }
         diagnostic
     }

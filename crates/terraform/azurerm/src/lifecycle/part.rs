@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use serde_json::Value;
-use vmuster_azure::{Error, ResourceId};
+use vmuster_azure::{Debt, Error, ResourceId};
 use vmuster_plugin::{Block, Create, Diagnostics, Failed, Resource, Update};
 
 use super::{Task, explain, remains, tainted};
@@ -34,13 +34,6 @@ pub(crate) trait Part: Block {
 
     /// Takes every attribute but `id` from an owner that holds the part. `self` is empty for an import.
     fn show(&mut self, id: &str, owner: &Value);
-
-    fn validate(&self, _diagnostics: &mut Diagnostics) {}
-
-    /// Follows the removal of the part.
-    fn clean_up(&self, _context: super::Context<'_>) -> impl Future<Output = Result<(), Error>> + Send {
-        async { Ok(()) }
-    }
 }
 
 pub(crate) struct Inside<P>(PhantomData<P>);
@@ -80,10 +73,6 @@ impl<P: Part> Resource for Inside<P> {
     const TYPE_NAME: &'static str = P::TYPE_NAME;
     const IMPORT_ID: Option<&'static str> = Some(P::IMPORT_ID);
 
-    fn validate(config: &P, diagnostics: &mut Diagnostics) {
-        config.validate(diagnostics);
-    }
-
     async fn create(provider: &AzureRm, Create { mut planned, .. }: Create<P>) -> Result<P, Failed<P>> {
         let task = Self::task(Step::Create, &mut planned);
         let id = planned.new_id().map_err(|error| task.explain(&error))?;
@@ -111,9 +100,11 @@ impl<P: Part> Resource for Inside<P> {
             let (client, owner) = (provider.context().await?.client, P::owner(&id)?);
             client.settle(&Self::journal_name(&id)).await;
             let found = match client.read(&owner).await? {
-                // A list may lag, so it proves no absence.
-                Some(listed) if !P::is_in(&id, &listed) => client.get(&owner).await?,
-                found => found,
+                Some(listed) if P::is_in(&id, &listed) => Some(listed),
+                Some(_) if client.owes(&id, Debt::Absence).await? => return Ok(Some(state)),
+                // A list may lag, and what was taken out is not free until that change has ended.
+                Some(_) => client.at_rest(&owner).await?,
+                None => None,
             };
             Ok(found.and_then(|owner| Self::shown(state, &id, &owner)))
         };
@@ -133,16 +124,17 @@ impl<P: Part> Resource for Inside<P> {
     async fn delete(provider: &AzureRm, mut state: P) -> Result<(), Diagnostics> {
         let (task, id) = (Self::task(Step::Delete, &mut state), Self::stored_id(&mut state));
         let delete = async {
-            let (context, part) = (provider.context().await?, state.clone());
+            let client = provider.context().await?.client;
+            client.discharge(&id, Debt::Absence).await?;
             let remove = move |owner: &mut Value| {
-                part.remove(owner);
+                state.remove(owner);
                 Ok(())
             };
-            match context.client.edit(&P::owner(&id)?, remove).await {
-                Ok(_) | Err(Error::Missing(_)) => context.client.settle(&Self::journal_name(&id)).await,
+            match client.edit(&P::owner(&id)?, remove).await {
+                Ok(_) | Err(Error::Missing(_)) => client.settle(&Self::journal_name(&id)).await,
                 Err(error) => return Err(error),
             }
-            state.clean_up(context).await
+            Ok(())
         };
         Ok(task.run(delete).await?)
     }

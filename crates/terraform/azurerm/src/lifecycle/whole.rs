@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use serde_json::Value;
-use vmuster_azure::{Error, Kind, Object, ResourceId};
-use vmuster_plugin::{Attr, Block, Create, Diagnostics, Failed, Resource, Update};
+use vmuster_azure::{Edit, Error, Kind, Object, Progress, ResourceId, apply_changes};
+use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Resource, Update, warn};
 
 use super::{Context, Task, explain, remains, tainted};
 use crate::common::{Base, Step, id_in, text};
@@ -13,7 +13,6 @@ use crate::provider::AzureRm;
 pub(crate) trait Managed: Block {
     const TYPE_NAME: &'static str;
     const KIND: Kind;
-    const IMPORT_ID: &'static str;
     const VERSION: i64 = 0;
     /// The default time limit for a create, an update and a delete.
     const MINUTES: u64 = 30;
@@ -23,10 +22,12 @@ pub(crate) trait Managed: Block {
     /// The group and then each name in the id of a new one.
     fn names(&self) -> Vec<&Attr<String>>;
 
-    /// Makes Azure's JSON say what this planned model does. `object` is empty for a create, and otherwise a fresh read.
-    /// It may run again on its own result. A type with its own `create` and `update` needs none.
-    fn write(&self, _prior: Option<&Self>, _object: &mut Value) -> Result<(), Error> {
-        unreachable!("{} has no way to write", Self::TYPE_NAME)
+    /// The model as Azure's JSON.
+    fn wish(&self) -> Value;
+
+    /// Makes in `object` what has changed since `prior`. It may run again on its own result.
+    fn write(&self, prior: Option<&Self>, object: &mut Value) {
+        apply_changes(object, &prior.map(Self::wish).unwrap_or_default(), &self.wish());
     }
 
     /// Takes every attribute but `id` from Azure's JSON. `self` is the plan or the state, and empty for an import.
@@ -42,9 +43,9 @@ pub(crate) trait Managed: Block {
         async { Ok(()) }
     }
 
-    /// Hears that a refresh found the resource of this state gone.
-    fn vanished(&self, _context: Context<'_>) -> impl Future<Output = ()> + Send {
-        async {}
+    /// Hears that a refresh found the resource of this state gone. `true` keeps it there for its `delete` to finish.
+    fn lingers(&self, _context: Context<'_>, _id: &ResourceId) -> impl Future<Output = Result<bool, Error>> + Send {
+        async { Ok(false) }
     }
 
     fn validate(&self, _diagnostics: &mut Diagnostics) {}
@@ -62,8 +63,7 @@ pub(crate) trait Managed: Block {
         id: &ResourceId,
         change: &Create<Self>,
     ) -> impl Future<Output = Result<Object, Error>> + Send {
-        let planned = change.planned.clone();
-        context.client.create(id, move |object: &mut Value| planned.write(None, object))
+        context.client.create(id, edit(None, change.planned.clone()))
     }
 
     fn update(
@@ -71,12 +71,19 @@ pub(crate) trait Managed: Block {
         id: &ResourceId,
         change: &Update<Self>,
     ) -> impl Future<Output = Result<Object, Error>> + Send {
-        let (prior, planned) = (change.prior.clone(), change.planned.clone());
-        context.client.edit(id, move |object: &mut Value| planned.write(Some(&prior), object))
+        context.client.edit(id, edit(Some(change.prior.clone()), change.planned.clone()))
     }
 
     fn delete(&self, context: Context<'_>, id: &ResourceId) -> impl Future<Output = Result<(), Error>> + Send {
         context.client.delete(id)
+    }
+}
+
+/// [`Managed::write`], in the form that the client takes.
+pub(crate) fn edit<M: Managed>(prior: Option<M>, planned: M) -> impl Edit {
+    move |object: &mut Value| {
+        planned.write(prior.as_ref(), object);
+        Ok(())
     }
 }
 
@@ -101,7 +108,7 @@ impl<M: Managed> Resource for Whole<M> {
 
     const TYPE_NAME: &'static str = M::TYPE_NAME;
     const VERSION: i64 = M::VERSION;
-    const IMPORT_ID: Option<&'static str> = Some(M::IMPORT_ID);
+    const IMPORT_ID: Option<&'static str> = Some(M::KIND.id_form());
 
     fn validate(config: &M, diagnostics: &mut Diagnostics) {
         config.validate(diagnostics);
@@ -143,9 +150,12 @@ impl<M: Managed> Resource for Whole<M> {
             let (context, id) = (provider.context().await?, id_in(M::KIND, state.base().id())?);
             context.client.settle(&id.to_string()).await;
             let Some(object) = context.client.read(&id).await? else {
-                state.vanished(context).await;
-                return Ok(None);
+                return Ok(state.lingers(context, &id).await?.then_some(state));
             };
+            if Progress::of(&object) == Progress::Failed {
+                let detail = format!("Azure failed to make or change {id}, so it may not be as the state says.");
+                warn(Diagnostic::warning(format!("A {} is in a failed state", M::KIND.noun()), detail));
+            }
             Self::shown(state, context, &id, &object).await.map(Some)
         };
         Ok(task.run(read).await?)

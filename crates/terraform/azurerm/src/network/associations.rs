@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use vmuster_azure::{Error, Fields, Kind, ResourceId, same};
-use vmuster_plugin::{Attr, block};
+use vmuster_plugin::{Attr, Block, block};
 
 use crate::common::{Base, Fixed, id_in, is_id_of, respell, text};
 use crate::lifecycle::Part;
@@ -28,82 +28,73 @@ block! {
     }
 }
 
+/// How the two differ.
+pub(crate) trait Association: Block {
+    const TYPE_NAME: &'static str;
+    const NOUN: &'static str;
+    const IMPORT_ID: &'static str;
+    const OWNER: Kind;
+
+    /// The argument that names the owner, and the rest.
+    fn arguments(&mut self) -> (&mut Attr<String>, &mut Guard);
+
+    /// The ids of the owner and of the security group.
+    fn ids(&self) -> (&Attr<String>, &Attr<String>);
+}
+
+impl Association for SubnetAssociation {
+    const TYPE_NAME: &'static str = "azurerm_subnet_network_security_group_association";
+    const NOUN: &'static str = "subnet's association with its security group";
+    const IMPORT_ID: &'static str = "SUBNET_ID";
+    const OWNER: Kind = Kind::Subnet;
+
+    fn arguments(&mut self) -> (&mut Attr<String>, &mut Guard) {
+        (&mut self.subnet_id, &mut self.guard)
+    }
+
+    fn ids(&self) -> (&Attr<String>, &Attr<String>) {
+        (&self.subnet_id, &self.guard.network_security_group_id)
+    }
+}
+
+impl Association for NicAssociation {
+    const TYPE_NAME: &'static str = "azurerm_network_interface_security_group_association";
+    const NOUN: &'static str = "interface's association with its security group";
+    const IMPORT_ID: &'static str = "INTERFACE_ID|SECURITY_GROUP_ID";
+    const OWNER: Kind = Kind::Nic;
+
+    fn arguments(&mut self) -> (&mut Attr<String>, &mut Guard) {
+        (&mut self.network_interface_id, &mut self.guard)
+    }
+
+    fn ids(&self) -> (&Attr<String>, &Attr<String>) {
+        (&self.network_interface_id, &self.guard.network_security_group_id)
+    }
+}
+
 fn group_of(owner: &Value) -> Option<&str> {
     owner.at(GROUP)["id"].as_str()
 }
 
-impl Guard {
-    fn write(&self, id: String, owner: &mut Value) -> Result<(), Error> {
-        match group_of(owner) {
-            Some(present) if same(present, text(&self.network_security_group_id)) => {}
-            Some(_) => return Err(Error::Exists(id)),
-            None => owner.refer(GROUP, self.network_security_group_id.non_empty()),
-        }
-        Ok(())
-    }
-
-    fn remove(&self, owner: &mut Value) {
-        if group_of(owner).is_some_and(|present| same(present, text(&self.network_security_group_id))) {
-            owner.refer(GROUP, None);
-        }
-    }
-
-    fn show(&mut self, owner_id: Result<ResourceId, Error>, argument: &mut Attr<String>, owner: &Value) {
-        respell(argument, &owner_id.map(|id| id.to_string()).unwrap_or_default());
-        respell(&mut self.network_security_group_id, group_of(owner).unwrap_or_default());
-    }
-}
-
-impl Part for SubnetAssociation {
-    const TYPE_NAME: &'static str = "azurerm_subnet_network_security_group_association";
-    const NOUN: &'static str = "subnet's association with its security group";
-    const IMPORT_ID: &'static str = "SUBNET_ID";
+impl<A: Association> Part for A {
+    const TYPE_NAME: &'static str = <A as Association>::TYPE_NAME;
+    const NOUN: &'static str = <A as Association>::NOUN;
+    const IMPORT_ID: &'static str = <A as Association>::IMPORT_ID;
 
     fn base(&mut self) -> &mut dyn Base {
-        &mut self.guard.fixed
+        &mut self.arguments().1.fixed
     }
 
     fn new_id(&self) -> Result<String, Error> {
-        Ok(id_in(Kind::Subnet, &self.subnet_id)?.to_string())
+        let (owner, group) = (id_in(A::OWNER, self.ids().0)?, id_in(Kind::SecurityGroup, self.ids().1)?);
+        Ok(if A::OWNER == Kind::Nic { format!("{owner}|{group}") } else { owner.to_string() })
     }
 
     fn owner(id: &str) -> Result<ResourceId, Error> {
-        ResourceId::parse(Kind::Subnet, id)
-    }
-
-    fn is_in(_: &str, owner: &Value) -> bool {
-        group_of(owner).is_some()
-    }
-
-    fn write(&self, owner: &mut Value) -> Result<(), Error> {
-        self.guard.write(self.new_id()?, owner)
-    }
-
-    fn remove(&self, owner: &mut Value) {
-        self.guard.remove(owner);
-    }
-
-    fn show(&mut self, id: &str, owner: &Value) {
-        self.guard.show(Self::owner(id), &mut self.subnet_id, owner);
-    }
-}
-
-impl Part for NicAssociation {
-    const TYPE_NAME: &'static str = "azurerm_network_interface_security_group_association";
-    const NOUN: &'static str = "interface's association with its security group";
-    const IMPORT_ID: &'static str = "INTERFACE_ID|SECURITY_GROUP_ID";
-
-    fn base(&mut self) -> &mut dyn Base {
-        &mut self.guard.fixed
-    }
-
-    fn new_id(&self) -> Result<String, Error> {
-        let group = id_in(Kind::SecurityGroup, &self.guard.network_security_group_id)?;
-        Ok(format!("{}|{group}", id_in(Kind::Nic, &self.network_interface_id)?))
-    }
-
-    fn owner(id: &str) -> Result<ResourceId, Error> {
-        let wrong = || Error::invalid(format!("{id:?} does not have the form {}", Self::IMPORT_ID));
+        if A::OWNER != Kind::Nic {
+            return ResourceId::parse(A::OWNER, id);
+        }
+        let wrong = || Error::invalid(format!("{id:?} does not have the form {}", <A as Part>::IMPORT_ID));
         let (nic, group) = id.split_once('|').ok_or_else(wrong)?;
         ResourceId::parse(Kind::SecurityGroup, group)?;
         ResourceId::parse(Kind::Nic, nic)
@@ -114,14 +105,24 @@ impl Part for NicAssociation {
     }
 
     fn write(&self, owner: &mut Value) -> Result<(), Error> {
-        self.guard.write(self.new_id()?, owner)
+        let group = text(self.ids().1);
+        match group_of(owner) {
+            Some(present) if same(present, group) => {}
+            Some(_) => return Err(Error::Exists(self.new_id()?)),
+            None => owner.refer(GROUP, Some(group)),
+        }
+        Ok(())
     }
 
     fn remove(&self, owner: &mut Value) {
-        self.guard.remove(owner);
+        if group_of(owner).is_some_and(|present| same(present, text(self.ids().1))) {
+            owner.refer(GROUP, None);
+        }
     }
 
     fn show(&mut self, id: &str, owner: &Value) {
-        self.guard.show(Self::owner(id), &mut self.network_interface_id, owner);
+        let (argument, guard) = self.arguments();
+        respell(argument, &Self::owner(id).map(|id| id.to_string()).unwrap_or_default());
+        respell(&mut guard.network_security_group_id, group_of(owner).unwrap_or_default());
     }
 }

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 use vmuster_azure::{Fields, Kind, ResourceId};
 use vmuster_plugin::Attr;
 
-use super::Wish;
 use super::interface::Nic;
 use super::public_ip::PublicIp;
 use super::security_group::SecurityGroup;
@@ -62,7 +61,7 @@ fn check_agrees(written: &Value, body: &Value, path: &str) {
     }
 }
 
-fn check_round_trips<M: Managed + Wish>() {
+fn check_round_trips<M: Managed>() {
     let all = recorded::<M>("");
     assert!(all.len() >= 4, "{} bodies of a {}", all.len(), M::KIND.noun());
     for (model, body) in all {

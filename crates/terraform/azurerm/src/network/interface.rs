@@ -1,12 +1,12 @@
 //! `azurerm_network_interface`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, Object, ResourceId, normal_location, same};
+use vmuster_azure::{Error, Fields, Kind, Object, ResourceId, apply_changes, normal_location, same};
 use vmuster_plugin::{Attr, Diagnostics, Update, block};
 
 use super::{Wish, envelope, has_no_blank, is_id_in, reference, refuse, refuse_twins, show_named, wishes};
 use crate::common::{Base, Placed, edge_zone_of, is_id_of, is_not_blank, respell, text};
-use crate::lifecycle::{Context, Managed};
+use crate::lifecycle::{Context, Managed, edit};
 
 const CONFIGURATIONS: &str = "/properties/ipConfigurations";
 
@@ -122,23 +122,6 @@ impl IpConfiguration {
     }
 }
 
-impl Wish for Nic {
-    fn wish(&self) -> Value {
-        let properties = json!({
-            "enableAcceleratedNetworking": self.accelerated_networking_enabled.get(),
-            "enableIPForwarding": self.ip_forwarding_enabled.get(),
-            "auxiliaryMode": self.auxiliary_mode.non_empty(),
-            "auxiliarySku": self.auxiliary_sku.non_empty(),
-            "dnsSettings": {
-                "dnsServers": self.dns_servers.items(),
-                "internalDnsNameLabel": self.internal_dns_name_label.non_empty(),
-            },
-            "ipConfigurations": wishes(&self.ip_configuration),
-        });
-        envelope(&self.placed, &self.edge_zone, properties)
-    }
-}
-
 impl Nic {
     pub(super) fn show_settings(&mut self, object: &Value) {
         let properties = &object["properties"];
@@ -177,8 +160,6 @@ impl Nic {
 impl Managed for Nic {
     const TYPE_NAME: &'static str = "azurerm_network_interface";
     const KIND: Kind = Kind::Nic;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Network/networkInterfaces/NAME";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.placed.tracked
@@ -189,13 +170,27 @@ impl Managed for Nic {
     }
 
     /// Application security groups belong to the whole interface, though Azure keeps them in each IPv4 configuration.
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error> {
+    fn write(&self, prior: Option<&Self>, object: &mut Value) {
         const GROUPS: &str = "/properties/applicationSecurityGroups";
         let groups = object.items(CONFIGURATIONS).iter().find_map(|it| it.pointer(GROUPS)).cloned();
-        self.write_changes(prior, object);
+        apply_changes(object, &prior.map(Self::wish).unwrap_or_default(), &self.wish());
         let is_new = |it: &&mut Value| it["id"].is_null() && it.text("/properties/privateIPAddressVersion") == "IPv4";
         object.items_mut(CONFIGURATIONS).iter_mut().filter(is_new).for_each(|it| it.set(GROUPS, groups.clone()));
-        Ok(())
+    }
+
+    fn wish(&self) -> Value {
+        let properties = json!({
+            "enableAcceleratedNetworking": self.accelerated_networking_enabled.get(),
+            "enableIPForwarding": self.ip_forwarding_enabled.get(),
+            "auxiliaryMode": self.auxiliary_mode.non_empty(),
+            "auxiliarySku": self.auxiliary_sku.non_empty(),
+            "dnsSettings": {
+                "dnsServers": self.dns_servers.items(),
+                "internalDnsNameLabel": self.internal_dns_name_label.non_empty(),
+            },
+            "ipConfigurations": wishes(&self.ip_configuration),
+        });
+        envelope(&self.placed, &self.edge_zone, properties)
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {
@@ -251,9 +246,8 @@ impl Managed for Nic {
     }
 
     async fn update(context: Context<'_>, id: &ResourceId, change: &Update<Self>) -> Result<Object, Error> {
-        let (prior, planned) = (change.prior.clone(), change.planned.clone());
-        let (before, after) = (prior.wish(), planned.wish());
-        match context.client.edit(id, move |object: &mut Value| planned.write(Some(&prior), object)).await {
+        let (before, after) = (change.prior.wish(), change.planned.wish());
+        match context.client.edit(id, edit(Some(change.prior.clone()), change.planned.clone())).await {
             // A private endpoint's interface takes new tags and nothing else.
             Err(error)
                 if error.has_code(&["CannotModifyNicAttachedToPrivateEndpoint"])

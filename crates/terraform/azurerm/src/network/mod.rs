@@ -16,7 +16,7 @@ mod virtual_network;
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use vmuster_azure::{Fields, apply_changes, normal_location};
+use vmuster_azure::Fields;
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Path, Registry};
 
 use crate::common::{Placed, must, text, write_edge_zone};
@@ -42,14 +42,9 @@ pub(crate) fn register(registry: &mut Registry<AzureRm>) {
         .data_source::<Found<interface_lookup::NicLookup>>();
 }
 
-/// A model that can be written as Azure's JSON.
+/// A nested block that can be written as Azure's JSON.
 trait Wish {
     fn wish(&self) -> Value;
-
-    /// Writes only what has changed since `prior`.
-    fn write_changes(&self, prior: Option<&Self>, object: &mut Value) {
-        apply_changes(object, &prior.map(Self::wish).unwrap_or_default(), &self.wish());
-    }
 }
 
 fn wishes<W: Wish>(blocks: &Attr<Vec<W>>) -> Vec<Value> {
@@ -58,8 +53,7 @@ fn wishes<W: Wish>(blocks: &Attr<Vec<W>>) -> Vec<Value> {
 
 /// A whole resource with these properties.
 fn envelope(placed: &Placed, edge_zone: &Attr<String>, properties: Value) -> Value {
-    let tags = placed.tags.cloned().unwrap_or_default();
-    let mut object = json!({ "location": normal_location(text(&placed.location)), "tags": tags });
+    let mut object = placed.wish();
     object.set("/properties", properties);
     write_edge_zone(edge_zone, &mut object);
     object
@@ -108,13 +102,9 @@ fn show_named<B: Clone + Default>(
     *blocks = Attr::Known(shown.collect());
 }
 
-/// A check that the value is empty or the id of a resource in a collection, such as `routeTables`, that we do not manage.
+/// As the common check, for an argument that may be empty.
 fn is_id_in(collection: &'static str) -> impl Fn(&str) -> Result<(), String> + Send + Sync + 'static {
-    move |id| {
-        let is_member = id.rsplit('/').nth(1).is_some_and(|found| found.eq_ignore_ascii_case(collection));
-        let holds = id.is_empty() || is_member && id.to_lowercase().starts_with("/subscriptions/");
-        must(holds, &format!("be an id of the form /subscriptions/.../{collection}/NAME"))
-    }
+    move |id| if id.is_empty() { Ok(()) } else { crate::common::is_id_in(collection)(id) }
 }
 
 fn are_ids_in(collection: &'static str) -> impl Fn(&Set) -> Result<(), String> + Send + Sync + 'static {

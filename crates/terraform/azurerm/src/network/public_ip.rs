@@ -1,10 +1,10 @@
 //! `azurerm_public_ip`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId, normal_location};
+use vmuster_azure::{Fields, Kind, ResourceId, normal_location};
 use vmuster_plugin::{Attr, Diagnostics, block, replacing_changes};
 
-use super::{Set, Wish, envelope, has_no_blank, is_id_in, members, reference, refuse};
+use super::{Set, envelope, has_no_blank, is_id_in, members, reference, refuse};
 use crate::common::{
     Base, Placed, Sought, Tags, edge_zone_of, is_group_name, is_not_blank, location_of, must, respell, tags_of,
 };
@@ -85,31 +85,6 @@ fn is_label(label: &str) -> Result<(), String> {
     )
 }
 
-impl Wish for PublicIp {
-    fn wish(&self) -> Value {
-        let dns = [&self.domain_name_label, &self.domain_name_label_scope, &self.reverse_fqdn].map(Attr::non_empty);
-        let ip_tags = self.ip_tags.get().filter(|tags| !tags.is_empty());
-        let ip_tag = |(kind, tag)| json!({ "ipTagType": kind, "tag": tag });
-        let properties = json!({
-            "publicIPAllocationMethod": self.allocation_method.get(),
-            "publicIPAddressVersion": self.ip_version.non_empty(),
-            "idleTimeoutInMinutes": self.idle_timeout_in_minutes.get(),
-            "dnsSettings": (dns != [None; 3])
-                .then(|| json!({ "domainNameLabel": dns[0], "domainNameLabelScope": dns[1], "reverseFqdn": dns[2] })),
-            "ddosSettings": {
-                "protectionMode": self.ddos_protection_mode.non_empty(),
-                "ddosProtectionPlan": reference(&self.ddos_protection_plan_id),
-            },
-            "publicIPPrefix": reference(&self.public_ip_prefix_id),
-            "ipTags": ip_tags.map(|tags| tags.iter().map(ip_tag).collect::<Value>()),
-        });
-        let mut object = envelope(&self.placed, &self.edge_zone, properties);
-        object["sku"] = json!({ "name": self.sku.non_empty(), "tier": self.sku_tier.non_empty() });
-        object.set("/zones", json!(members(&self.zones)));
-        object
-    }
-}
-
 impl PublicIp {
     fn show_settings(&mut self, object: &Value) {
         let properties = &object["properties"];
@@ -137,8 +112,6 @@ impl PublicIp {
 impl Managed for PublicIp {
     const TYPE_NAME: &'static str = "azurerm_public_ip";
     const KIND: Kind = Kind::PublicIp;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Network/publicIPAddresses/NAME";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.placed.tracked
@@ -148,9 +121,27 @@ impl Managed for PublicIp {
         vec![&self.placed.resource_group_name, &self.name]
     }
 
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error> {
-        self.write_changes(prior, object);
-        Ok(())
+    fn wish(&self) -> Value {
+        let dns = [&self.domain_name_label, &self.domain_name_label_scope, &self.reverse_fqdn].map(Attr::non_empty);
+        let ip_tags = self.ip_tags.get().filter(|tags| !tags.is_empty());
+        let ip_tag = |(kind, tag)| json!({ "ipTagType": kind, "tag": tag });
+        let properties = json!({
+            "publicIPAllocationMethod": self.allocation_method.get(),
+            "publicIPAddressVersion": self.ip_version.non_empty(),
+            "idleTimeoutInMinutes": self.idle_timeout_in_minutes.get(),
+            "dnsSettings": (dns != [None; 3])
+                .then(|| json!({ "domainNameLabel": dns[0], "domainNameLabelScope": dns[1], "reverseFqdn": dns[2] })),
+            "ddosSettings": {
+                "protectionMode": self.ddos_protection_mode.non_empty(),
+                "ddosProtectionPlan": reference(&self.ddos_protection_plan_id),
+            },
+            "publicIPPrefix": reference(&self.public_ip_prefix_id),
+            "ipTags": ip_tags.map(|tags| tags.iter().map(ip_tag).collect::<Value>()),
+        });
+        let mut object = envelope(&self.placed, &self.edge_zone, properties);
+        object["sku"] = json!({ "name": self.sku.non_empty(), "tier": self.sku_tier.non_empty() });
+        object.set("/zones", json!(members(&self.zones)));
+        object
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {

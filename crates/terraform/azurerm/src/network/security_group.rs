@@ -1,7 +1,7 @@
 //! `azurerm_network_security_group`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId};
+use vmuster_azure::{Fields, Kind, ResourceId};
 use vmuster_plugin::{Attr, Diagnostics, block};
 
 use super::security_rule::{Traffic, is_rule_name};
@@ -48,17 +48,9 @@ fn show_rules(rules: &mut Attr<Vec<InlineRule>>, group: &Value) {
     show_named(rules, group.items("/properties/securityRules"), |it| &mut it.name, |it, rule| it.traffic.show(rule));
 }
 
-impl Wish for SecurityGroup {
-    fn wish(&self) -> Value {
-        envelope(&self.placed, &Attr::Null, json!({ "securityRules": wishes(&self.security_rule) }))
-    }
-}
-
 impl Managed for SecurityGroup {
     const TYPE_NAME: &'static str = "azurerm_network_security_group";
     const KIND: Kind = Kind::SecurityGroup;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Network/networkSecurityGroups/NAME";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.placed.tracked
@@ -68,9 +60,8 @@ impl Managed for SecurityGroup {
         vec![&self.placed.resource_group_name, &self.name]
     }
 
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error> {
-        self.write_changes(prior, object);
-        Ok(())
+    fn wish(&self) -> Value {
+        envelope(&self.placed, &Attr::Null, json!({ "securityRules": wishes(&self.security_rule) }))
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {

@@ -1,7 +1,7 @@
 //! `azurerm_network_security_rule`, and what it shares with a security group's own `security_rule` blocks.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId};
+use vmuster_azure::{Fields, Kind, ResourceId};
 use vmuster_plugin::{Attr, Diagnostics, block};
 
 use super::{Set, Wish, are_ids_in, members, references, refuse, respell_all, same_ids};
@@ -142,17 +142,9 @@ impl Traffic {
     }
 }
 
-impl Wish for SecurityRule {
-    fn wish(&self) -> Value {
-        json!({ "properties": self.traffic.wish() })
-    }
-}
-
 impl Managed for SecurityRule {
     const TYPE_NAME: &'static str = "azurerm_network_security_rule";
     const KIND: Kind = Kind::SecurityRule;
-    const IMPORT_ID: &'static str = "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Network\
-                                     /networkSecurityGroups/SECURITY_GROUP/securityRules/NAME";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.tracked
@@ -162,9 +154,8 @@ impl Managed for SecurityRule {
         vec![&self.resource_group_name, &self.network_security_group_name, &self.name]
     }
 
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error> {
-        self.write_changes(prior, object);
-        Ok(())
+    fn wish(&self) -> Value {
+        json!({ "properties": self.traffic.wish() })
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {

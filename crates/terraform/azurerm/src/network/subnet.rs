@@ -1,12 +1,12 @@
 //! `azurerm_subnet`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId};
+use vmuster_azure::{Fields, Kind, ResourceId};
 use vmuster_plugin::{Attr, Diagnostics, block};
 
 use super::pools::{Pool, pools_of};
 use super::subnet_settings::{Delegation, SubnetSettings, endpoints_of, prefixes_of, show_delegations};
-use super::{Wish, has_no_blank, refuse, refuse_twins};
+use super::{has_no_blank, refuse, refuse_twins};
 use crate::common::{Base, Sought, Tracked, is_group_name, is_not_blank};
 use crate::lifecycle::{Lookup, Managed};
 
@@ -55,18 +55,9 @@ block! {
     }
 }
 
-impl Wish for Subnet {
-    fn wish(&self) -> Value {
-        let mut properties = self.settings.wish(&self.address_prefixes, &self.delegation);
-        properties["sharingScope"] = self.sharing_scope.non_empty().into();
-        json!({ "properties": properties })
-    }
-}
-
 impl Managed for Subnet {
     const TYPE_NAME: &'static str = "azurerm_subnet";
     const KIND: Kind = Kind::Subnet;
-    const IMPORT_ID: &'static str = "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Network/virtualNetworks/NETWORK/subnets/NAME";
 
     fn base(&mut self) -> &mut dyn Base {
         &mut self.tracked
@@ -76,9 +67,10 @@ impl Managed for Subnet {
         vec![&self.resource_group_name, &self.virtual_network_name, &self.name]
     }
 
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error> {
-        self.write_changes(prior, object);
-        Ok(())
+    fn wish(&self) -> Value {
+        let mut properties = self.settings.wish(&self.address_prefixes, &self.delegation);
+        properties["sharingScope"] = self.sharing_scope.non_empty().into();
+        json!({ "properties": properties })
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {

@@ -1,7 +1,7 @@
 //! `azurerm_virtual_network`.
 
 use serde_json::{Value, json};
-use vmuster_azure::{Error, Fields, Kind, ResourceId, normal_location};
+use vmuster_azure::{Fields, Kind, ResourceId, normal_location};
 use vmuster_plugin::{Attr, Diagnostics, block};
 
 use super::pools::{Pool, pools_of};
@@ -122,7 +122,18 @@ impl InlineSubnet {
     }
 }
 
-impl Wish for Network {
+impl Managed for Network {
+    const TYPE_NAME: &'static str = "azurerm_virtual_network";
+    const KIND: Kind = Kind::VirtualNetwork;
+
+    fn base(&mut self) -> &mut dyn Base {
+        &mut self.placed.tracked
+    }
+
+    fn names(&self) -> Vec<&Attr<String>> {
+        vec![&self.placed.resource_group_name, &self.name]
+    }
+
     fn wish(&self) -> Value {
         let (ddos, encryption) = (self.ddos_protection_plan.items().first(), self.encryption.items().first());
         let properties = json!({
@@ -137,26 +148,6 @@ impl Wish for Network {
             "subnets": wishes(&self.subnet),
         });
         envelope(&self.placed, &self.edge_zone, properties)
-    }
-}
-
-impl Managed for Network {
-    const TYPE_NAME: &'static str = "azurerm_virtual_network";
-    const KIND: Kind = Kind::VirtualNetwork;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Network/virtualNetworks/NAME";
-
-    fn base(&mut self) -> &mut dyn Base {
-        &mut self.placed.tracked
-    }
-
-    fn names(&self) -> Vec<&Attr<String>> {
-        vec![&self.placed.resource_group_name, &self.name]
-    }
-
-    fn write(&self, prior: Option<&Self>, object: &mut Value) -> Result<(), Error> {
-        self.write_changes(prior, object);
-        Ok(())
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {

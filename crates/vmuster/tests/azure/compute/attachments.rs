@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use serde_json::json;
-use vmuster_testkit::{Config, azure, wait_for};
+use vmuster_testkit::{Config, azure};
 
-use super::{VM, attachment, compute_id, disk, one_vm, with_disk};
+use super::{attachment, compute_id, disk, one_vm, with_disk};
 use crate::scene::{Scene, instant};
 use crate::support::assert_mentions;
 
@@ -51,24 +51,4 @@ fn only_the_bad_ones_of_a_batch_fail() -> Result<()> {
     let state = scene.workspace.state()?;
     assert_eq!((state.of_type("azurerm_virtual_machine_data_disk_attachment").count(), state.tainted.len()), (4, 0));
     scene.destroy()
-}
-
-#[test]
-fn those_of_a_killed_apply_are_adopted_and_a_strangers_is_not() -> Result<()> {
-    let mut scene = Scene::applied(&unattached(3))?;
-    scene.cloud.set_speed(10)?;
-    scene.workspace.connect(&scene.cloud);
-    scene.workspace.configure(&with_disks(3).without(&attachment("d2")))?;
-    let apply = scene.workspace.start_apply()?;
-    wait_for("the writes", || Ok((scene.luns()?.len() == 2).then_some(())))?;
-    apply.kill_all()?;
-    apply.wait()?;
-    assert_eq!(scene.during(|| scene.workspace.apply().map(drop))?.writes(), [""; 0]);
-    scene.workspace.check_plan_is_empty()?;
-
-    scene.workspace.run(&["state", "rm", &attachment("d0")])?.success()?;
-    assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["exists already", "dataDisks/d0"]);
-    let id = format!("{}/dataDisks/d0", scene.workspace.state()?[VM]["id"].as_str().unwrap());
-    scene.workspace.import(&attachment("d0"), &id)?;
-    scene.workspace.check_plan_is_empty()
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use vmuster_testkit::{azure, wait_for};
+use vmuster_testkit::azure;
 
 use super::{NIC, VM, compute_id, disk, one_vm, os_disk, with_disk, with_features};
 use crate::scene::{Scene, instant};
@@ -29,12 +29,10 @@ fn a_failed_vm_is_replaced_and_takes_its_os_disk_along() -> Result<()> {
 #[test]
 fn a_vm_that_outlasts_its_timeout_is_tracked() -> Result<()> {
     let mut scene = Scene::applied(&one_vm().without(VM))?;
-    scene.cloud.set_speed(8)?;
-    scene.workspace.connect(&scene.cloud);
+    scene.set_speed(8)?;
     assert_mentions(&scene.refusal(&one_vm().with(VM, json!({"timeouts": [{"create": "3s"}]})))?, &["timeouts.create"]);
     assert_eq!(scene.workspace.state()?.tainted, [VM]);
-    scene.cloud.set_speed(1000)?;
-    scene.workspace.connect(&scene.cloud);
+    scene.set_speed(1000)?;
     scene.destroy()
 }
 
@@ -44,18 +42,13 @@ fn a_killed_create_leaves_no_secret_and_is_finished_once() -> Result<()> {
     let secrets = json!({"custom_data": CUSTOM_DATA, "additional_unattend_content": unattend});
     let config = one_vm().without(VM).with(WINDOWS, azure::windows_vm("web", NIC)).with(WINDOWS, secrets);
     let mut scene = Scene::applied(&one_vm().without(VM))?;
-    scene.cloud.set_speed(10)?;
-    scene.workspace.connect(&scene.cloud);
+    scene.set_speed(10)?;
     scene.workspace.configure(&config)?;
-    let apply = scene.workspace.start_apply()?;
-    wait_for("the VM", || Ok(scene.cloud.azure_vms()?.pop()))?;
-    apply.kill_all()?;
-    apply.wait()?;
+    scene.kill_apply_when(|| Ok(!scene.cloud.azure_vms()?.is_empty()))?;
 
     let journal = texts_in(&scene.workspace.path().join(".terraform/vmuster"))?.concat();
     assert!(journal.contains("virtualmachines/web") && !journal.contains(PASSWORD) && !journal.contains(CUSTOM_DATA));
-    scene.cloud.set_speed(1000)?;
-    scene.workspace.connect(&scene.cloud);
+    scene.set_speed(1000)?;
     assert_eq!(scene.settle(&config)?, [""; 0]);
     assert_eq!(scene.disks()?.len(), 1);
     Ok(())
@@ -113,6 +106,8 @@ fn arguments_that_do_not_go_together_are_refused_in_the_plan() -> Result<()> {
     let cases = [
         (linux(json!({"priority": "Spot"})), "`eviction_policy` must be set"),
         (linux(json!({"admin_ssh_key": null})), "`admin_ssh_key` must be given"),
+        (linux(json!({"admin_password": PASSWORD})), "`admin_password` would not be given"),
+        (linux(json!({"vm_agent_platform_updates_enabled": true})), "is read-only"),
         (linux(json!({"name": "a_b"})), "`computer_name` must be set"),
         (linux(json!({"reboot_setting": "Never"})), "`reboot_setting` needs"),
         (linux(json!({"provision_vm_agent": false})), "`allow_extension_operations` must be false"),

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod creation;
+mod interruptions;
 mod random_sequences;
 mod refresh;
 mod updates;

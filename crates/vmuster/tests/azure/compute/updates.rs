@@ -100,5 +100,7 @@ fn ignored_changes_are_neither_undone_nor_taken_for_mistakes() -> Result<()> {
     assert_eq!(scene.settle(&ignoring(json!("all")).with(VM, json!({"size": "Standard_M8ms"})))?, [""; 0]);
     assert_eq!(scene.settle(&ignoring(json!(["tags"])).with(VM, json!({"user_data": "aGk="})))?, [PATCH]);
     assert_eq!(scene.web()?.tags["owner"], "them");
+    let read_only = one_vm().with(VM, json!({"vm_agent_platform_updates_enabled": true}));
+    assert_mentions(&scene.refusal(&read_only)?, &["`vm_agent_platform_updates_enabled` is read-only"]);
     Ok(())
 }

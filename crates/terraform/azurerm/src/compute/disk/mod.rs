@@ -4,7 +4,7 @@ mod lookup;
 mod mapping;
 mod schema;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use vmuster_azure::compute::{Disk, DiskChange, parse};
 use vmuster_azure::{Error, Fields, Kind, Object, ResourceId};
 use vmuster_plugin::{Attr, Create, Diagnostics, Update, replacing_changes};
@@ -12,14 +12,13 @@ use vmuster_plugin::{Attr, Create, Diagnostics, Update, replacing_changes};
 pub(super) use self::lookup::FoundDisk;
 pub(super) use self::schema::ManagedDisk;
 use super::rules::Breaches;
+use super::unfinished::Unfinished;
 use crate::common::Base;
 use crate::lifecycle::{Context, Managed, explain};
 
 impl Managed for ManagedDisk {
     const TYPE_NAME: &'static str = "azurerm_managed_disk";
     const KIND: Kind = Kind::Disk;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/disks/NAME";
     const VERSION: i64 = 1;
 
     fn base(&mut self) -> &mut dyn Base {
@@ -30,6 +29,10 @@ impl Managed for ManagedDisk {
         vec![&self.placed.resource_group_name, &self.name]
     }
 
+    fn wish(&self) -> Value {
+        json!(self.describe())
+    }
+
     fn show(&mut self, id: &ResourceId, object: &Value) {
         self.placed.show(id, object);
         self.name = id.name().into();
@@ -38,8 +41,9 @@ impl Managed for ManagedDisk {
         }
     }
 
-    fn complete(&mut self, _: Context<'_>, _: &ResourceId, object: &Value) -> impl Future<Output = Result<(), Error>> {
-        std::future::ready(parse::<Disk>(object).map(drop))
+    async fn complete(&mut self, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<(), Error> {
+        parse::<Disk>(object)?;
+        Unfinished::look_up(context, id).await
     }
 
     fn plan(&mut self, prior: Option<&Self>, config: &Self, diagnostics: &mut Diagnostics) {
@@ -57,6 +61,7 @@ impl Managed for ManagedDisk {
         let sets = [&prior.disk_encryption_set_id, &self.disk_encryption_set_id];
         diagnostics.extend(Breaches::of_disk_change("", [&prior.disk_size_gb, &self.disk_size_gb], sets));
         self.forget_performance(prior, config);
+        Unfinished::Change.plan(&mut self.disk_mbps_read_only, &prior.disk_mbps_read_only, diagnostics);
     }
 
     /// Version 0 kept the id as Azure spelled it.
@@ -75,6 +80,10 @@ impl Managed for ManagedDisk {
     async fn update(context: Context<'_>, id: &ResourceId, change: &Update<Self>) -> Result<Object, Error> {
         let change = DiskChange::between(&change.prior.describe(), &change.planned.describe());
         context.client.update_disk(id, &change, context.features.expand_without_downtime).await
+    }
+
+    async fn delete(&self, context: Context<'_>, id: &ResourceId) -> Result<(), Error> {
+        context.client.delete_disk(id).await
     }
 }
 
@@ -101,8 +110,6 @@ impl ManagedDisk {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -32,7 +32,7 @@ block! {
         admin_username: String =
             optional().replace().check(linux_user).exactly_one_of(&["admin_username", "os_managed_disk_id"]),
         admin_ssh_key: Vec<SshKey> = set_block().replace().conflicts_with(NOT_WITH_EXISTING_DISK),
-        /// Used only if `disable_password_authentication` is false.
+        /// Needs `disable_password_authentication` to be false.
         admin_password: String = optional()
             .replace()
             .sensitive()
@@ -132,8 +132,8 @@ impl Guest for LinuxVm {
         let is_from_image = self.machine.is_from_image();
         let has_no_key = !self.admin_ssh_key.is_unknown() && self.admin_ssh_key.items().is_empty();
         let is_keys_only = matches!(self.disable_password_authentication, Attr::Null | Attr::Known(true));
-        let unused = "is not given to the VM, unless `disable_password_authentication` is false";
-        rules.warn(is_keys_only && is_set(&self.admin_password), "admin_password", unused);
+        let unused = "would not be given to the VM. Remove it, or set `disable_password_authentication` to false";
+        rules.note(is_keys_only && is_set(&self.admin_password), "admin_password", unused);
         match self.disable_password_authentication {
             Attr::Null | Attr::Known(true) => rules.note(
                 is_from_image && has_no_key,

@@ -9,15 +9,16 @@ mod show;
 mod time_zones;
 mod windows;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use vmuster_azure::compute::{Deletion, Vm, VmChange, parse};
-use vmuster_azure::{Error, Kind, Object, Progress, ResourceId};
+use vmuster_azure::{Debt, Error, Kind, Object, ResourceId};
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Update, recall, remember, replacing_changes, warn};
 
 pub(super) use self::linux::LinuxVm;
 use self::schema::Machine;
 pub(super) use self::windows::WindowsVm;
 use super::rules::Breaches;
+use super::unfinished::Unfinished;
 use crate::common::{Base, id_in, text};
 use crate::lifecycle::{Context, Managed};
 
@@ -48,8 +49,6 @@ trait Guest: Block {
 impl<G: Guest> Managed for G {
     const TYPE_NAME: &'static str = <G as Guest>::TYPE_NAME;
     const KIND: Kind = Kind::Vm;
-    const IMPORT_ID: &'static str =
-        "/subscriptions/SUBSCRIPTION/resourceGroups/GROUP/providers/Microsoft.Compute/virtualMachines/NAME";
     const MINUTES: u64 = 45;
 
     fn base(&mut self) -> &mut dyn Base {
@@ -58,6 +57,10 @@ impl<G: Guest> Managed for G {
 
     fn names(&self) -> Vec<&Attr<String>> {
         vec![&self.machine().placed.resource_group_name, &self.machine().name]
+    }
+
+    fn wish(&self) -> Value {
+        json!(self.describe())
     }
 
     fn show(&mut self, id: &ResourceId, object: &Value) {
@@ -86,14 +89,15 @@ impl<G: Guest> Managed for G {
         }
         let (disk, addresses) = tokio::try_join!(context.client.os_disk(&vm), context.client.addresses(&vm))?;
         self.machine_mut().take_surroundings(disk.as_ref(), addresses);
-        if Progress::of(object) == Progress::Failed {
-            let detail = format!("Azure failed to make or change {:?}, so it may not be as the state says.", vm.name);
-            warn(Diagnostic::warning("A virtual machine is in a failed state", detail));
-        }
-        Ok(())
+        context.client.keep_os_disk(id).await?;
+        Unfinished::look_up(context, id).await
     }
 
-    async fn vanished(&self, context: Context<'_>) {
+    async fn lingers(&self, context: Context<'_>, id: &ResourceId) -> Result<bool, Error> {
+        if context.client.owes(&id.key(), Debt::OsDisk).await? {
+            Unfinished::Deletion.note();
+            return Ok(true);
+        }
         let disk = self.machine().os_disk.items().first().and_then(|disk| id_in(Kind::Disk, &disk.id).ok());
         if let Some(disk) = disk.filter(|_| context.features.delete_os_disk_on_deletion)
             && let Ok(Some(found)) = context.client.read(&disk).await
@@ -103,9 +107,17 @@ impl<G: Guest> Managed for G {
             let detail = format!("{name:?} is gone, but its OS disk is still there and still billed: {disk}");
             warn(Diagnostic::warning("A virtual machine left its OS disk", detail));
         }
+        Ok(false)
     }
 
     fn plan(&mut self, prior: Option<&Self>, config: &Self, diagnostics: &mut Diagnostics) {
+        if let Some(prior) = prior.map(Self::machine) {
+            Unfinished::Deletion.plan(
+                &mut self.machine_mut().provision_vm_agent,
+                &prior.provision_vm_agent,
+                diagnostics,
+            );
+        }
         if prior.is_some_and(|prior| !replacing_changes(prior, config, self).is_empty()) {
             return;
         }

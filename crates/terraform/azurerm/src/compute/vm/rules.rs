@@ -1,14 +1,17 @@
 //! The rules between the attributes that all VMs have, and what a change in place makes unknown.
 
-use vmuster_plugin::{Attr, Diagnostics};
+use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Path};
 
 use super::schema::Machine;
 use crate::common::{is_on, text};
 use crate::compute::Check;
 use crate::compute::rules::{Breaches, is_none_of, is_off, is_set, is_unset};
+use crate::compute::unfinished::Unfinished;
 
 pub(super) const BY_PLATFORM: &str = "AutomaticByPlatform";
 pub(super) const NEEDS_PLATFORM: &str = "needs the `patch_mode` AutomaticByPlatform";
+const AGENT_UPDATES: &str = "vm_agent_platform_updates_enabled";
+const READ_ONLY: &str = "is read-only in Azure, so it cannot be given this value. Remove it";
 const WHOLE_DISK: &str = "DiskWithVMGuestState";
 
 impl Machine {
@@ -78,6 +81,7 @@ impl Machine {
         {
             rules.note(true, "computer_name", &format!("must be set, as `name` is no valid host name: one {problem}"));
         }
+        rules.note(is_on(&self.vm_agent_platform_updates_enabled), AGENT_UPDATES, READ_ONLY);
         let (has_disk, conflict) = (is_set(&self.os_managed_disk_id), "cannot be set with `os_managed_disk_id`");
         for disk in self.os_disk.items() {
             let (kind, name) = (&disk.storage_account_type, "os_disk.storage_account_type");
@@ -93,7 +97,13 @@ impl Machine {
             let sets = [&before.disk_encryption_set_id, &after.disk_encryption_set_id];
             diagnostics.extend(Breaches::of_disk_change("os_disk.", [&before.disk_size_gb, &after.disk_size_gb], sets));
         }
-        self.vm_agent_platform_updates_enabled = prior.vm_agent_platform_updates_enabled;
+        let (updates, held) = (&mut self.vm_agent_platform_updates_enabled, prior.vm_agent_platform_updates_enabled);
+        if updates.get().is_some_and(|wanted| *wanted != is_on(&held)) {
+            let detail = format!("`{AGENT_UPDATES}` {READ_ONLY}.");
+            diagnostics.push(Diagnostic::error("Impossible change", detail).at(Path::attribute(AGENT_UPDATES)));
+        }
+        *updates = held;
+        Unfinished::Change.plan(updates, &held, diagnostics);
         if self.network_interface_ids != prior.network_interface_ids {
             (self.private_ip_address, self.private_ip_addresses) = (Attr::Unknown, Attr::Unknown);
             (self.public_ip_address, self.public_ip_addresses) = (Attr::Unknown, Attr::Unknown);

@@ -74,7 +74,7 @@ block! {
         allow_extension_operations: bool = optional_computed().conflicts_with(NOT_WITH_EXISTING_DISK),
         extensions_time_budget: String = optional().default("PT1H30M").check(duration(15, 120)),
         vm_agent_platform_updates_enabled: bool =
-            optional_computed().deprecated("Azure has made it read-only, so setting it has no effect. Remove it."),
+            optional_computed().deprecated("Azure has made it read-only, so a change is refused. Remove it."),
         patch_assessment_mode: String = optional_computed()
             .one_of(&["ImageDefault", "AutomaticByPlatform"])
             .conflicts_with(NOT_WITH_EXISTING_DISK),

@@ -1,0 +1,61 @@
+//! A change in several steps that is cut short is finished by the next apply.
+
+use anyhow::Result;
+use serde_json::json;
+use vmuster_testkit::Config;
+use vmuster_testkit::simulator::INSTANT;
+
+use super::{VM, attachment, disk, one_vm, with_disk};
+use crate::scene::Scene;
+use crate::support::assert_mentions;
+
+impl Scene {
+    /// Kills an apply of `config` once Azure has taken a request with these words.
+    fn cut_short(&mut self, config: &Config, words: &[&str]) -> Result<()> {
+        self.workspace.configure(config)?;
+        self.set_speed(40)?;
+        let earlier = self.requests()?.count(words);
+        self.kill_apply_when(|| Ok(self.requests()?.count(words) > earlier))?;
+        self.set_speed(INSTANT)
+    }
+}
+
+#[test]
+fn a_vm_that_was_taken_down_comes_back() -> Result<()> {
+    let mut config = with_disk(one_vm(), "data", 3);
+    let mut scene = Scene::applied(&config)?;
+
+    scene.cut_short(&config.clone().with(VM, json!({"size": "Standard_M8ms"})), &["/deallocate 20"])?;
+    scene.settle(&config)?;
+    assert_eq!((scene.power()?, scene.web()?.size), ("running".into(), "Standard_D4s_v5".into()));
+
+    config = config.with(&disk("data"), json!({"disk_size_gb": 8192}));
+    scene.cut_short(&config, &["PATCH ", "/virtualMachines/web 20"])?;
+    scene.settle(&config)?;
+    assert_eq!((scene.power()?, scene.luns()?), ("running".into(), vec![(3, "data".into())]));
+
+    // Every argument is as asked now, and a plan changes nothing in Azure.
+    config = config.with(&disk("data"), json!({"storage_account_type": "Premium_LRS"}));
+    scene.cloud.fault_next("task-failure", "/start", 1)?;
+    assert_mentions(&scene.refusal(&config)?, &["the change was made", "did not start"]);
+    assert_eq!(scene.workspace.plan()?.actions(), [format!("update {}", disk("data"))]);
+    assert_eq!(scene.settle(&config)?, ["start"]);
+
+    config = config.with(&disk("data"), json!({"storage_account_type": "Standard_LRS"}));
+    scene.cut_short(&config, &["/deallocate 20"])?;
+    scene.settle(&config.without(&attachment("data")).without(&disk("data")))?;
+    assert_eq!(scene.power()?, "running");
+    Ok(())
+}
+
+#[test]
+fn the_os_disk_of_a_vm_that_was_being_deleted_goes_too() -> Result<()> {
+    let mut scene = Scene::applied(&one_vm())?;
+    let deletion = ["DELETE ", "/virtualMachines/web 20"];
+    scene.cut_short(&one_vm().without(VM), &deletion)?;
+    scene.settle(&one_vm())?;
+    assert_eq!((scene.power()?, scene.disks()?.len()), ("running".into(), 1));
+
+    scene.cut_short(&one_vm().without(VM), &deletion)?;
+    scene.destroy()
+}
