@@ -13,7 +13,7 @@ use crate::improvised::{MadeUp, Wanted};
 use crate::tasks::{TaskNumber, TaskQueue, TaskStatus};
 
 /// A cloud's whole state. It does no I/O and never waits.
-pub(crate) trait Cloud: Send {
+pub(crate) trait Cloud: Controls + Send {
     /// The name for reports, such as `Cloud Director 10.5`.
     fn title(&self) -> String;
     fn request_timing(&self) -> RequestTiming;
@@ -35,16 +35,6 @@ pub(crate) trait Cloud: Send {
     fn tasks(&self) -> &TaskQueue;
     /// Ends a task that has not ended yet, without its effect.
     fn interrupt(&mut self, task: TaskNumber, status: TaskStatus);
-    fn vms(&self) -> Vec<Value>;
-    fn groups(&self) -> Vec<Value>;
-    /// Everything that a client can change, free of what differs between equal runs.
-    fn condition(&self) -> Value;
-    fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult;
-    fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult;
-    fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult;
-    fn delete_disk(&mut self, name: &str, _within: &Within) -> ControlResult {
-        Err(ControlError::NotFound(format!("there is no disk named {name:?}")))
-    }
 
     /// The moment until which something that is no task is under way, such as a guest's wait for its address.
     fn busy_until(&self) -> Seconds {
@@ -55,6 +45,20 @@ pub(crate) trait Cloud: Send {
     fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp);
     /// Likewise for what a request names, before it is served.
     fn improvise_for(&mut self, _request: &mut Request<Bytes>, _made: &mut MadeUp) {}
+}
+
+/// Reading and changing a cloud behind its clients' backs.
+pub(crate) trait Controls {
+    fn vms(&self) -> Vec<Value>;
+    fn groups(&self) -> Vec<Value>;
+    /// Everything that a client can change, free of what differs between equal runs.
+    fn condition(&self) -> Value;
+    fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult;
+    fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult;
+    fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult;
+    fn delete_disk(&mut self, name: &str, _within: &Within) -> ControlResult {
+        Err(ControlError::NotFound(format!("there is no disk named {name:?}")))
+    }
 
     /// A control that only this cloud has. `None` if there is no such control.
     fn control(&mut self, _method: &str, _path: &[&str], _body: &[u8]) -> Option<ControlResult<Value>> {

@@ -28,7 +28,7 @@ use self::sessions::Sessions;
 use self::timing::Timing;
 use self::world::{Server, World};
 use crate::clock::{Clock, Seconds};
-use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_control};
+use crate::cloud::{Cloud, ControlResult, Controls, Exchange, RequestTiming, Within, parse_control};
 use crate::environment::Environment;
 use crate::ids::Ids;
 use crate::improvised::{MadeUp, Wanted};
@@ -149,7 +149,9 @@ impl Cloud for Vcd {
     fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp) {
         self.site.improvise(wanted, made);
     }
+}
 
+impl Controls for Vcd {
     fn vms(&self) -> Vec<Value> {
         controls::vms(self)
     }

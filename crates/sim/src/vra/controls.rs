@@ -13,12 +13,12 @@ use super::http::{date, with};
 use super::model::{Deployment, End, Machine, Power, Request, Stage};
 use super::world::Rule;
 use crate::addresses::Want;
-use crate::cloud::{ControlError, ControlResult, Within, parse_control};
+use crate::cloud::{ControlError, ControlResult, Controls, Within, parse_control};
 
 /// A change made behind the client's back.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct VmPatch {
+struct VmPatch {
     power: Option<Power>,
     cpus: Option<NonZeroU32>,
     memory: Option<NonZeroU32>,
@@ -27,19 +27,91 @@ pub(super) struct VmPatch {
     missing: Option<bool>,
 }
 
-pub(super) fn own(vra: &mut Vra, method: &str, path: &[&str], body: &[u8]) -> Option<ControlResult<Value>> {
-    let done = match (method, path) {
-        ("GET", ["requests"]) => return Some(Ok(vra.requests.values().zip(1..).map(request).collect())),
-        ("POST", ["requests", id, "approve"]) => decide(vra, id, true),
-        ("POST", ["requests", id, "reject"]) => decide(vra, id, false),
-        ("PUT", ["rules"]) => set_rules(vra, body),
-        ("POST", ["collections"]) => {
-            vra.collect();
-            Ok(())
+impl Controls for Vra {
+    fn vms(&self) -> Vec<Value> {
+        let vm = |deployment: &Deployment, machine: &Machine| {
+            let ips: Vec<_> = machine.nics.iter().filter_map(|nic| nic.address).collect();
+            let own = json!({
+                "id": machine.id, "name": machine.name, "group": deployment.name, "zone": deployment.group.name, "ips": ips,
+                "address_shown_at": machine.address_shown_at, "primary_shown_at": machine.primary_shown_at,
+            });
+            with(machine_condition(machine), own)
+        };
+        self.listed().flat_map(|deployment| deployment.machines.iter().map(|machine| vm(deployment, machine))).collect()
+    }
+
+    fn groups(&self) -> Vec<Value> {
+        let group = |deployment: &Deployment| {
+            let own =
+                json!({"id": deployment.id, "name": deployment.name, "lease_end": deployment.lease_end.map(date)});
+            with(deployment_condition(deployment), own)
+        };
+        self.listed().map(group).collect()
+    }
+
+    fn condition(&self) -> Value {
+        let sorted = |mut values: Vec<Value>| {
+            values.sort_by_cached_key(Value::to_string);
+            values
+        };
+        let whole = |deployment: &Deployment| {
+            let vms = sorted(deployment.machines.iter().map(machine_condition).collect());
+            with(deployment_condition(deployment), json!({"vms": vms}))
+        };
+        json!({"deployments": sorted(self.listed().map(whole).collect())})
+    }
+
+    fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult {
+        let patch: VmPatch = parse_control(patch)?;
+        let (deployment, position) = find_vm(self, name, within)?;
+        let machine = &mut self.deployments[&deployment].machines[position];
+        if let Some(address) = patch.ip {
+            let nic = machine.nics.first_mut().ok_or_else(|| ControlError::Conflict(format!("{name} has no NIC")))?;
+            let refused = |_| ControlError::Conflict(format!("{address} is taken, or outside the network"));
+            self.addresses.take(Want::Exactly(address)).map_err(refused)?;
+            if let Some(old) = nic.address.replace(address) {
+                self.addresses.release(old);
+            }
+            nic.reported = Some(address);
         }
-        _ => return None,
-    };
-    Some(done.map(|()| json!({})))
+        machine.power = patch.power.unwrap_or(machine.power);
+        machine.missing = patch.missing.unwrap_or(machine.missing);
+        machine.settings.cpus = patch.cpus.map_or(machine.settings.cpus, u32::from);
+        machine.settings.memory = patch.memory.map_or(machine.settings.memory, u32::from);
+        self.notice_changes(deployment);
+        Ok(())
+    }
+
+    fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult {
+        let (deployment, position) = find_vm(self, name, within)?;
+        let machine = self.deployments[&deployment].machines[position].id;
+        self.remove_machines(deployment, &HashSet::from([machine]));
+        Ok(())
+    }
+
+    fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult {
+        let found =
+            candidates(self, within)?.find(|deployment| deployment.name == name).map(|deployment| deployment.id);
+        self.remove_deployment(
+            found.ok_or_else(|| ControlError::NotFound(format!("there is no deployment named {name:?}")))?,
+        );
+        Ok(())
+    }
+
+    fn control(&mut self, method: &str, path: &[&str], body: &[u8]) -> Option<ControlResult<Value>> {
+        let done = match (method, path) {
+            ("GET", ["requests"]) => return Some(Ok(self.requests.values().zip(1..).map(request).collect())),
+            ("POST", ["requests", id, "approve"]) => decide(self, id, true),
+            ("POST", ["requests", id, "reject"]) => decide(self, id, false),
+            ("PUT", ["rules"]) => set_rules(self, body),
+            ("POST", ["collections"]) => {
+                self.collect();
+                Ok(())
+            }
+            _ => return None,
+        };
+        Some(done.map(|()| json!({})))
+    }
 }
 
 fn request((request, number): (&Request, u32)) -> Value {
@@ -93,81 +165,14 @@ fn machine_condition(machine: &Machine) -> Value {
     })
 }
 
-pub(super) fn vms(vra: &Vra) -> Vec<Value> {
-    let vm = |deployment: &Deployment, machine: &Machine| {
-        let ips: Vec<_> = machine.nics.iter().filter_map(|nic| nic.address).collect();
-        let own = json!({
-            "id": machine.id, "name": machine.name, "group": deployment.name, "zone": deployment.group.name, "ips": ips,
-            "address_shown_at": machine.address_shown_at, "primary_shown_at": machine.primary_shown_at,
-        });
-        with(machine_condition(machine), own)
-    };
-    vra.listed().flat_map(|deployment| deployment.machines.iter().map(|machine| vm(deployment, machine))).collect()
-}
-
 /// What a client can change of a deployment, but for its name and lease, which may be generated.
 fn deployment_condition(deployment: &Deployment) -> Value {
     let shape = &deployment.shape;
     json!({
         "item": shape.source.item_name(), "version": shape.source.version, "inputs": shape.inputs,
-        "description": deployment.description, "owner": deployment.owner, "zone": deployment.group.name,
-        "properties": deployment.properties,
+        "description": deployment.description.as_deref().unwrap_or_default(),
+        "owner": deployment.owner, "zone": deployment.group.name, "properties": deployment.properties,
     })
-}
-
-pub(super) fn groups(vra: &Vra) -> Vec<Value> {
-    let group = |deployment: &Deployment| {
-        let own = json!({"id": deployment.id, "name": deployment.name, "lease_end": deployment.lease_end.map(date)});
-        with(deployment_condition(deployment), own)
-    };
-    vra.listed().map(group).collect()
-}
-
-pub(super) fn condition(vra: &Vra) -> Value {
-    let sorted = |mut values: Vec<Value>| {
-        values.sort_by_cached_key(Value::to_string);
-        values
-    };
-    let whole = |deployment: &Deployment| {
-        let vms = sorted(deployment.machines.iter().map(machine_condition).collect());
-        with(deployment_condition(deployment), json!({"vms": vms}))
-    };
-    json!({"deployments": sorted(vra.listed().map(whole).collect())})
-}
-
-pub(super) fn patch_vm(vra: &mut Vra, name: &str, within: &Within, patch: &VmPatch) -> ControlResult {
-    let (deployment, position) = find_vm(vra, name, within)?;
-    let machine = &mut vra.deployments[&deployment].machines[position];
-    if let Some(address) = patch.ip {
-        let nic = machine.nics.first_mut().ok_or_else(|| ControlError::Conflict(format!("{name} has no NIC")))?;
-        let refused = |_| ControlError::Conflict(format!("{address} is taken, or outside the network"));
-        vra.addresses.take(Want::Exactly(address)).map_err(refused)?;
-        if let Some(old) = nic.address.replace(address) {
-            vra.addresses.release(old);
-        }
-        nic.reported = Some(address);
-    }
-    machine.power = patch.power.unwrap_or(machine.power);
-    machine.missing = patch.missing.unwrap_or(machine.missing);
-    machine.settings.cpus = patch.cpus.map_or(machine.settings.cpus, u32::from);
-    machine.settings.memory = patch.memory.map_or(machine.settings.memory, u32::from);
-    vra.notice_changes(deployment);
-    Ok(())
-}
-
-pub(super) fn delete_vm(vra: &mut Vra, name: &str, within: &Within) -> ControlResult {
-    let (deployment, position) = find_vm(vra, name, within)?;
-    let machine = vra.deployments[&deployment].machines[position].id;
-    vra.remove_machines(deployment, &HashSet::from([machine]));
-    Ok(())
-}
-
-pub(super) fn delete_group(vra: &mut Vra, name: &str, within: &Within) -> ControlResult {
-    let found = candidates(vra, within)?.find(|deployment| deployment.name == name).map(|deployment| deployment.id);
-    vra.remove_deployment(
-        found.ok_or_else(|| ControlError::NotFound(format!("there is no deployment named {name:?}")))?,
-    );
-    Ok(())
 }
 
 /// Its deployment, and its place there.

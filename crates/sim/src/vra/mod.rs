@@ -24,7 +24,6 @@ use std::time::Duration;
 use axum::http::Response;
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 use uuid::Uuid;
 
 use self::model::{Deployment, End, Request, RequestNumber, Source, Stage};
@@ -33,7 +32,7 @@ use self::tokens::Tokens;
 use self::world::{Item, Rule, Version7, Version8, World};
 use crate::addresses::AddressSpace;
 use crate::clock::{Clock, Seconds};
-use crate::cloud::{Cloud, ControlResult, Exchange, RequestTiming, Within, parse_control};
+use crate::cloud::{Cloud, Exchange, RequestTiming};
 use crate::environment::Environment;
 use crate::faults::Fault;
 use crate::ids::Ids;
@@ -193,33 +192,5 @@ impl Cloud for Vra {
 
     fn improvise(&mut self, wanted: &Wanted, made: &mut MadeUp) {
         self.world.improvise(self.generation, wanted, made);
-    }
-
-    fn vms(&self) -> Vec<Value> {
-        controls::vms(self)
-    }
-
-    fn groups(&self) -> Vec<Value> {
-        controls::groups(self)
-    }
-
-    fn condition(&self) -> Value {
-        controls::condition(self)
-    }
-
-    fn patch_vm(&mut self, name: &str, within: &Within, patch: &[u8]) -> ControlResult {
-        controls::patch_vm(self, name, within, &parse_control(patch)?)
-    }
-
-    fn delete_vm(&mut self, name: &str, within: &Within) -> ControlResult {
-        controls::delete_vm(self, name, within)
-    }
-
-    fn delete_group(&mut self, name: &str, within: &Within) -> ControlResult {
-        controls::delete_group(self, name, within)
-    }
-
-    fn control(&mut self, method: &str, path: &[&str], body: &[u8]) -> Option<ControlResult<Value>> {
-        controls::own(self, method, path, body)
     }
 }
