@@ -84,6 +84,16 @@ impl Error {
         Self::invalid(subject, format!("{what} cannot change once a deployment exists. {advice}"))
     }
 
+    /// For the error of sending `what`: one that shows that vRA did not take it becomes final.
+    pub(crate) fn of_sending(self, what: &str) -> Self {
+        match self {
+            Self::Refused { status: 400 | 403 | 404, message, .. } => {
+                Self::invalid(Subject::Whole, format!("vRA refused {what}: {message}"))
+            }
+            other => other,
+        }
+    }
+
     pub(crate) fn status(&self) -> Option<u16> {
         match self {
             Self::Refused { status, .. } | Self::NotApi { status, .. } => Some(*status),
@@ -93,7 +103,10 @@ impl Error {
 
     /// Whether vRA itself says that there is no such thing. Version 7 says it by a code, under more than one status.
     pub(crate) fn is_not_found(&self) -> bool {
-        matches!(self, Self::Refused { status: 404, .. } | Self::Refused { code: Some(10101 | 20111 | 20116), .. })
+        matches!(
+            self,
+            Self::Refused { status: 404, .. } | Self::Refused { status: 400, code: Some(10101 | 20111 | 20116), .. }
+        )
     }
 
     /// Whether the same request may succeed later.

@@ -5,6 +5,8 @@
 
 mod access;
 mod api;
+#[cfg(test)]
+mod arbitrary;
 mod error;
 mod machine;
 mod text;

@@ -1,6 +1,6 @@
 //! Turns the client's errors into diagnostics that point at an argument and say what to do.
 
-use vmuster_plugin::{Diagnostic, Diagnostics, Failed, Path};
+use vmuster_plugin::{Diagnostic, Diagnostics, Failed, Path, import_advice};
 use vmuster_vra::{Error, Failure, Subject};
 
 const RERUN: &str = "Nothing was cancelled. Run the same command again in this directory: it waits for that request and \
@@ -21,12 +21,7 @@ impl Context {
     pub(crate) fn explain(self, verb: &str, error: &Error) -> Diagnostics {
         let next_step = match error {
             Error::Unfinished { .. } => Some(RERUN.into()),
-            // The engine does not wrap indented lines.
-            Error::Unproven { id, .. } => Some(format!(
-                "To manage it here, add this block with this resource's address:\n\n  \
-                 import {{\n    to = {}.NAME\n    id = {id:?}\n  }}",
-                self.type_name
-            )),
+            Error::Unproven { id, .. } => Some(import_advice(self.type_name, id)),
             _ => None,
         };
         self.diagnostic(verb, error, next_step.as_deref())

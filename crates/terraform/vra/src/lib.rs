@@ -4,6 +4,7 @@ mod connection;
 mod errors;
 mod machines;
 mod stand_in;
+mod targeting;
 mod v7;
 mod v8;
 

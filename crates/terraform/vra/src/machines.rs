@@ -75,7 +75,12 @@ impl Running {
     }
 
     pub(crate) fn power(&self) -> Option<Power> {
-        self.power_state.non_empty().map(|state| if state == "on" { Power::On } else { Power::Off })
+        match self.power_state.non_empty()? {
+            "on" => Some(Power::On),
+            "off" => Some(Power::Off),
+            // Under `ignore_changes` the plan has what the state has, which may be `mixed`.
+            _ => None,
+        }
     }
 
     pub(crate) fn show(&mut self, deployment: &impl Deployed) {

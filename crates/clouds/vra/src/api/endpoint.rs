@@ -20,6 +20,8 @@ pub struct Settings {
     pub login_lifetime: Option<Duration>,
     /// The folder of the journal.
     pub journal: PathBuf,
+    /// Whether the run may leave out some of the deployments that its state holds.
+    pub is_targeted: bool,
 }
 
 /// Reads the address of a vRA. The error follows the name of the setting.

@@ -1,6 +1,8 @@
 //! Requests to one vRA of either version: login, retries, and sending a change at most once.
 
 mod endpoint;
+mod paging;
+mod proof;
 mod reply;
 mod session;
 #[cfg(test)]
@@ -24,6 +26,8 @@ use vmuster_runtime::journal::Journal;
 use vmuster_runtime::{Backoff, Pace, Rehearsal, SharedLogin, lock};
 
 pub use endpoint::{Settings, parse_url};
+pub(crate) use paging::{MAX_ROWS, every_page};
+pub(crate) use proof::Proof;
 pub(crate) use reply::decode;
 pub use session::Credentials;
 use session::Session;
@@ -41,8 +45,6 @@ const MAX_FUTILE_LOGINS: usize = 8;
 const MAX_LOGINS_PER_REQUEST: usize = 40;
 /// The most requests in flight.
 const TURNS: usize = 16;
-/// The most rows that one list may have.
-pub(crate) const MAX_ROWS: usize = 100_000;
 
 pub(crate) struct Api {
     http: http::Client,

@@ -48,6 +48,7 @@ impl Server {
             timeout: Duration::from_mins(1),
             login_lifetime: None,
             journal: self.journal.path().into(),
+            is_targeted: false,
         }
     }
 

@@ -78,6 +78,11 @@ impl Api {
         Gather::new(LINGER, self.pace.scale(POLL_SPACING))
     }
 
+    /// Paces a look that is not shared.
+    pub(crate) async fn pause(&self) {
+        self.pace.sleep(POLL_SPACING).await;
+    }
+
     /// Looks until `is_done`, the time is up, or the user interrupts, and returns the last thing seen. A server that is
     /// down for a while costs only time.
     async fn poll<T, F: Future<Output = Result<T>>>(

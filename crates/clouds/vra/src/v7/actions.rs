@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use vmuster_runtime::journal::Claim;
 
-use super::template::{data_of, reconfigure};
-use super::{CLUSTER, CONSUMER, Client, Wish};
-use crate::api::Phase;
+use super::template::{Changes, data_of, property, reconfigure};
+use super::{CLUSTER, CONSUMER, Client, SIZES, Wish};
 use crate::text::{digest, escaped, timestamp};
-use crate::{Error, Properties, Result, Subject};
+use crate::{Error, Result, Subject};
 
 /// An action on a deployment or on one machine.
 #[derive(Debug)]
@@ -31,12 +30,21 @@ pub(super) enum Form {
     /// The new number of machines of some components.
     Scale(BTreeMap<String, usize>),
     Reconfigure {
-        properties: Properties,
+        changes: Changes,
         #[serde(skip)]
         requested: Value,
     },
     Lease(Timestamp),
     Owner(String),
+}
+
+/// What came of an action. Of several, the greatest stands for all.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Acted {
+    Needless,
+    Done,
+    /// Nothing was sent, since a request of an earlier run may have ended after the caller last looked.
+    LookAgain,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,13 +62,13 @@ struct Offers {
 }
 
 impl Client {
-    /// Runs an action to its end, and says whether it needed a request.
-    pub(super) async fn act(&self, action: &Action, wish: Option<&Wish>, limit: Duration) -> Result<bool> {
+    /// Runs an action to its end.
+    pub(super) async fn act(&self, action: &Action, wish: Option<&Wish>, limit: Duration) -> Result<Acted> {
         let purpose = digest(&json!([action.name, action.form]));
         let evidence = Evidence { purpose: purpose.clone(), action: None, since: self.api.server_time() };
         let mut claim = self.api.journal.claim(format!("action on {}", action.resource), evidence).await?;
         let outcome = match self.resume(action, &purpose, &claim, limit).await {
-            Ok(false) => {
+            Ok(Acted::Needless) => {
                 (claim.id, claim.evidence.purpose, claim.evidence.action) = (None, purpose, None);
                 self.send(action, wish, &mut claim, limit).await
             }
@@ -72,23 +80,21 @@ impl Client {
         outcome
     }
 
-    /// Sees out what an earlier run asked of the same resource, and says whether that was this very action.
-    async fn resume(&self, action: &Action, purpose: &str, claim: &Claim<Evidence>, limit: Duration) -> Result<bool> {
+    /// Sees out what an earlier run asked of the same resource, if anything.
+    async fn resume(&self, action: &Action, purpose: &str, claim: &Claim<Evidence>, limit: Duration) -> Result<Acted> {
         let id = match &claim.id {
             None => self.find_action(action, &claim.evidence).await?,
             id => id.clone(),
         };
-        let Some(id) = id else { return Ok(false) };
-        let Some(progress) = self.request(&id).await?.map(|request| request.progress()) else { return Ok(false) };
-        // The caller has seen what an old success did, and still asks.
-        if progress.phase == Phase::Succeeded {
-            return Ok(false);
-        }
-        let progress = if progress.is_final() { progress } else { self.watch(&id, limit).await? };
+        let Some(id) = id else { return Ok(Acted::Needless) };
+        let Some(request) = self.request(&id).await? else { return Ok(Acted::Needless) };
+        let had_ended = request.progress().is_final();
+        let progress = if had_ended { request.progress() } else { self.watch(&id, limit).await? };
         if progress.is_final() && claim.evidence.purpose != purpose {
-            return Ok(false);
+            return Ok(Acted::LookAgain);
         }
-        progress.into_result().map(|()| true)
+        // Drift may have undone an old success.
+        progress.into_result().map(|()| if had_ended { Acted::LookAgain } else { Acted::Done })
     }
 
     async fn send(
@@ -97,7 +103,7 @@ impl Client {
         wish: Option<&Wish>,
         claim: &mut Claim<Evidence>,
         limit: Duration,
-    ) -> Result<bool> {
+    ) -> Result<Acted> {
         let actions = format!("{CONSUMER}/resources/{}/actions", escaped(&action.resource));
         let offers = self.api.get::<Offers>(&actions).await?.content;
         let offer = offers.iter().find(|offer| offer.name == action.name).ok_or_else(|| {
@@ -105,17 +111,14 @@ impl Client {
             Error::unknown(Subject::Whole, &problem, offers.iter().map(|offer| offer.name.as_str()))
         })?;
         let path = format!("{actions}/{}/requests", escaped(&offer.id));
-        let refusal = |error: Error| match error {
-            Error::Refused { status: 400 | 404, message, .. } => Error::invalid(
-                Subject::Whole,
-                format!("vRA refused {} on {}: {message}", action.name, action.resource_name),
-            ),
-            other => other,
-        };
-        let template = self.api.repeatable(Method::GET, &format!("{path}/template"), None).await.map_err(refusal)?;
+        let what = format!("{} on {}", action.name, action.resource_name);
+        let refusal = |error: Error| error.of_sending(&what);
+        let form =
+            || async { self.api.repeatable(Method::GET, &format!("{path}/template"), None).await.map_err(refusal) };
+        let template = form().await?;
         let mut body = action.form.fill(template.clone())?;
         if body == template && matches!(action.form, Form::Scale(_) | Form::Reconfigure { .. }) {
-            return Ok(false);
+            return Ok(Acted::Needless);
         }
         if let Some(wish) = wish {
             annotate(&mut body, wish);
@@ -128,7 +131,25 @@ impl Client {
         let id = self.api.submit(limit, post, || self.find_action(action, &evidence)).await?;
         claim.id = Some(id.clone());
         claim.save().await?;
-        self.watch(&id, limit).await?.into_result().map(|()| true)
+        self.watch(&id, limit).await?.into_result()?;
+
+        // Only the form shows a machine's own properties on every version.
+        let unmet = |now: &Value| {
+            let key = action.form.unchanged_key(&template["data"], &body["data"], &now["data"])?;
+            Some(format!("{} does not show the change to {key:?}", action.resource_name))
+        };
+        if unmet(&template).is_some() {
+            let look = || async {
+                self.api.pause().await;
+                form().await
+            };
+            match async { self.api.confirm(form().await?, look, unmet).await }.await {
+                // A machine that restarts has no form.
+                Ok(_) | Err(Error::Invalid { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Acted::Done)
     }
 
     async fn find_action(&self, action: &Action, evidence: &Evidence) -> Result<Option<String>> {
@@ -140,6 +161,15 @@ impl Client {
 }
 
 impl Form {
+    /// A property, other than a size, that was `sent` with a new value and is `now` as it was `before`.
+    fn unchanged_key(&self, before: &Value, sent: &Value, now: &Value) -> Option<&String> {
+        let Self::Reconfigure { changes, .. } = self else { return None };
+        changes.keys().filter(|key| !SIZES.contains(&key.as_str())).find(|key| {
+            let old = property(before, key);
+            old.is_some() && old != property(sent, key) && old == property(now, key)
+        })
+    }
+
     pub(super) fn fill(&self, mut template: Value) -> Result<Value> {
         if matches!(self, Self::Empty) {
             return Ok(template);
@@ -153,7 +183,7 @@ impl Form {
                     data_of(data.get_mut(component).ok_or_else(unscalable)?)?.insert(CLUSTER.into(), json!(size));
                 }
             }
-            Self::Reconfigure { properties, requested } => reconfigure(data, properties, requested)?,
+            Self::Reconfigure { changes, requested } => reconfigure(data, changes, requested)?,
             Self::Lease(end) => drop(data.insert("provider-ExpirationDate".into(), timestamp(*end).into())),
             Self::Owner(owner) => {
                 let principal = json!({"type": "entityRef", "classId": "principal", "id": owner, "label": owner});

@@ -66,7 +66,7 @@ impl Client {
                 _ => Ok(self.list(&format!("{all}/membership")).await?.into()),
             }
         };
-        resolve(group, Subject::Group, "business group", self.catalog.groups.get(&(), list)).await
+        Box::pin(resolve(group, Subject::Group, "business group", self.catalog.groups.get(&(), list))).await
     }
 
     pub(super) async fn template(&self, item: &str, group: Option<&str>) -> Result<Value> {

@@ -31,7 +31,7 @@ fn instance(data: &Value) -> Instance {
 #[ignore = "needs VMUSTER_CONFORMANCE_DIR"]
 fn the_resources_of_a_request_make_a_deployment() {
     let page: Page<Resource> = read("request-resources");
-    assert_eq!(page.metadata.total_pages, 1);
+    assert_eq!(page.metadata.total_elements, page.content.len());
     let it = Deployment::of(page.content).unwrap();
     assert_eq!((&*it.id, &*it.name), ("69ddca78-7ed7-45e2-9f05-a4a4c8803e5c", "Example_CentOs-66559687"));
     assert_eq!((&*it.request_id, &*it.item.label), ("6ec160e5-41c5-4b1d-8ddc-e89c426957c6", "Example_CentOs"));
@@ -146,8 +146,10 @@ fn action_templates_change_only_where_asked() {
     let scaled = fill(Form::Scale([("{{component-id}}".into(), 4)].into()), "body-scale-out");
     assert_eq!(scaled.unwrap(), recorded("v7/action-body-scale-out"));
 
-    let reconfigure =
-        |pairs| Form::Reconfigure { properties: properties(&pairs), requested: json!({"os_type": "Linux"}) };
+    let reconfigure = |pairs| Form::Reconfigure {
+        changes: serde_json::from_value(pairs).unwrap(),
+        requested: json!({"os_type": "Linux"}),
+    };
     let changes = json!({"cpu": "4", "storage": "20", "location.loc": "Sofia"});
     let mut expected = recorded("v7/action-template-reconfigure");
     let data = &mut expected["data"];
@@ -155,5 +157,12 @@ fn action_templates_change_only_where_asked() {
     data["disks"][0]["data"]["size"] = json!(20);
     data["customProperties"][2]["data"]["value"] = json!("Sofia");
     assert_eq!(fill(reconfigure(changes), "template-reconfigure").unwrap(), expected);
-    assert!(fill(reconfigure(json!({"os_type": "Windows"})), "template-reconfigure").is_err());
+    for fixed in [json!({"os_type": "Windows"}), json!({"os_type": ""})] {
+        assert!(fill(reconfigure(fixed), "template-reconfigure").is_err());
+    }
+
+    let mut expected = recorded("v7/action-template-reconfigure");
+    expected["data"]["customProperties"].as_array_mut().unwrap().remove(2);
+    let removals = json!({"location.loc": null, "absent": null});
+    assert_eq!(fill(reconfigure(removals), "template-reconfigure").unwrap(), expected);
 }

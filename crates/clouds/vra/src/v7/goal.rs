@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::actions::{Action, Form};
+use super::template::Changes;
 use super::wish::{LEASE_DAYS, check_settable};
-use super::{CLUSTER, Deployment, Instance, SIZES, Wish, is_read_back};
-use crate::{Deployed, Error, Power, Properties, Result, Subject, same_time, spells};
+use super::{CLUSTER, Deployment, Instance, SIZES, Wish, is_read_back, split_key};
+use crate::{Deployed, Error, Power, Properties, Result, Subject, same_time, spells, text_of};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Stage {
@@ -30,30 +31,46 @@ impl Stage {
 pub(super) struct Goal<'a> {
     pub(super) wish: &'a Wish,
     components: BTreeMap<String, Properties>,
+    /// The blueprint's values for the keys that are withdrawn.
+    defaults: BTreeMap<String, Changes>,
     /// What the machines that exist already were last given.
     recorded: BTreeMap<String, Properties>,
     old_machines: HashSet<String>,
     /// The data of the catalog request, which is what a machine starts with.
     requested: Value,
+    blueprint: Value,
     lease_end: Option<Timestamp>,
 }
 
 impl<'a> Goal<'a> {
-    /// Refuses what no action can do. `prior` is the wish that was last met.
-    pub(super) fn new(wish: &'a Wish, prior: &Wish, deployment: &Deployment, requested: Value) -> Result<Self> {
+    /// Refuses what no action can do. `prior` is the wish that was last met. `blueprint` is the data of a request that
+    /// changes nothing, which is needed only for what either wish has taken back.
+    pub(super) fn new(
+        [prior, wish]: [&'a Wish; 2],
+        deployment: &Deployment,
+        requested: Value,
+        blueprint: Value,
+    ) -> Result<Self> {
         let mut known = deployment.components();
         let declared = requested.as_object().into_iter().flatten().filter(|(_, it)| it.is_object());
         known.extend(declared.map(|(name, _)| name.as_str()));
         known.extend(prior.components.names());
         known.sort_unstable();
         known.dedup();
+        let mut recorded = prior.components.resolve(&known).unwrap_or_default();
+        for (component, reverted) in defaults(prior, &known, &blueprint) {
+            let texts = reverted.into_iter().map(|(key, default)| (key, default.unwrap_or_default()));
+            recorded.entry(component).or_default().extend(texts);
+        }
         let goal = Self {
             wish,
             components: wish.components.resolve(&known)?,
-            recorded: prior.components.resolve(&known).unwrap_or_default(),
+            defaults: defaults(wish, &known, &blueprint),
+            recorded,
             old_machines: deployment.machines().map(|machine| machine.id.clone()).collect(),
             lease_end: lease_end(wish, prior, deployment)?,
             requested,
+            blueprint,
         };
         for (key, text) in wish.properties.iter().filter(|(key, _)| *key != LEASE_DAYS) {
             if prior.properties.get(key) != Some(text) && !spells(text, &goal.requested[key]) {
@@ -70,7 +87,39 @@ impl<'a> Goal<'a> {
                 }
             }
         }
-        Ok(goal)
+        goal.check_withdrawals(prior, deployment).map(|()| goal)
+    }
+
+    fn check_withdrawals(&self, prior: &Wish, deployment: &Deployment) -> Result<()> {
+        for (key, text) in prior.properties.iter().filter(|(key, _)| *key != LEASE_DAYS) {
+            if !self.wish.properties.contains_key(key) && !spells(text, &self.blueprint[key]) {
+                return Err(Error::fixed(Subject::Inputs, &format!("{key:?}")));
+            }
+        }
+        for (component, defaults) in &self.defaults {
+            let instances = deployment.instances_of(component);
+            for (key, default) in defaults.iter().map(|(key, it)| (key, it.as_deref().unwrap_or_default())) {
+                let is_larger = |it: &Instance| {
+                    it.read_back(key).and_then(|shown| shown.parse::<u64>().ok()) > default.parse().ok()
+                };
+                let problem = match key.as_str() {
+                    _ if self.was_given(component, key, default, true) => continue,
+                    CLUSTER if !default.is_empty() => format!(
+                        "its blueprint's number of machines is {default}. No machine is added or destroyed for a number \
+                         that is left out, so apply that number first"
+                    ),
+                    CLUSTER => continue,
+                    "storage" if instances.clone().any(is_larger) => {
+                        format!("a disk cannot shrink to the blueprint's {default} GB. Keep `storage`")
+                    }
+                    _ if instances.clone().next().is_some() => continue,
+                    _ => return Err(Error::fixed(Subject::Components, &format!("{key:?} of {component:?}"))),
+                };
+                let message = format!("component {component:?} cannot go back to its blueprint: {problem}");
+                return Err(Error::invalid(Subject::Components, message));
+            }
+        }
+        Ok(())
     }
 
     fn is_machine(&self, component: &str) -> bool {
@@ -121,7 +170,7 @@ impl<'a> Goal<'a> {
     /// What a deployment can be seen to lack after a stage.
     pub(super) fn unmet(&self, stage: Stage, deployment: &Deployment) -> Option<String> {
         let is_visible = |action: &Action| match &action.form {
-            Form::Reconfigure { properties, .. } => SIZES.iter().any(|key| properties.contains_key(*key)),
+            Form::Reconfigure { changes, .. } => SIZES.iter().any(|key| changes.contains_key(*key)),
             _ => true,
         };
         let action = self.actions(stage, deployment).into_iter().find(is_visible)?;
@@ -141,13 +190,38 @@ impl<'a> Goal<'a> {
 
     fn reconfigure(&self, instance: &Instance) -> Option<Form> {
         let (component, is_old) = (&instance.machine.component, self.old_machines.contains(&instance.machine.id));
-        let mut properties = self.components.get(component)?.clone();
-        properties.retain(|key, text| match instance.read_back(key) {
-            Some(shown) if SIZES.contains(&key.as_str()) => !shown.is_empty() && shown != *text,
-            _ => key != CLUSTER && !is_read_back(key) && !self.was_given(component, key, text, is_old),
+        let is_given = |key: &str, text: Option<&str>| self.was_given(component, key, text.unwrap_or_default(), is_old);
+        let mut changes = self.defaults.get(component).cloned().unwrap_or_default();
+        changes.retain(|key, default| !is_given(key, default.as_deref()));
+        changes.extend(
+            self.components.get(component).into_iter().flatten().map(|(key, it)| (key.clone(), Some(it.clone()))),
+        );
+        changes.retain(|key, text| match instance.read_back(key) {
+            // Under `ignore_changes`, the size wished for may be the list of those that the machines have.
+            Some(shown) if SIZES.contains(&key.as_str()) => {
+                text.as_ref().is_some_and(|text| !shown.is_empty() && shown != *text && text.parse::<u32>().is_ok())
+            }
+            _ => key != CLUSTER && !is_read_back(key) && !is_given(key, text.as_deref()),
         });
-        (!properties.is_empty()).then(|| Form::Reconfigure { properties, requested: self.requested[component].clone() })
+        // What the request had and the machine lacks is a field of the request, unless the blueprint lacks it too.
+        let mut requested = self.requested[component].clone();
+        if let Some((fields, blueprint)) = requested.as_object_mut().zip(self.blueprint[component].as_object()) {
+            fields.retain(|key, _| blueprint.contains_key(key));
+        }
+        (!changes.is_empty()).then_some(Form::Reconfigure { changes, requested })
     }
+}
+
+/// The blueprint's values for the keys that a wish has withdrawn, by component.
+fn defaults(wish: &Wish, known: &[&str], blueprint: &Value) -> BTreeMap<String, Changes> {
+    let mut defaults = BTreeMap::<_, Changes>::new();
+    for (component, key) in wish.withdrawn.iter().filter_map(|key| split_key(key, known)) {
+        if blueprint.is_object() && (SIZES.contains(&key) || !is_read_back(key)) {
+            let default = blueprint[component].get(key).map(text_of);
+            defaults.entry(component.into()).or_default().insert(key.into(), default);
+        }
+    }
+    defaults
 }
 
 fn lease_end(wish: &Wish, prior: &Wish, deployment: &Deployment) -> Result<Option<Timestamp>> {

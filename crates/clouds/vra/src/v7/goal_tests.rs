@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 use super::actions::Form;
@@ -33,7 +32,7 @@ fn component() -> impl Strategy<Value = (Vec<(u32, bool)>, Option<usize>, Option
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::arbitrary::seeded())]
 
     #[test]
     fn the_stages_reach_the_wish_and_each_action_changes_something(
@@ -47,7 +46,8 @@ proptest! {
             keys.insert(format!("{name}.cpu"), cpus.map(|cpus| cpus.to_string()).unwrap_or_default());
         }
         let wish = Wish { components: Components::Dotted(keys), power, ..Wish::default() };
-        let goal = Goal::new(&wish, &Wish::default(), &deployment(&model), json!({})).unwrap();
+        let prior = Wish::default();
+        let goal = Goal::new([&prior, &wish], &deployment(&model), json!({}), json!(null)).unwrap();
 
         for stage in Stage::ORDER {
             for action in goal.actions(stage, &deployment(&model)) {
@@ -62,7 +62,7 @@ proptest! {
                     let (name, at) = action.resource.split_once(' ').unwrap();
                     let machine = &mut model.get_mut(name).unwrap()[at.parse::<usize>().unwrap()];
                     match &action.form {
-                        Form::Reconfigure { properties, .. } => machine.0 = properties["cpu"].parse().unwrap(),
+                        Form::Reconfigure { changes, .. } => machine.0 = changes["cpu"].as_ref().unwrap().parse().unwrap(),
                         _ => machine.1 = action.name == "Power On",
                     }
                 }

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::actions::{Action, Form};
+use super::actions::{Acted, Action, Form};
 use super::goal::{Goal, Stage};
 use super::literal::plain;
 use super::{Client, Deployment, Found, Named, Reference, Wish};
@@ -24,12 +24,13 @@ type Outcome = Result<Deployment, Failure<Deployment>>;
 impl Client {
     /// A failure that leaves no deployment may leave a request, which the same wish takes up in a later run.
     pub async fn create(&self, wish: &Wish, limits: Limits, with_details: bool) -> Outcome {
+        let order = Box::pin(self.order(wish)).await?;
+        let mut claim = self.claim(&order).await?;
         let create = async {
-            let order = self.order(wish).await?;
             let requested = plain(&order.body["data"]);
-            let mut deployment = self.provision(order, wish, limits.request).await?;
+            let mut deployment = self.provision(order, wish, &mut claim, limits.request).await?;
             let converged = async {
-                let goal = Goal::new(wish, wish, &deployment, requested)?;
+                let goal = Goal::new([wish, wish], &deployment, requested, Value::Null)?;
                 self.converge(&goal, &mut deployment, limits.request).await
             };
             match converged.await {
@@ -38,10 +39,7 @@ impl Client {
             }
         };
         let outcome = Box::pin(create).await;
-        if let Some(deployment) = outcome.as_ref().map_or_else(|failure| failure.left.as_deref(), Some) {
-            self.api.journal.deliver(deployment.request_id.clone());
-        }
-        outcome
+        self.api.deliver(claim, outcome).await
     }
 
     /// Makes a deployment as `wish` says. `prior` is the wish that it last met.
@@ -60,7 +58,8 @@ impl Client {
         let mut deployment = present(self.look(request_id).await?)?;
         check_same(Subject::Item, &prior.item, &wish.item, &deployment.item)?;
         check_same(Subject::Group, &prior.group, &wish.group, &deployment.group)?;
-        let goal = Goal::new(wish, prior, &deployment, origin.data())?;
+        let blueprint = self.blueprint_for([prior, wish], &deployment).await?;
+        let goal = Goal::new([prior, wish], &deployment, origin.data(), blueprint)?;
         let has_new_notes = is_new(wish.description.as_ref(), prior.description.as_ref(), &deployment.description)
             || is_new(wish.reasons.as_ref(), prior.reasons.as_ref(), &origin.reasons);
         let converged = if has_new_notes {
@@ -95,42 +94,59 @@ impl Client {
         }
         let Found::Present(deployment) = found else { return Ok(()) };
         let Deployment { id, name, .. } = *deployment;
-        self.act(&Action { resource: id, resource_name: name, name: action.into(), form: Form::Empty }, None, limit)
-            .await?;
+        let action = Action { resource: id, resource_name: name, name: action.into(), form: Form::Empty };
+        while self.act(&action, None, limit).await? == Acted::LookAgain && self.look(request_id).await?.is_some() {}
         let remains = |seen: &Option<Deployment>| seen.as_ref().map(|it| format!("{} still exists", it.name));
         self.api.confirm(self.look(request_id).await?, || self.next_look(request_id), remains).await.map(drop)
+    }
+
+    /// What the catalog item has by itself, if a key that was taken back makes that matter.
+    async fn blueprint_for(&self, [prior, wish]: [&Wish; 2], deployment: &Deployment) -> Result<Value> {
+        let is_needed = !wish.withdrawn.is_subset(&prior.withdrawn)
+            || prior.properties.keys().any(|key| !wish.properties.contains_key(key));
+        if !is_needed && prior.withdrawn.is_empty() {
+            return Ok(Value::Null);
+        }
+        match self.template(&deployment.item.id, Some(&deployment.group.id)).await {
+            // An item that has left the catalog does not hold up other changes.
+            Err(Error::Invalid { .. }) if !is_needed => Ok(Value::Null),
+            template => Ok(plain(&template?["data"])),
+        }
     }
 
     /// Runs the stages in order, and says whether any request was needed.
     async fn converge(&self, goal: &Goal<'_>, deployment: &mut Deployment, limit: Duration) -> Result<bool> {
         let (id, mut has_sent) = (deployment.request_id.clone(), false);
         for stage in Stage::ORDER {
-            let actions = goal.actions(stage, deployment);
-            if actions.is_empty() {
-                continue;
+            while let actions @ [_, ..] = &goal.actions(stage, deployment)[..] {
+                let acted = self.act_on_all(actions, goal.wish, limit).await?;
+                has_sent |= acted != Acted::Needless;
+                *deployment = present(self.look(&id).await?)?;
+                if acted != Acted::LookAgain {
+                    let look = || async { present(self.next_look(&id).await?) };
+                    *deployment = self.api.confirm(deployment.clone(), look, |it| goal.unmet(stage, it)).await?;
+                    break;
+                }
             }
-            has_sent |= self.act_on_all(&actions, goal.wish, limit).await?;
-            let look = || async { present(self.next_look(&id).await?) };
-            *deployment = self.api.confirm(present(self.look(&id).await?)?, look, |it| goal.unmet(stage, it)).await?;
         }
         Ok(has_sent)
     }
 
     /// Runs actions side by side. A server may withdraw a machine's actions while another machine is busy, so those
     /// that it refused get a second chance, one at a time.
-    async fn act_on_all(&self, actions: &[Action], wish: &Wish, limit: Duration) -> Result<bool> {
+    async fn act_on_all(&self, actions: &[Action], wish: &Wish, limit: Duration) -> Result<Acted> {
         let outcomes = join_all(actions.iter().map(|action| self.act(action, Some(wish), limit))).await;
-        let (mut has_sent, mut refused) = (false, Vec::new());
+        let (mut acted, mut refused) = (Acted::Needless, Vec::new());
         for (action, outcome) in actions.iter().zip(outcomes) {
             match outcome {
                 Err(Error::Invalid { subject: Subject::Whole, .. }) if actions.len() > 1 => refused.push(action),
-                outcome => has_sent |= outcome?,
+                outcome => acted = acted.max(outcome?),
             }
         }
         for action in refused {
-            has_sent |= self.act(action, Some(wish), limit).await?;
+            acted = acted.max(self.act(action, Some(wish), limit).await?);
         }
-        Ok(has_sent)
+        Ok(acted)
     }
 
     /// As `converge`, for a new description or new reasons, which only a request can carry. It may have been sent by

@@ -20,6 +20,8 @@ pub(super) fn plain(value: &Value) -> Value {
             };
             match wrappers.iter().find_map(|name| members.get(*name)) {
                 Some(inner) => plain(inner),
+                // A typed value that is null.
+                None if members.len() == 1 && members.contains_key("type") => Value::Null,
                 None => members.iter().map(|(name, it)| (name.clone(), plain(it))).collect::<Map<_, _>>().into(),
             }
         }

@@ -5,6 +5,8 @@ mod catalog;
 #[cfg(test)]
 mod conformance;
 mod deployment;
+#[cfg(test)]
+mod fuzz;
 mod goal;
 #[cfg(test)]
 mod goal_tests;
@@ -26,10 +28,10 @@ use vmuster_runtime::{Gather, Rehearsal};
 
 pub use deployment::{Deployment, Instance, Named, Owner};
 pub use reads::Found;
-pub use wish::{CLUSTER, Components, Reference, SIZES, Wish, is_read_back, split_key};
+pub use wish::{CLUSTER, Components, LEASE_DAYS, Reference, SIZES, Wish, is_read_back, split_key};
 
-use crate::api::{Api, MAX_ROWS, Progress};
-use crate::{Credentials, Error, Result, Settings};
+use crate::api::{Api, MAX_ROWS, Progress, every_page};
+use crate::{Credentials, Result, Settings};
 
 const CONSUMER: &str = "/catalog-service/api/consumer";
 /// Keeps the address of a filtered list under 4 KiB.
@@ -57,7 +59,7 @@ struct Page<T> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Metadata {
-    total_pages: usize,
+    total_elements: usize,
 }
 
 impl Client {
@@ -75,27 +77,19 @@ impl Client {
         })
     }
 
-    /// Notes that the caller has on record all that was returned to it.
+    /// Notes that the caller has ended in good order, with all that was returned to it.
     pub fn close(&self) {
-        self.api.journal.close();
+        self.api.journal.close_in_doubt();
     }
 
     /// Every page of a list.
     async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
         let separator = if path.contains('?') { '&' } else { '?' };
-        let mut rows = Vec::new();
-        for number in 1.. {
-            let page: Page<T> = self.api.get(&format!("{path}{separator}page={number}&limit=200")).await?;
-            let is_last = page.content.is_empty() || number >= page.metadata.total_pages;
-            rows.extend(page.content);
-            if is_last {
-                break;
-            }
-            if rows.len() >= MAX_ROWS {
-                return Err(Error::Unreadable(format!("a list has more than {MAX_ROWS} rows")));
-            }
-        }
-        Ok(rows)
+        let page = |pages: usize, _| async move {
+            let page: Page<T> = self.api.get(&format!("{path}{separator}page={}&limit=200", pages + 1)).await?;
+            Ok((page.content, page.metadata.total_elements))
+        };
+        every_page(MAX_ROWS, page).await
     }
 
     /// The rows of a list whose `field` is one of `ids`. A failure gives no rows, and leaves each caller to ask alone.

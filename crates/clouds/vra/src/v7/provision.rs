@@ -5,27 +5,19 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use uuid::Uuid;
 use vmuster_runtime::journal::Claim;
 
 use super::actions::annotate;
 use super::catalog::requests_of_item;
 use super::requests::Request;
 use super::{Client, Deployment, Wish, template};
-use crate::api::Phase;
+use crate::api::{Phase, Proof};
+use crate::error::present;
 use crate::text::digest;
 use crate::{Error, Failure, Result, Subject};
 
 const NONCE: &str = "__vmuster_request";
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Evidence {
-    nonce: Uuid,
-    since: Timestamp,
-}
 
 /// A catalog request that is ready to be sent.
 pub(super) struct Order {
@@ -50,55 +42,74 @@ impl Client {
         Ok(Order { item, kind, body })
     }
 
+    /// The entry that an earlier run left for the same order, or a new one.
+    pub(super) async fn claim(&self, order: &Order) -> Result<Claim<Proof>> {
+        loop {
+            let claim = self.api.journal.claim_any(order.kind.clone(), self.api.proof(String::new())).await?;
+            // What a run delivered before it ended in good order belongs to a resource that this one leaves out.
+            if !(claim.delivered && self.api.settings.is_targeted) {
+                return Ok(claim);
+            }
+        }
+    }
+
     /// Sends an order, or takes up the same request of an earlier run, and waits for it.
     pub(super) async fn provision(
         &self,
         order: Order,
         wish: &Wish,
+        claim: &mut Claim<Proof>,
         limit: Duration,
     ) -> Result<Deployment, Failure<Deployment>> {
-        let Order { item, kind, mut body } = order;
-        let fresh = Evidence { nonce: Uuid::new_v4(), since: self.api.server_time() };
-        let mut claim = self.api.journal.claim_any(kind, fresh.clone()).await?;
-        let sent = async {
-            if let Some(id) = self.inherited_request(&claim, &item, wish).await? {
-                return Ok(id);
-            }
-            if claim.inherited {
-                (claim.id, claim.evidence) = (None, fresh);
-                claim.save().await?;
-            }
-            body["data"][NONCE] = json!(claim.evidence.nonce);
-            let path = requests_of_item(&item);
-            let find = || self.find_sent(&claim.evidence, &item, wish);
-            self.api.submit(limit, || self.post(&path, &body), find).await
-        };
-        let id = match sent.await {
-            // The user decides, so the next run must not ask again.
-            Err(error @ Error::Unproven { .. }) => {
+        let id = match self.request_once(order, wish, claim, limit).await {
+            // Nothing was made, or else the user decides and the next run must not ask again.
+            Err(error @ (Error::Invalid { .. } | Error::Unproven { .. })) => {
                 claim.abandon().await;
                 return Err(error.into());
             }
             id => id?,
         };
-        claim.id = Some(id.clone());
-        claim.save().await?;
+        self.api.own(claim, &id).await?;
 
         let progress = self.watch(&id, limit).await?;
-        let made = if progress.is_final() { self.look(&id).await? } else { None };
-        if progress.is_final() && made.is_none() {
-            claim.abandon().await;
-        }
-        match progress.into_result() {
-            Ok(()) => {
-                Ok(made.ok_or_else(|| Error::NotDone(format!("request {id} succeeded, but made no deployment")))?)
+        let is_final = progress.is_final();
+        let made = if is_final { self.look(&id).await? } else { None };
+        if let Err(error) = progress.into_result() {
+            if is_final && made.is_none() {
+                claim.abandon().await;
             }
-            Err(error) => Err(Failure::leaving(made, error)),
+            return Err(Failure::leaving(made, error));
         }
+        let lack = |made: &Option<_>| made.is_none().then(|| format!("request {id} shows no deployment"));
+        Ok(present(self.api.confirm(made, || self.next_look(&id), lack).await?)?)
+    }
+
+    async fn request_once(
+        &self,
+        order: Order,
+        wish: &Wish,
+        claim: &mut Claim<Proof>,
+        limit: Duration,
+    ) -> Result<String> {
+        let Order { item, mut body, .. } = order;
+        if let Some(id) = self.inherited_request(claim, &item, wish).await? {
+            if claim.delivered {
+                let problem = "the last apply made a deployment with these arguments that the state does not hold. Either \
+                               the engine was killed before it stored its state, or the deployment was taken out on \
+                               purpose. In that case apply again, which makes a new one";
+                return Err(Error::Unproven { problem: problem.into(), id });
+            }
+            return Ok(id);
+        }
+        self.api.renew(claim, String::new()).await?;
+        body["data"][NONCE] = json!(claim.evidence.nonce);
+        let path = requests_of_item(&item);
+        let post = || async { self.post(&path, &body).await.map_err(|error| error.of_sending("the request")) };
+        self.api.submit(limit, post, || self.find_sent(&claim.evidence, &item, wish)).await
     }
 
     /// The request that an earlier run sent, unless what it made has since been destroyed.
-    async fn inherited_request(&self, claim: &Claim<Evidence>, item: &str, wish: &Wish) -> Result<Option<String>> {
+    async fn inherited_request(&self, claim: &Claim<Proof>, item: &str, wish: &Wish) -> Result<Option<String>> {
         let id = match &claim.id {
             None if claim.inherited => self.find_sent(&claim.evidence, item, wish).await?,
             id => id.clone(),
@@ -110,9 +121,9 @@ impl Client {
     }
 
     /// Looks for a request whose reply was lost.
-    async fn find_sent(&self, evidence: &Evidence, item: &str, wish: &Wish) -> Result<Option<String>> {
-        let requests = self.unclaimed_requests(evidence.since).await?;
-        if let Some(ours) = requests.iter().find(|request| evidence.is_in(request)) {
+    async fn find_sent(&self, proof: &Proof, item: &str, wish: &Wish) -> Result<Option<String>> {
+        let requests = self.unclaimed_requests(proof.since).await?;
+        if let Some(ours) = requests.iter().find(|request| request.data()[NONCE] == proof.nonce.to_string()) {
             return Ok(Some(ours.id.clone()));
         }
         // A server that drops the nonce leaves only a likeness, which is no proof either way.
@@ -130,11 +141,5 @@ impl Client {
             request.progress().request
         );
         Err(Error::Unproven { problem, id: request.id.clone() })
-    }
-}
-
-impl Evidence {
-    fn is_in(&self, request: &Request) -> bool {
-        request.data()[NONCE] == self.nonce.to_string()
     }
 }

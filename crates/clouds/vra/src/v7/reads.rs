@@ -120,7 +120,7 @@ impl Client {
     /// Adds the machines' custom properties, which servers before 7.5 do not show.
     pub(super) async fn add_details(&self, deployment: &mut Deployment) -> Result<()> {
         match self.api.get::<Details>(&format!("{CONSUMER}/deployments/{}", escaped(&deployment.id))).await {
-            Err(error) if error.status() == Some(404) => {}
+            Err(error) if error.status() == Some(404) || error.is_not_found() => {}
             details => deployment.add(&details?),
         }
         deployment.is_detailed = true;

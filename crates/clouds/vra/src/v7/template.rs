@@ -1,10 +1,15 @@
 //! Filling in the forms that vRA hands out.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
 use super::Wish;
 use super::wish::{CLUSTER, LEASE_DAYS, check_settable};
-use crate::{Error, Properties, Result, Subject, spells};
+use crate::{Error, Result, Subject, spells};
+
+/// New values for a machine's properties. `None` takes one away.
+pub(super) type Changes = BTreeMap<String, Option<String>>;
 
 /// Custom properties that vRA acts on only while it builds a machine.
 const BUILD_TIME_PREFIXES: [&str; 2] = ["VirtualMachine.Network", "VirtualMachine.Disk"];
@@ -65,8 +70,9 @@ fn typed(text: &str, field: Option<&Value>) -> Value {
 }
 
 /// Fills in the form of Reconfigure. `requested` is the component as its catalog request had it.
-pub(super) fn reconfigure(form: &mut Map<String, Value>, properties: &Properties, requested: &Value) -> Result<()> {
-    for (key, text) in properties {
+pub(super) fn reconfigure(form: &mut Map<String, Value>, changes: &Changes, requested: &Value) -> Result<()> {
+    for (key, change) in changes {
+        let text = change.as_deref().unwrap_or_default();
         if key == "storage" {
             resize_last_disk(form, text);
         }
@@ -76,10 +82,14 @@ pub(super) fn reconfigure(form: &mut Map<String, Value>, properties: &Properties
             }
             continue;
         }
-        let custom = form.entry("customProperties").or_insert(Value::Null);
-        let mut entries = custom.as_array().cloned().unwrap_or_default();
+        let mut entries = form.get("customProperties").and_then(Value::as_array).cloned().unwrap_or_default();
         let position = entries.iter().position(|entry| entry["data"]["id"] == **key);
-        if position.is_some_and(|at| spells(text, &entries[at]["data"]["value"])) {
+        let is_met = match (change, position) {
+            (Some(text), Some(at)) => spells(text, &entries[at]["data"]["value"]),
+            (None, None) => true,
+            _ => false,
+        };
+        if is_met {
             continue;
         }
         let is_field_of_request = position.is_none() && requested.get(key).is_some();
@@ -87,6 +97,7 @@ pub(super) fn reconfigure(form: &mut Map<String, Value>, properties: &Properties
             return Err(Error::fixed(Subject::Components, &format!("{key:?}")));
         }
         match position {
+            Some(at) if change.is_none() => drop(entries.remove(at)),
             Some(at) => entries[at]["data"]["value"] = json!(text),
             None => entries.push(json!({
                 "componentTypeId": "com.vmware.csp.component.iaas.proxy.provider",
@@ -96,16 +107,28 @@ pub(super) fn reconfigure(form: &mut Map<String, Value>, properties: &Properties
                 "data": {"id": key, "is_encrypted": false, "is_hidden": false, "prompt_user": false, "value": text},
             })),
         }
-        *custom = entries.into();
+        form.insert("customProperties".into(), entries.into());
     }
     Ok(())
 }
 
+/// What the form of Reconfigure has for a key, which may be null. `None` if the value is encrypted.
+pub(super) fn property<'a>(form: &'a Value, key: &str) -> Option<&'a Value> {
+    match form["customProperties"].as_array().into_iter().flatten().find(|entry| entry["data"]["id"] == key) {
+        Some(entry) => (entry["data"]["is_encrypted"] != true).then(|| &entry["data"]["value"]),
+        None => Some(&form[key]),
+    }
+}
+
 /// `storage` is the sum of the disks, so one of them has to take the difference.
 fn resize_last_disk(form: &mut Map<String, Value>, total: &str) {
-    let growth = total.parse::<i64>().ok().zip(form.get("storage").and_then(Value::as_i64)).map(|(new, old)| new - old);
+    let growth = total
+        .parse::<i64>()
+        .ok()
+        .zip(form.get("storage").and_then(Value::as_i64))
+        .map(|(new, old)| new.saturating_sub(old));
     let size = form.get_mut("disks").and_then(|disks| disks.as_array_mut()?.last_mut()?.pointer_mut("/data/size"));
     if let Some((size, growth)) = size.zip(growth) {
-        *size = (size.as_i64().unwrap_or_default() + growth).into();
+        *size = size.as_i64().unwrap_or_default().saturating_add(growth).into();
     }
 }

@@ -1,6 +1,6 @@
 //! What a user asks of a deployment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -10,7 +10,8 @@ use crate::{Error, Power, Properties, Result, Subject};
 pub const CLUSTER: &str = "_cluster";
 /// The keys that can be set and are also read back.
 pub const SIZES: [&str; 3] = ["cpu", "memory", "storage"];
-pub(super) const LEASE_DAYS: &str = "_leaseDays";
+/// The deployment's property for the length of its lease.
+pub const LEASE_DAYS: &str = "_leaseDays";
 
 /// The keys that are read back, with their places in a machine's data.
 pub(super) const FACTS: [(&str, &str); 14] = [
@@ -62,6 +63,8 @@ pub struct Wish {
     /// Of the deployment itself.
     pub properties: Properties,
     pub components: Components,
+    /// The dotted keys that were once in `components` and are no longer. They go back to what the blueprint has.
+    pub withdrawn: BTreeSet<String>,
     pub lease_days: Option<i64>,
     /// It wins over `lease_days`.
     pub lease_end: Option<jiff::Timestamp>,
@@ -76,6 +79,36 @@ impl Wish {
 }
 
 impl Components {
+    /// Every property, under a dotted key.
+    pub fn dotted(&self) -> Properties {
+        match self {
+            Self::Dotted(properties) => properties.clone(),
+            Self::ByName(components) => (components.iter())
+                .flat_map(|(name, it)| it.iter().map(move |(key, text)| (format!("{name}.{key}"), text.clone())))
+                .collect(),
+        }
+    }
+
+    /// Keeps the properties whose dotted keys pass.
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        match self {
+            Self::Dotted(properties) => properties.retain(|key, _| keep(key)),
+            Self::ByName(components) => {
+                components.iter_mut().for_each(|(name, it)| it.retain(|key, _| keep(&format!("{name}.{key}"))));
+            }
+        }
+    }
+
+    /// Sets the properties that `more` has.
+    pub fn extend(&mut self, more: Self) {
+        match (self, more) {
+            (Self::ByName(components), Self::ByName(more)) => {
+                more.into_iter().for_each(|(name, it)| components.entry(name).or_default().extend(it));
+            }
+            (any, more) => *any = Self::Dotted(any.dotted().into_iter().chain(more.dotted()).collect()),
+        }
+    }
+
     /// The components that are named outright.
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         let named = if let Self::ByName(components) = self { Some(components) } else { None };

@@ -67,7 +67,9 @@ fn has_other_blueprint(wish: &Wish, seen: &Deployment) -> bool {
 fn has_hidden_change(prior: &Wish, wish: &Wish, seen: &Deployment) -> bool {
     let is_new_secret =
         |(name, text)| seen.visible_input(String::as_str(name)).is_none() && prior.inputs.get(name) != Some(text);
+    let is_new_version = wish.blueprint_version.is_some() && wish.blueprint_version != prior.blueprint_version;
     wish.content.is_some() && wish.content != prior.content
+        || seen.is_half_updated() && (is_new_version || wish.inputs != prior.inputs)
         || wish.inputs.iter().any(is_new_secret)
         || prior.inputs.keys().any(|name| !wish.inputs.contains_key(name))
 }

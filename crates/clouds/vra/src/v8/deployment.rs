@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::mark::unmarked;
 use crate::machine::addresses;
 use crate::{Deployed, Machine, Power, text_of};
 
@@ -11,13 +12,20 @@ pub struct Deployment {
     pub record: Value,
     pub resources: Vec<Value>,
     machines: Vec<Machine>,
+    /// What marks its description in vRA. `record` is without it.
+    pub(super) nonce: Option<uuid::Uuid>,
 }
 
 impl Deployment {
-    pub fn new(record: Value, resources: Vec<Value>) -> Self {
+    pub fn new(mut record: Value, resources: Vec<Value>) -> Self {
         let mut machines: Vec<_> = resources.iter().filter_map(machine).collect();
         machines.sort_by_cached_key(Machine::rank);
-        Self { record, resources, machines }
+        let description = text_of(&record["description"]);
+        let nonce = unmarked(&description).map(|(text, nonce)| {
+            record["description"] = text.into();
+            nonce
+        });
+        Self { record, resources, machines, nonce }
     }
 
     pub fn id(&self) -> &str {
@@ -27,6 +35,11 @@ impl Deployment {
     /// A member of the record, or `""`.
     pub fn text(&self, member: &str) -> &str {
         self.record[member].as_str().unwrap_or_default()
+    }
+
+    /// Whether its inputs and its blueprint's version may be those of an update that has not been carried out.
+    pub fn is_half_updated(&self) -> bool {
+        matches!(self.text("status"), "UPDATE_FAILED" | "UPDATE_INPROGRESS")
     }
 
     /// An input's value, unless vRA hides it or does not have it.
@@ -68,4 +81,30 @@ fn machine(resource: &Value) -> Option<Machine> {
         has_nic: properties["networks"].as_array().is_none_or(|listed| !listed.is_empty()),
         addresses: addresses([&properties["address"]].into_iter().chain(of_nics).chain(version_6)),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::super::requests::last_progress;
+    use super::*;
+    use crate::arbitrary::{bodies, seeded};
+
+    const WORDS: &str = "networks address ipv6Addresses deviceIndex powerState resourceName lastRequest status \
+                         description inputs ON FAILED web[0] ] 10.0.0.1 fe80::1";
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_record_is_read(record in bodies(WORDS), name in bodies(WORDS), properties in bodies(WORDS)) {
+            let resource = json!({"type": "Cloud.Machine", "name": name, "properties": properties});
+            let found = Deployment::new(record.clone(), vec![resource, properties.clone()]);
+            let [machine] = &found.machines[..] else { panic!("{found:?}") };
+            prop_assert!(properties["address"] != "10.0.0.1" || machine.address() == "10.0.0.1");
+            prop_assert!(last_progress(&record).request.starts_with("request"));
+        }
+    }
 }

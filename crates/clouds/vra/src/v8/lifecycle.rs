@@ -15,14 +15,26 @@ type Outcome = Result<Deployment, Failure<Deployment>>;
 impl Client {
     /// A failure that leaves no deployment may leave a request, which the same wish takes up in a later run.
     pub async fn create(&self, wish: &Wish, limits: Limits) -> Outcome {
-        let id = self.request_deployment(wish).await?;
-        let progress = self.watch(&id, &Ticket::Last, limits.request).await?;
-        let made = if progress.is_final() { self.look(&id).await? } else { None };
-        if made.is_some() {
-            self.api.journal.deliver(id);
+        let (id, claim) = self.request_deployment(wish).await?;
+        let outcome = Box::pin(self.see_through(&id, wish, limits)).await;
+        self.api.deliver(claim, outcome).await
+    }
+
+    async fn see_through(&self, id: &str, wish: &Wish, limits: Limits) -> Outcome {
+        // The mark goes at once if vRA lets a busy deployment be edited, or else at the end. No state ever shows it.
+        let early = self.record(id).await.ok().flatten().map(|record| Deployment::new(record, Vec::new()));
+        if let Some((path, body)) = early.as_ref().and_then(Self::unmarking) {
+            let _ = self.api.send(Method::PATCH, &path, Some(&body)).await;
+        }
+        let progress = self.watch(id, &Ticket::Last, limits.request).await?;
+        let mut made = if progress.is_final() { self.look(id).await? } else { None };
+        if let Some((path, body)) = made.as_ref().and_then(Self::unmarking)
+            && self.api.repeatable(Method::PATCH, &path, Some(&body)).await.is_ok()
+        {
+            made = self.look(id).await?;
         }
         match progress.into_result() {
-            Ok(()) => Box::pin(self.converge(wish, wish, present(made)?, limits)).await,
+            Ok(()) => self.converge(wish, wish, present(made)?, limits).await,
             Err(error) => Err(Failure::leaving(made, error)),
         }
     }
@@ -43,7 +55,7 @@ impl Client {
 
     /// Returns once the deployment is seen to be gone.
     pub async fn destroy(&self, id: &str, limit: Duration) -> Result<()> {
-        self.api.journal.settle(id.into()).await;
+        self.acknowledge(id).await;
         let Some(mut record) = self.record(id).await? else { return Ok(()) };
         if !last_progress(&record).is_final() {
             let progress = self.watch_removal(id, &Ticket::Last, limit).await?;
@@ -54,8 +66,10 @@ impl Client {
             let Some(now) = self.record(id).await? else { return Ok(()) };
             record = now;
         }
-        let ticket = self.send(&record, (Method::DELETE, &deployment_path(id), None), limit).await?;
-        self.watch_removal(id, &ticket, limit).await?.into_result()?;
+        match self.send(&record, (Method::DELETE, &deployment_path(id), None), limit).await {
+            Err(error) if error.is_not_found() => {}
+            ticket => self.watch_removal(id, &ticket?, limit).await?.into_result()?,
+        }
         self.confirm_removal(id).await
     }
 

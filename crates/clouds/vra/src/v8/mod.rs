@@ -7,6 +7,7 @@ mod deployment;
 mod inputs;
 mod lifecycle;
 mod lookups;
+mod mark;
 mod provision;
 mod reads;
 mod requests;
@@ -23,7 +24,7 @@ use vmuster_runtime::{Gather, Memo, Rehearsal};
 pub use deployment::Deployment;
 pub use lookups::Key;
 
-use crate::api::{Api, MAX_ROWS};
+use crate::api::{Api, MAX_ROWS, every_page};
 use crate::{Credentials, Error, Power, Properties, Result, Settings};
 
 const DEPLOYMENTS: &str = "/deployment/api/deployments";
@@ -87,9 +88,9 @@ impl Client {
         })
     }
 
-    /// Notes that the caller has on record all that was returned to it.
+    /// Notes that the caller has ended in good order, with all that was returned to it.
     pub fn close(&self) {
-        self.api.journal.close();
+        self.api.journal.close_in_doubt();
     }
 
     /// Every page of a list whose path has a query.
@@ -97,21 +98,13 @@ impl Client {
         self.pages(MAX_ROWS, |_, rows| format!("{path}&$top={PAGE_SIZE}&$skip={rows}")).await
     }
 
-    /// `address` takes the number of pages and of rows so far. A list of more than `limit` rows costs one request.
+    /// `address` takes the number of pages and of rows so far.
     async fn pages(&self, limit: usize, address: impl Fn(usize, usize) -> String) -> Result<Vec<Value>> {
-        let mut rows = Vec::new();
-        for number in 0.. {
-            let page: Page = self.api.get(&address(number, rows.len())).await?;
-            if page.total_elements > limit {
-                return Err(Error::Unreadable(format!("a list has more than {limit} rows")));
-            }
-            let is_empty = page.content.is_empty();
-            rows.extend(page.content);
-            if is_empty || rows.len() >= page.total_elements {
-                break;
-            }
-        }
-        Ok(rows)
+        let page = |pages, rows| {
+            let path = address(pages, rows);
+            async move { self.api.get(&path).await.map(|page: Page| (page.content, page.total_elements)) }
+        };
+        every_page(limit, page).await
     }
 }
 

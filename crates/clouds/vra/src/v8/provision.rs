@@ -1,100 +1,87 @@
 //! Requesting a deployment exactly once.
 //!
-//! The journal notes that the name was free. So a deployment that took it just then, in that project and from the same
-//! source, is ours.
+//! The request carries a nonce as a [mark](super::mark), and the journal has the nonce before the request is sent.
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use reqwest::Method;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use vmuster_runtime::journal::Claim;
 
 use super::inputs::Schema;
+use super::mark::marked;
 use super::requests::{BLUEPRINT_REQUESTS, progress};
-use super::{API_VERSION, Client, Deployment, Wish};
+use super::{API_VERSION, Client, Deployment, Wish, deployment_path};
+use crate::api::Proof;
 use crate::text::{digest, escaped};
-use crate::{Error, Result, Subject, spells, text_of};
+use crate::{Error, Result, Subject, text_of};
 
 /// No other request can be in the way of a new deployment, so a conflict is not waited out for long.
 const PATIENCE: Duration = Duration::from_mins(1);
 
-/// The longest that sending a request takes, with its retries.
-const SENDING: Duration = Duration::from_mins(5);
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Evidence {
-    /// Stands for what was requested.
-    purpose: String,
-    since: Timestamp,
-}
-
-impl Evidence {
-    /// Whether the record is that of a deployment which the request for `wish` made.
-    fn fits(&self, wish: &Wish, record: &Value) -> bool {
-        let (start, created) = (self.since, text_of(&record["createdAt"]).parse::<Timestamp>());
-        let has = |wished: &Option<String>, member| wished.as_ref().is_none_or(|it| record[member] == **it);
-        let made = Deployment::new(record.clone(), Vec::new());
-        created.is_ok_and(|at| (start..=start + SENDING).contains(&at))
-            && has(&wish.item, "catalogItemId")
-            && has(&wish.blueprint, "blueprintId")
-            && wish.inputs.iter().all(|(name, text)| made.visible_input(name).is_none_or(|it| spells(text, it)))
-    }
-}
-
 impl Client {
     /// The id of a new deployment, or of the one that an earlier run requested for the same wish.
-    pub(super) async fn request_deployment(&self, wish: &Wish) -> Result<String> {
+    pub(super) async fn request_deployment(&self, wish: &Wish) -> Result<(String, Claim<Proof>)> {
         self.improvise(wish).await;
-        let (path, body) = match &wish.item {
+        let (path, mut body) = match &wish.item {
             Some(item) => self.item_request(item, wish).await?,
             None => (BLUEPRINT_REQUESTS.into(), self.blueprint_request(wish.blueprint.as_deref(), wish).await?),
         };
-        let namesake = || async {
-            Ok::<_, Error>(self.named(&wish.name).await?.into_iter().find(|it| it["projectId"] == *wish.project))
-        };
-        let existing = namesake().await?;
+        // A catalog request has no description: its reason becomes the deployment's.
+        let description = if wish.item.is_some() { "reason" } else { "description" };
         let source =
             json!([path, wish.item_version, wish.blueprint, wish.blueprint_version, wish.content, wish.inputs]);
-        let fresh = Evidence { purpose: digest(&source), since: self.api.server_time() };
-        let mut claim = self.api.journal.claim(format!("{}/{}", wish.project, wish.name), fresh.clone()).await?;
+        let purpose = digest(&source);
+        let key = format!("{}/{}", wish.project, wish.name);
+        let mut claim = self.api.journal.claim(key, self.api.proof(purpose.clone())).await?;
 
-        let id = if let Some(existing) = existing {
-            let id = text_of(&existing["id"]);
-            let is_ours =
-                claim.id.as_ref().map_or(claim.inherited && claim.evidence.fits(wish, &existing), |made| *made == id);
-            if !is_ours || claim.evidence.purpose != fresh.purpose {
-                if !is_ours {
-                    claim.abandon().await;
-                }
-                return Err(name_taken(wish, &existing));
+        let request = async {
+            if let Some(id) = self.find_requested(wish, &claim).await? {
+                return Ok(id);
             }
-            id
-        } else {
-            if claim.inherited {
-                (claim.id, claim.evidence) = (None, fresh);
-                claim.save().await?;
-            }
-            let send =
-                || async { deployment_id(&self.api.json(&self.api.send(Method::POST, &path, Some(&body)).await?)?) };
-            let find = || async {
-                match namesake().await? {
-                    Some(record) if !claim.evidence.fits(wish, &record) => Err(name_taken(wish, &record)),
-                    record => Ok(record.map(|record| text_of(&record["id"]))),
-                }
+            self.api.renew(&mut claim, purpose.clone()).await?;
+            body[description] = marked(&text_of(&body[description]), claim.evidence.nonce).into();
+            let send = || async {
+                let reply = self.api.send(Method::POST, &path, Some(&body)).await;
+                deployment_id(&self.api.json(&reply.map_err(|error| error.of_sending("the request"))?)?)
             };
-            match self.api.submit(PATIENCE, send, find).await {
-                // What takes the name after a plain refusal is someone else's.
-                Err(error) if matches!(error.status(), Some(400..500)) => {
-                    claim.abandon().await;
-                    return Err(error);
-                }
-                id => id?,
-            }
+            self.api.submit(PATIENCE, send, || self.find_requested(wish, &claim)).await
         };
-        claim.id = Some(id.clone());
-        claim.save().await?;
-        Ok(id)
+        let id = match request.await {
+            Err(error) if error.is_final() || matches!(error, Error::Unproven { .. }) => {
+                claim.abandon().await;
+                return Err(error);
+            }
+            id => id?,
+        };
+        if claim.evidence.purpose != purpose {
+            let problem = format!("an unfinished run made the deployment {:?} from other arguments", wish.name);
+            return Err(Error::Unproven { problem, id });
+        }
+        self.api.own(&mut claim, &id).await?;
+        Ok((id, claim))
+    }
+
+    /// The deployment that a claim made, or `None` if the name is free.
+    async fn find_requested(&self, wish: &Wish, claim: &Claim<Proof>) -> Result<Option<String>> {
+        let namesake = self.named(&wish.name).await?.into_iter().find(|it| it["projectId"] == *wish.project);
+        let Some(found) = namesake.map(|record| Deployment::new(record, Vec::new())) else { return Ok(None) };
+        let id = found.id().to_owned();
+        if claim.id.as_ref() == Some(&id) || found.nonce == Some(claim.evidence.nonce) {
+            return Ok(Some(id));
+        }
+        let problem = format!(
+            "a deployment named {:?} exists, and nothing proves that it was requested from here. Choose another name if \
+             it is someone else's",
+            wish.name
+        );
+        Err(Error::Unproven { problem, id })
+    }
+
+    /// The path and the body of the request that takes the mark off a deployment, if it has one.
+    pub(super) fn unmarking(found: &Deployment) -> Option<(String, Value)> {
+        let body = json!({"name": found.text("name"), "description": found.text("description")});
+        found.nonce.map(|_| (deployment_path(found.id()), body))
     }
 
     async fn item_request(&self, item: &str, wish: &Wish) -> Result<(String, Value)> {
@@ -125,15 +112,6 @@ impl Client {
             "inputs": schema.typed(&wish.inputs)?,
         })))
     }
-}
-
-fn name_taken(wish: &Wish, record: &Value) -> Error {
-    let problem = format!(
-        "a deployment named {:?} exists, and nothing proves that these arguments made it. Choose another name if it is \
-         someone else's",
-        wish.name
-    );
-    Error::Unproven { problem, id: text_of(&record["id"]) }
 }
 
 fn missing(kind: &str, id: &str, version: Option<&str>) -> Error {

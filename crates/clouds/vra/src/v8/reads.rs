@@ -14,9 +14,14 @@ use crate::{Result, text_of};
 const MAX_SURVEYED: usize = 2000;
 
 impl Client {
+    /// Notes that the caller has a deployment on record.
+    pub async fn acknowledge(&self, id: &str) {
+        self.api.journal.settle(id.into()).await;
+    }
+
     /// Reads a deployment that the caller has on record. `None` means that it is certainly gone.
     pub async fn refresh(&self, id: &str, project: Option<&str>) -> Result<Option<Deployment>> {
-        self.api.journal.settle(id.into()).await;
+        self.acknowledge(id).await;
         if let Some(project) = project.filter(|project| self.count_refresh(project) >= WORTH_A_LIST) {
             let survey =
                 async { Ok(Arc::new(Mutex::new(self.survey(project, MAX_SURVEYED).await.unwrap_or_default()))) };

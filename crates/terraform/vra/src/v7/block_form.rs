@@ -7,8 +7,9 @@ use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Path, block};
 use vmuster_vra::Properties;
 use vmuster_vra::v7::{self, Components, Wish};
 
-use super::common::{Common, is_left_out, is_subset};
+use super::common::{Common, is_left_out, is_subset, lacks_only_lease};
 use super::component::{Component, Owner};
+use super::keys::Keys;
 use super::resource::Form;
 use crate::machines::{fill_defaults, or_default, trimmed};
 
@@ -26,7 +27,7 @@ block! {
         /// Sent with each request, so it changes only along with something else.
         reasons: String = optional().same_when(is_left_out),
         /// Properties of the deployment. Only `_leaseDays` can change.
-        deployment_configuration: Properties = optional().same_when(is_subset),
+        deployment_configuration: Properties = optional().same_when(lacks_only_lease),
         /// The length of the lease, counted from its start. 0 leaves it to the blueprint.
         lease_days: i64 = optional_computed().at_least(0).same_when(|_: &i64, days: &i64| *days == 0),
         /// With `false`, a destroy leaves the deployment standing and only forgets it.
@@ -80,14 +81,16 @@ impl Form for Deployment {
         }
     }
 
-    fn plan(&mut self, prior: Option<&Self>, config: &Self) {
+    fn plan(&mut self, prior: Option<&Self>, config: &Self, keys: &Keys) {
         let priors = prior.map_or(&[][..], |prior| prior.resource_configuration.items());
         let configured = config.resource_configuration.items();
         let before = |block: &Component| priors.iter().find(|prior| prior.component_name == block.component_name);
-        if !configured.is_empty() {
-            // A block that is left out asks for nothing, and stays in the state.
-            let left_out = priors.iter().filter(|prior| configured.iter().all(|it| it.name() != prior.name()));
-            let blocks = configured.iter().map(|block| block.plan(before(block))).chain(left_out.cloned());
+        if !config.resource_configuration.is_unknown() && (!configured.is_empty() || !priors.is_empty()) {
+            // A block that the user never wrote asks for nothing, and stays in the state.
+            let is_kept =
+                |prior: &&Component| !prior.is_given(keys) && configured.iter().all(|it| it.name() != prior.name());
+            let kept = priors.iter().filter(is_kept).cloned();
+            let blocks = configured.iter().map(|block| block.plan(before(block), keys)).chain(kept);
             self.resource_configuration = blocks.collect::<Vec<_>>().into();
         }
         let Some(prior) = prior else { return };
@@ -125,6 +128,10 @@ impl Form for Deployment {
         }
         .into();
         self
+    }
+
+    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
+        self.resource_configuration.items_mut().iter_mut().for_each(|block| block.retain_keys(&keep));
     }
 
     /// The order of the instances.

@@ -1,7 +1,7 @@
 //! The attributes that all three deployment types of vRA 7 have.
 
 use vmuster_plugin::{Attr, block};
-use vmuster_vra::v7::{Components, Deployment, Reference, Wish};
+use vmuster_vra::v7::{Components, Deployment, LEASE_DAYS, Reference, Wish};
 use vmuster_vra::{Limits, Properties, same_time};
 
 use crate::machines::{Running, is_time, minutes, or_default, show_time, trimmed};
@@ -83,7 +83,12 @@ pub(super) fn is_left_out(_prior: &str, configured: &str) -> bool {
     configured.is_empty()
 }
 
-/// Nor does leaving out some of the properties that a request had.
+/// Nor does leaving out the lease, which is then only reported.
+pub(super) fn lacks_only_lease(prior: &Properties, configured: &Properties) -> bool {
+    is_subset(prior, configured) && prior.keys().all(|key| key == LEASE_DAYS || configured.contains_key(key))
+}
+
+/// Whether `prior` has all that is `configured`.
 pub(super) fn is_subset(prior: &Properties, configured: &Properties) -> bool {
     configured.iter().all(|(key, value)| prior.get(key) == Some(value))
 }

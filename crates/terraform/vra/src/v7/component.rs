@@ -4,6 +4,7 @@ use vmuster_plugin::{Attr, block};
 use vmuster_vra::Properties;
 use vmuster_vra::v7::{self, CLUSTER};
 
+use super::keys::Keys;
 use super::properties::{self, Map, USUAL_KEYS};
 use crate::machines::or_default;
 
@@ -15,7 +16,7 @@ block! {
         /// The number of its machines.
         cluster: i64 = optional().default(1).at_least(1),
         /// Properties such as `cpu`, `memory`, `storage` and custom ones. A key such as `ip_address` or `name` with the
-        /// value `""` is filled in from the first machine.
+        /// value `""` is filled in from the first machine. A key that is taken out goes back to what the blueprint has.
         configuration: Map = optional_computed().check(has_no_cluster),
         /// The id of the deployment.
         parent_resource_id: String = computed(),
@@ -67,10 +68,26 @@ impl Component {
         (self.name().into(), properties)
     }
 
+    fn dotted(&self, key: &str) -> String {
+        format!("{}.{key}", self.name())
+    }
+
+    /// Whether the user wrote this block.
+    pub(super) fn is_given(&self, keys: &Keys) -> bool {
+        self.wish().1.keys().any(|key| keys.is_given(&self.dotted(key)))
+    }
+
+    /// `keep` takes dotted keys.
+    pub(super) fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
+        let prefix = self.dotted("");
+        self.configuration.get_mut().into_iter().for_each(|map| map.retain(|key, _| keep(&format!("{prefix}{key}"))));
+    }
+
     /// Plans a configured block against the prior one of its name.
-    pub(super) fn plan(&self, prior: Option<&Self>) -> Self {
+    pub(super) fn plan(&self, prior: Option<&Self>, keys: &Keys) -> Self {
         let cluster = if self.cluster.is_null() { 1.into() } else { self.cluster };
-        let configuration = properties::plan(&self.configuration, prior.map(|it| &it.configuration), names);
+        let is_given = |key: &str| keys.is_given(&self.dotted(key));
+        let configuration = properties::plan(&self.configuration, prior.map(|it| &it.configuration), names, is_given);
         let kept = prior.cloned().unwrap_or_else(|| Self {
             component_name: self.component_name.clone(),
             parent_resource_id: Attr::Unknown,

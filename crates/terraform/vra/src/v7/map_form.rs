@@ -1,12 +1,15 @@
 //! `vra7_deployment` of the official 0.x, and `vra7_resource` before it.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use vmuster_plugin::{Attr, block};
 use vmuster_vra::Properties;
 use vmuster_vra::v7::{self, CLUSTER, Components, Wish, split_key};
 
-use super::common::{Common, is_left_out, is_subset};
-use super::properties::{self, Map, USUAL_KEYS};
+use super::common::{Common, is_left_out, is_subset, lacks_only_lease};
+use super::keys::Keys;
+use super::properties::{self, Map, USUAL_KEYS, ends_with};
 use super::resource::Form;
 use crate::machines::{or_default, trimmed};
 
@@ -22,7 +25,7 @@ block! {
         /// Sent with each request, so it changes only along with something else.
         reasons: String = optional_computed(),
         /// Properties of the deployment. Only `_leaseDays` can change.
-        deployment_configuration: Properties = optional().same_when(is_subset),
+        deployment_configuration: Properties = optional().same_when(lacks_only_lease),
     }
 
     /// The first name of `vra7_deployment`. An apply ends when its machines' addresses are known.
@@ -34,12 +37,13 @@ block! {
         /// `description` and `reasons`, which are sent with each request.
         deployment_configuration: Properties = optional().same_when(is_subset).check(has_only_notes),
         /// Properties of the deployment. Only `_leaseDays` can change.
-        catalog_configuration: Properties = optional().same_when(is_subset),
+        catalog_configuration: Properties = optional().same_when(lacks_only_lease),
     }
 
     pub(crate) struct Configured(common: Common) {
         /// Properties by `"COMPONENT.PROPERTY"`. `_cluster` is the number of machines. A key such as `"web.ip_address"`
-        /// or `"web.name"` with the value `""` is filled in from the component's first machine.
+        /// or `"web.name"` with the value `""` is filled in from the component's first machine. A key that is taken out goes
+        /// back to what the blueprint has.
         resource_configuration: Map = optional_computed(),
         /// Never set: a request that fails is an error.
         failed_message: String = optional_computed().unsupported(),
@@ -53,36 +57,38 @@ fn has_only_notes(map: &Properties) -> Result<(), String> {
     }
 }
 
-/// A property has at most one dot of its own if vRA reads it back.
-fn names(key: &str, holds: fn(&str) -> bool) -> bool {
-    key.rmatch_indices('.').take(2).any(|(dot, _)| holds(&key[dot + 1..]) && !key[..dot].ends_with(".VirtualMachine"))
-}
-
 impl Configured {
     fn wish(&self, item: [&Attr<String>; 2], properties: &Attr<Properties>) -> Wish {
         let components = Components::Dotted(properties::known(&self.resource_configuration));
         Wish { properties: properties.cloned().unwrap_or_default(), ..self.common.wish(item, components) }
     }
 
-    fn plan(&mut self, prior: Option<&Self>, config: &Self, changes_lease: bool) {
+    fn plan(&mut self, prior: Option<&Self>, config: &Self, keys: &Keys, changes_lease: bool) {
         let before = prior.map(|prior| &prior.resource_configuration);
-        self.resource_configuration = properties::plan(&config.resource_configuration, before, names);
+        self.resource_configuration =
+            properties::plan(&config.resource_configuration, before, ends_with, |key| keys.is_given(key));
         let Some(prior) = prior else { return };
         let is_new_size = |(key, size): (&String, &Attr<String>)| {
-            names(key, |key| key == CLUSTER)
+            ends_with(key, |key| key == CLUSTER)
                 && prior.resource_configuration.get().and_then(|it| it.get(key)) != Some(size)
         };
         let may_rescale = self.resource_configuration.is_unknown()
             || self.resource_configuration.get().into_iter().flatten().any(is_new_size);
         if self.common.running.plan(&prior.common.running, &config.common.running, may_rescale) {
-            properties::forget_addresses(&mut self.resource_configuration, names);
+            properties::forget_addresses(&mut self.resource_configuration, ends_with);
         }
         if changes_lease {
             self.common.plan_new_lease(&config.common);
         }
     }
 
+    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
+        self.resource_configuration.get_mut().into_iter().for_each(|map| map.retain(|key, _| keep(key)));
+    }
+
     fn show(&mut self, item: [&mut Attr<String>; 2], deployment: &v7::Deployment) {
+        let before = self.common.running.found.machines.items().iter().filter_map(|it| it.component.cloned());
+        let had_machines: HashSet<_> = before.collect();
         self.common.show(item, deployment);
         or_default(&mut self.failed_message, "");
         let components = deployment.components();
@@ -93,7 +99,7 @@ impl Configured {
         for (key, value) in self.resource_configuration.get_mut().into_iter().flatten() {
             // A component whose machines are all gone is found by the last dot.
             let split = split_key(key, &components).or_else(|| key.rsplit_once('.')).unwrap_or_default();
-            if split.1 != CLUSTER || components.contains(&split.0) {
+            if split.1 != CLUSTER || components.contains(&split.0) || had_machines.contains(split.0) {
                 properties::show(value, split.1, deployment.instances_of(split.0));
             }
         }
@@ -125,9 +131,9 @@ impl Form for Deployment {
         Wish { description: trimmed(&self.description), reasons: trimmed(&self.reasons), ..wish }
     }
 
-    fn plan(&mut self, prior: Option<&Self>, config: &Self) {
+    fn plan(&mut self, prior: Option<&Self>, config: &Self, keys: &Keys) {
         let changes_lease = prior.is_some_and(|prior| prior.deployment_configuration != self.deployment_configuration);
-        self.machines.plan(prior.map(|prior| &prior.machines), &config.machines, changes_lease);
+        self.machines.plan(prior.map(|prior| &prior.machines), &config.machines, keys, changes_lease);
     }
 
     fn show(mut self, deployment: &v7::Deployment) -> Self {
@@ -135,6 +141,10 @@ impl Form for Deployment {
         or_default(&mut self.description, deployment.description.clone());
         or_default(&mut self.reasons, "");
         self
+    }
+
+    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
+        self.machines.retain_keys(keep);
     }
 
     fn upgrade(state: &mut Value) {
@@ -165,14 +175,18 @@ impl Form for Resource {
         Wish { description: note("description"), reasons: note("reasons"), ..wish }
     }
 
-    fn plan(&mut self, prior: Option<&Self>, config: &Self) {
+    fn plan(&mut self, prior: Option<&Self>, config: &Self, keys: &Keys) {
         let changes_lease = prior.is_some_and(|prior| prior.catalog_configuration != self.catalog_configuration);
-        self.machines.plan(prior.map(|prior| &prior.machines), &config.machines, changes_lease);
+        self.machines.plan(prior.map(|prior| &prior.machines), &config.machines, keys, changes_lease);
     }
 
     fn show(mut self, deployment: &v7::Deployment) -> Self {
         self.machines.show([&mut self.catalog_id, &mut self.catalog_name], deployment);
         self
+    }
+
+    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
+        self.machines.retain_keys(keep);
     }
 
     fn upgrade(state: &mut Value) {

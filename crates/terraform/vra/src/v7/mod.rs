@@ -4,6 +4,7 @@ mod block_form;
 mod common;
 mod component;
 mod data_source;
+mod keys;
 mod map_form;
 mod properties;
 mod resource;
@@ -72,7 +73,7 @@ impl<const LEGACY: bool> Provider for Version7<LEGACY> {
     }
 
     fn close(&self) {
-        self.0.opened().inspect(|client| client.close());
+        self.0.close(Client::close);
     }
 }
 

@@ -14,14 +14,32 @@ pub(super) const USUAL_KEYS: [&str; 5] = ["cpu", "memory", "storage", "name", "i
 /// Whether a key may name a property for which `holds`. Dotted keys start with a component, which is not known yet.
 pub(super) type Names = fn(key: &str, holds: fn(&str) -> bool) -> bool;
 
+/// [`Names`] for a dotted key. A property has at most one dot of its own if vRA reads it back.
+pub(super) fn ends_with(key: &str, holds: fn(&str) -> bool) -> bool {
+    key.rmatch_indices('.').take(2).any(|(dot, _)| holds(&key[dot + 1..]) && !key[..dot].ends_with(".VirtualMachine"))
+}
+
+/// For a dotted key.
+pub(super) fn is_placeholder(key: &str, text: &str) -> bool {
+    text.is_empty() && ends_with(key, is_read_back)
+}
+
 pub(super) fn known(map: &Attr<Map>) -> Properties {
     map.get().into_iter().flatten().filter_map(|(key, value)| Some((key.clone(), value.cloned()?))).collect()
 }
 
-/// A placeholder is unknown until it is filled, and then keeps its value. A key that is left out is no change.
-pub(super) fn plan(config: &Attr<Map>, prior: Option<&Attr<Map>>, names: Names) -> Attr<Map> {
+/// A placeholder is unknown until it is filled, and then keeps its value. A key that is left out is a change only if
+/// it `is_given`.
+pub(super) fn plan(
+    config: &Attr<Map>,
+    prior: Option<&Attr<Map>>,
+    names: Names,
+    is_given: impl Fn(&str) -> bool,
+) -> Attr<Map> {
     let Attr::Known(config) = config else {
-        return prior.filter(|_| config.is_null()).cloned().unwrap_or(Attr::Unknown);
+        let mut planned = prior.filter(|_| config.is_null()).cloned().unwrap_or(Attr::Unknown);
+        planned.get_mut().into_iter().for_each(|map| map.retain(|key, _| !is_given(key)));
+        return planned;
     };
     let before = |key: &String| prior?.get()?.get(key);
     let mut planned = config.clone();
@@ -30,8 +48,11 @@ pub(super) fn plan(config: &Attr<Map>, prior: Option<&Attr<Map>>, names: Names) 
             *value = before(key).cloned().unwrap_or(Attr::Unknown);
         }
     }
+    let keeps_all = |prior: &Attr<Map>| {
+        prior.get().into_iter().flat_map(Map::keys).all(|key| config.contains_key(key) || !is_given(key))
+    };
     match prior {
-        Some(prior) if config.keys().all(|key| before(key) == planned.get(key)) => prior.clone(),
+        Some(prior) if keeps_all(prior) && config.keys().all(|key| before(key) == planned.get(key)) => prior.clone(),
         _ => planned.into(),
     }
 }

@@ -1,14 +1,17 @@
 //! The life of a vRA 7 deployment, whichever schema it is written in.
 
+use std::collections::HashSet;
 use std::marker::PhantomData;
 
 use serde_json::Value;
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Path, Resource, Update};
-use vmuster_vra::Subject;
-use vmuster_vra::v7::{Deployment, Found, Wish};
+use vmuster_vra::v7::{CLUSTER, Deployment, Found, Wish, is_read_back, split_key};
+use vmuster_vra::{Deployed, Error, Subject};
 
 use super::Version7;
 use super::common::{Common, REQUEST_MINUTES};
+use super::keys::Keys;
+use super::properties::is_placeholder;
 use crate::errors::Context;
 use crate::machines::fill_defaults;
 
@@ -27,8 +30,10 @@ pub(super) trait Form: Block {
     /// Enough of a state to read.
     fn imported(common: Common, reasons: String) -> Self;
     fn wish(&self) -> Wish;
-    fn plan(&mut self, prior: Option<&Self>, config: &Self);
+    fn plan(&mut self, prior: Option<&Self>, config: &Self, keys: &Keys);
     fn show(self, deployment: &Deployment) -> Self;
+    /// Drops properties of machines by their dotted keys.
+    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool);
     /// Rewrites state that the other provider stored.
     fn upgrade(state: &mut Value);
 
@@ -81,7 +86,8 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
     }
 
     fn plan(_: &Self::Provider, prior: Option<&F>, config: &F, planned: &mut F, _: &mut Diagnostics) {
-        planned.plan(prior, config);
+        let keys = prior.map(|prior| Keys::recall(&prior.wish(), &config.wish())).unwrap_or_default();
+        planned.plan(prior, config, &keys);
     }
 
     fn upgrade(_: i64, mut state: Value) -> Result<Value, Diagnostics> {
@@ -91,6 +97,7 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
     }
 
     async fn create(provider: &Self::Provider, Create { config, planned }: Create<F>) -> Result<F, Failed<F>> {
+        Keys::default().after(&config.wish()).remember();
         let create =
             async { provider.client().await?.create(&config.wish(), config.common().limits(), F::HAS_DETAILS).await };
         match create.await {
@@ -107,7 +114,7 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
             client.read(id, deployment_id, |it| state.wants_details(it)).await
         };
         Ok(match read.await.map_err(|error| Self::CONTEXT.explain("read", &error))? {
-            Found::Present(deployment) => Some(state.show(&deployment)),
+            Found::Present(deployment) => Some(observe(state, &deployment)),
             Found::Pending => Some(state),
             Found::Gone => None,
         })
@@ -118,12 +125,20 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
         Update { prior, config, mut planned }: Update<F>,
     ) -> Result<F, Failed<F>> {
         planned.recall(&prior);
-        let (before, wish, limits) = (prior.wish(), config.wish(), config.common().limits());
+        let (mut before, limits) = (prior.wish(), config.common().limits());
+        let old_keys = Keys::recall(&before, &config.wish());
+        let mut wish = as_planned(&config.wish(), planned.wish(), &old_keys);
+        let keys = old_keys.after(&wish);
+        (before.withdrawn, wish.withdrawn) = (old_keys.withdrawn, keys.withdrawn.clone());
         let update =
             async { provider.client().await?.update(ids(&prior).0, &before, &wish, limits, F::HAS_DETAILS).await };
-        match update.await {
+        let outcome = update.await;
+        if outcome.as_ref().err().is_none_or(|failure| matches!(failure.error, Error::NoAddress(_))) {
+            keys.remember();
+        }
+        match outcome {
             Ok(deployment) => Ok(planned.show(&deployment)),
-            Err(failure) => Err(Self::CONTEXT.not_updated(failure, [prior, planned], F::show)),
+            Err(failure) => Err(Self::CONTEXT.not_updated(failure, [prior, planned], observe)),
         }
     }
 
@@ -139,6 +154,41 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
         let reasons = reasons.await.map_err(|error| Self::CONTEXT.explain("import", &error))?;
         Ok(F::imported(Common { id: id.into(), ..Common::default() }, reasons))
     }
+}
+
+/// What an update asks for. Only the plan honours `ignore_changes`, and only the configuration tells what is left to vRA.
+fn as_planned(config: &Wish, mut planned: Wish, keys: &Keys) -> Wish {
+    let (written, asked) = (config.components.dotted(), planned.components.dotted());
+    let mut components = config.components.clone();
+    components.retain(|key| asked.contains_key(key) || is_placeholder(key, &written[key]));
+    planned.components.retain(|key| written.get(key).map_or(keys.is_given(key), |text| !is_placeholder(key, text)));
+    components.extend(planned.components);
+    Wish {
+        description: config.description.as_ref().and(planned.description),
+        reasons: config.reasons.as_ref().and(planned.reasons),
+        lease_days: config.lease_days.and(planned.lease_days),
+        lease_end: config.lease_end.and(planned.lease_end),
+        owner: config.owner.as_ref().and(planned.owner),
+        power: config.power.and(planned.power),
+        components,
+        ..planned
+    }
+}
+
+/// Shows a deployment that no finished change stands behind.
+///
+/// A machine that is new to the state was built as first requested. So its component's custom properties leave the
+/// state, and the next apply sees to them.
+fn observe<F: Form>(mut state: F, deployment: &Deployment) -> F {
+    let known: HashSet<_> = state.common().running.found.machines.items().iter().filter_map(|it| it.id.get()).collect();
+    let newcomers = deployment.machines().filter(|machine| !known.is_empty() && !known.contains(&machine.id));
+    let (grown, components) =
+        (newcomers.map(|it| it.component.as_str()).collect::<HashSet<_>>(), deployment.components());
+    state.retain_keys(|key| {
+        split_key(key, &components)
+            .is_none_or(|(name, key)| !grown.contains(name) || key == CLUSTER || is_read_back(key))
+    });
+    state.show(deployment)
 }
 
 /// The ids of the request and of the deployment.

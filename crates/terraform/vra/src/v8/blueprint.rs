@@ -6,7 +6,7 @@ use serde_json::Value;
 use vmuster_plugin::{DataSource, Diagnostics, block};
 use vmuster_vra::Properties;
 
-use super::records::{blocks, flag, integers, text_map, text_set, texts, times};
+use super::records::{NO_DATE, blocks, flag, integers, text_map, text_set, texts, times};
 use super::{Vra, key, require_one_key};
 use crate::errors::plain;
 
@@ -94,6 +94,10 @@ impl Blueprint {
             texts(record, ["contentSourceId", "contentSourcePath", "contentSourceType", "contentSourceSyncStatus"]);
         [it.created_at, it.updated_at, it.content_source_sync_at] =
             times(record, ["createdAt", "updatedAt", "contentSourceSyncAt"]);
+        // The official provider leaves this one empty.
+        if it.content_source_sync_at == NO_DATE.into() {
+            it.content_source_sync_at = "".into();
+        }
         [it.total_versions, it.total_released_versions] = integers(record, ["totalVersions", "totalReleasedVersions"]);
         it
     }

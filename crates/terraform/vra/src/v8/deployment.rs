@@ -6,7 +6,7 @@ use vmuster_plugin::{Attr, Create, Diagnostics, Failed, Resource, Update, block}
 use vmuster_vra::v8::{self, Wish};
 use vmuster_vra::{Limits, Properties, Subject, same_time, spells, text_of};
 
-use super::records::{text_map, texts, times};
+use super::records::{NO_DATE, text_map, texts, times};
 use super::status::Status;
 use super::{Vra, duration, is_duration};
 use crate::errors::Context;
@@ -54,7 +54,7 @@ block! {
         inputs: Properties = optional(),
         /// The owner.
         owner: String = optional_computed().ignore_case(),
-        /// The end of the lease, such as `2030-01-31T17:00:00Z`.
+        /// The end of the lease, such as `2030-01-31T17:00:00Z`. With no lease it reads as a date in the year 1.
         lease_expire_at: String = optional_computed().check(is_time).same_when(same_time),
         /// Fills in `project`.
         expand_project: bool = optional(),
@@ -92,9 +92,25 @@ impl Deployment {
             description: set(&self.description),
             reason: set(&self.reason),
             inputs: self.inputs.cloned().unwrap_or_default(),
-            lease_end: self.lease_expire_at.get().and_then(|time| time.parse().ok()),
+            lease_end: self.lease_expire_at.get().filter(|time| *time != NO_DATE).and_then(|time| time.parse().ok()),
             owner: trimmed(&self.owner),
             power: self.shown.running.power(),
+        }
+    }
+
+    /// What a planned update asks for. Only the plan honours `ignore_changes`, and only the configuration tells what is
+    /// left to vRA.
+    fn wish_within(&self, config: &Self) -> Wish {
+        let (planned, config) = (self.wish(), config.wish());
+        Wish {
+            blueprint: config.blueprint.and(planned.blueprint),
+            blueprint_version: config.blueprint_version.and(planned.blueprint_version),
+            lease_end: config.lease_end.and(planned.lease_end),
+            owner: config.owner.and(planned.owner),
+            power: config.power.and(planned.power),
+            item: config.item.and(planned.item),
+            item_version: config.item_version.and(planned.item_version),
+            ..planned
         }
     }
 
@@ -109,18 +125,25 @@ impl Deployment {
         if self.name.is_null() || self.description.non_empty().is_some() {
             self.description = found.text("description").into();
         }
+        // What an unfinished update has changed is in doubt, and leaves the state, so that a plan asks for it again.
+        let is_in_doubt = found.is_half_updated() && !self.name.is_null() && !self.blueprint_version.is_unknown();
+        let loses_version = is_in_doubt && self.blueprint_version != found.text("blueprintVersion").into();
         [self.id, self.name, self.project_id] = texts(record, ["id", "name", "projectId"]);
         [self.catalog_item_id, self.catalog_item_version, self.blueprint_id, self.blueprint_version] =
             texts(record, ["catalogItemId", "catalogItemVersion", "blueprintId", "blueprintVersion"]);
+        if loses_version {
+            self.blueprint_version = "".into();
+        }
         if !self.owner.non_empty().is_some_and(|owner| owner.eq_ignore_ascii_case(found.text("ownedBy"))) {
             self.owner = found.text("ownedBy").into();
         }
         let [lease_end] = times(record, ["leaseExpireAt"]);
         show_time(&mut self.lease_expire_at, lease_end.non_empty().unwrap_or_default());
-        for (name, text) in self.inputs.get_mut().into_iter().flatten() {
-            if let Some(value) = found.visible_input(name).filter(|value| !spells(text, value)) {
-                *text = text_of(value);
-            }
+        if let Some(inputs) = self.inputs.get_mut() {
+            inputs.retain(|name, text| {
+                let other = found.visible_input(name).filter(|value| !spells(text, value));
+                other.map(|value| *text = text_of(value)).is_none() || !is_in_doubt
+            });
         }
         self.inputs_including_defaults = text_map(&record["inputs"]);
         self.shown.show(found, self.expand_project == true.into());
@@ -185,7 +208,7 @@ impl Resource for Deployment {
     }
 
     async fn update(provider: &Vra, Update { prior, config, planned }: Update<Self>) -> Result<Self, Failed<Self>> {
-        let (before, mut wish) = (prior.wish(), config.wish());
+        let (before, mut wish) = (prior.wish(), planned.wish_within(&config));
         if before.description.is_some() {
             wish.description.get_or_insert_default();
         }

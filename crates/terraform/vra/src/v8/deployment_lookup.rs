@@ -35,7 +35,7 @@ block! {
         blueprint_version: String = computed(),
         /// Its owner.
         owner: String = computed(),
-        /// The end of its lease, or `""`.
+        /// The end of its lease, or a date in the year 1 if it has none.
         lease_expire_at: String = computed(),
         /// Every input.
         inputs: Properties = computed(),

@@ -82,8 +82,14 @@ impl Provider for Vra {
         self.0.observe(event);
     }
 
+    async fn acknowledge(&self, id: &str) {
+        if let Ok(client) = self.client().await {
+            client.acknowledge(id).await;
+        }
+    }
+
     fn close(&self) {
-        self.0.opened().inspect(|client| client.close());
+        self.0.close(Client::close);
     }
 }
 

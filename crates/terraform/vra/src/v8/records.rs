@@ -6,6 +6,9 @@ use serde_json::Value;
 use vmuster_plugin::{Attr, block};
 use vmuster_vra::{Properties, text_of};
 
+/// What the official provider records for a date that vRA does not give.
+pub(super) const NO_DATE: &str = "0001-01-01T00:00:00.000Z";
+
 block! {
     pub(crate) struct Reference {
         /// Its id.
@@ -33,7 +36,7 @@ pub(super) fn texts<const N: usize>(record: &Value, members: [&str; N]) -> [Attr
 /// To the millisecond.
 pub(super) fn times<const N: usize>(record: &Value, members: [&str; N]) -> [Attr<String>; N] {
     members.map(|member| {
-        let text = text_of(&record[member]);
+        let text = record[member].as_str().filter(|text| !text.is_empty()).unwrap_or(NO_DATE).to_owned();
         text.parse::<jiff::Timestamp>().map_or(text, |time| format!("{time:.3}")).into()
     })
 }
