@@ -1,6 +1,8 @@
 //! Providers, laid out in a mirror from which engines install them.
 
-use std::io::{BufRead, BufReader, Read};
+use std::fs::Permissions;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -83,6 +85,18 @@ impl Provider {
             executable: link,
             mirror: self.mirror.clone(),
         })
+    }
+
+    /// The same provider as a script that starts it, in a mirror inside its own. An engine hashes its providers for
+    /// every command, which is a third of the cost of one.
+    pub fn behind_launcher(self) -> Result<Self> {
+        let mirror = self.mirror.join("launchers");
+        let launcher = mirror.join(self.executable.strip_prefix(&self.mirror)?);
+        fs::create_dir_all(launcher.parent().context("a provider lies in its platform's directory")?)?;
+        let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempfile_in(&mirror)?;
+        writeln!(draft, "#!/bin/sh\nexec '{}' \"$@\"", self.executable.display().to_string().replace('\'', r"'\''"))?;
+        draft.into_temp_path().persist(&launcher)?;
+        Ok(Self { mirror, executable: launcher, ..self })
     }
 
     /// The same provider under another local name.

@@ -31,6 +31,16 @@ impl Version {
         if self == Self::Seven { "vra7_deployment.it" } else { "vra_deployment.it" }
     }
 
+    /// The arguments with which no limit ever ends a wait.
+    pub fn patient(self) -> Value {
+        const LONG: &str = "900000h";
+        let own = match self {
+            Self::Seven => json!({"wait_timeout": 100_000_000}),
+            Self::Eight => json!({"timeouts": {"create": LONG, "update": LONG, "delete": LONG}}),
+        };
+        merged(own, json!({"address_timeout": 1_000_000_000}))
+    }
+
     /// A deployment of a catalog item, with further arguments.
     pub fn config(self, item: &str, arguments: Value) -> Config {
         if self == Self::Seven {
@@ -48,6 +58,17 @@ impl Version {
     }
 }
 
+/// The arguments of vRA 7 that give a component so many machines with these properties, as a map or as a block.
+pub fn component(as_map: bool, name: &str, machines: u32, properties: Value) -> Value {
+    if !as_map {
+        let block = json!({"component_name": name, "cluster": machines, "configuration": properties});
+        return json!({"resource_configuration": [block]});
+    }
+    let properties = merged(properties, json!({"_cluster": machines}));
+    let dotted = properties.as_object().into_iter().flatten().map(|(key, it)| (format!("{name}.{key}"), it.clone()));
+    json!({"resource_configuration": dotted.collect::<Value>()})
+}
+
 #[derive(Clone, Debug, Deserialize)]
 pub struct Request {
     pub id: String,
@@ -63,6 +84,8 @@ pub struct Request {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Machine {
     pub name: String,
+    /// The name of its deployment.
+    pub group: String,
     pub component: String,
     pub power: Power,
     pub cpus: u32,
@@ -82,7 +105,7 @@ pub struct Machine {
 pub struct Deployment {
     pub id: String,
     pub name: String,
-    pub description: Option<String>,
+    pub description: String,
     pub owner: String,
     /// Of its catalog item or blueprint.
     pub version: Option<String>,

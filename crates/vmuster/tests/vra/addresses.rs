@@ -98,7 +98,7 @@ fn running_out_of_time_starves_no_dependant_and_untaint_keeps_the_deployment(kin
     assert_eq!(scene.workspace.state()?.addresses(), [kind.address()]);
 
     scene.cloud.collect()?;
-    assert!(scene.settle(&config)?.is_empty());
+    assert!(scene.change(&config)?.is_empty());
     assert_eq!(
         scene.workspace.state()?["terraform_data.dependant"]["output"]["value"],
         scene.cloud.vra_machines()?[0].ips[0]
@@ -111,9 +111,11 @@ fn with_the_wait_off_a_refresh_fills_in_and_follows_the_address(kind: Kind) -> R
     let mut scene = kind.scene(MANUAL_COLLECTION)?;
     scene.apply(&kind.config("CentOS-dhcp", json!({"address_timeout": 0})))?;
     assert_eq!(scene.deployment()?["ip_address"], "");
-    scene.workspace.check_plan_is_empty()?;
 
     let machine = scene.cloud.vra_machines()?.remove(0);
+    if kind == Kind::Map {
+        scene.workspace.check_plan_is_empty()?;
+    }
     for address in [machine.ips[0].as_str(), "10.0.150.7"] {
         if address != machine.ips[0] {
             scene.cloud.patch_vm(&machine.name, &json!({"ip": address}))?;
@@ -133,5 +135,5 @@ fn with_the_wait_off_a_refresh_fills_in_and_follows_the_address(kind: Kind) -> R
 #[test]
 fn the_default_limit_outlasts_a_data_collection() -> Result<()> {
     let mut scene = Kind::Map.scene_on(Tool::OPENTOFU, &Kind::Map.options("").speed(500))?;
-    scene.settle(&Kind::Map.config("CentOS-dhcp", json!({}))).map(drop)
+    scene.change(&Kind::Map.config("CentOS-dhcp", json!({}))).map(drop)
 }

@@ -24,11 +24,11 @@ fn machines_are_resized_and_scaled_and_only_a_new_address_disturbs_dependants(ki
     for (servers, cpus, on_seven) in
         [(1, 2, &["reconfigure"][..]), (3, 2, &["scale-out", "reconfigure", "reconfigure"]), (2, 2, &["scale-in"])]
     {
-        let actions = scene.settle(&config(servers, cpus))?;
+        let actions = scene.change(&config(servers, cpus))?;
         assert_eq!(actions, if kind == Kind::V8 { &["update"] } else { on_seven });
         assert_eq!(web_cpus(&scene)?, vec![cpus; servers as usize]);
     }
-    scene.destroy_all()
+    scene.workspace.check_plan_is_empty()
 }
 
 on_both_versions!(lease_and_owner_are_set_at_once_and_changed_later);
@@ -39,7 +39,7 @@ fn lease_and_owner_are_set_at_once_and_changed_later(kind: Kind) -> Result<()> {
     assert_eq!(scene.settle(&config)?, ["provision", "change-lease"]);
 
     let config = config.with_each(&json!({expiry: "2901-02-03T04:05:06Z", "owner": "other@lab.test"}));
-    assert_eq!(scene.settle(&config)?, ["change-lease", "change-owner"]);
+    assert_eq!(scene.change(&config)?, ["change-lease", "change-owner"]);
     let deployment = scene.cloud.vra_deployments()?.remove(0);
     assert_mentions(
         &format!("{:?} {}", deployment.lease_end, deployment.owner),
@@ -48,15 +48,18 @@ fn lease_and_owner_are_set_at_once_and_changed_later(kind: Kind) -> Result<()> {
     Ok(())
 }
 
-on_both_versions!(power_is_kept_only_when_it_is_asked_for);
-fn power_is_kept_only_when_it_is_asked_for(kind: Kind) -> Result<()> {
+with_each_provider!(power_is_kept_only_when_it_is_asked_for_and_not_ignored);
+fn power_is_kept_only_when_it_is_asked_for_and_not_ignored(kind: Kind) -> Result<()> {
     let mut scene = kind.scene("")?;
     let config = kind.three_tier(1, 1);
     scene.apply(&config)?;
     scene.cloud.patch_vm(&scene.cloud.vra_machines()?[0].name, &json!({"power": "off"}))?;
-    scene.workspace.check_plan_is_empty()?;
+    let sizes = if kind == Kind::V8 { "inputs" } else { "resource_configuration" };
+    let ignoring =
+        json!({"address_timeout": 31, "power_state": "on", "lifecycle": {"ignore_changes": ["power_state", sizes]}});
+    assert!(scene.change(&kind.three_tier(2, 2).with_each(&ignoring))?.is_empty());
 
-    assert_eq!(scene.settle(&config.clone().with_each(&json!({"power_state": "on"})))?, ["power-on"]);
+    assert_eq!(scene.change(&config.clone().with_each(&json!({"power_state": "on"})))?, ["power-on"]);
     assert_eq!(scene.machines_that_are(Power::On)?, 3);
     scene.settle(&config.with_each(&json!({"power_state": "off"})))?;
     assert_eq!(scene.machines_that_are(Power::Off)?, 3);
@@ -79,8 +82,8 @@ fn a_change_that_vra_does_not_make_is_an_error_and_is_not_recorded(kind: Kind) -
     assert_mentions(&scene.refusal(&kind.three_tier(5, 1))?, &["Room for two"]);
     assert_eq!(scene.deployment()?["machines"].as_array().map(Vec::len), Some(scene.cloud.vra_machines()?.len()));
 
-    scene.settle(&kind.three_tier(5, 2))?;
-    assert_eq!(web_cpus(&scene)?, [2; 5]);
+    scene.settle(&kind.three_tier(5, 1))?;
+    assert_eq!(web_cpus(&scene)?, [1; 5]);
     Ok(())
 }
 
@@ -96,7 +99,7 @@ fn a_request_that_ends_badly_gives_vras_reason_and_leaves_nothing_unrecorded(kin
         assert_eq!(scene.workspace.state()?.tainted.len(), scene.cloud.vra_deployments()?.len());
     }
     scene.cloud.set_rules(&json!([]))?;
-    assert_eq!(scene.settle(&config)?, ["destroy", "provision"]);
+    assert_eq!(scene.change(&config)?, ["destroy", "provision"]);
     Ok(())
 }
 
@@ -135,7 +138,7 @@ fn only_a_confirmed_absence_drops_a_deployment(kind: Kind) -> Result<()> {
     let config = kind.config("CentOS-static", json!({}));
     scene.apply(&config)?;
     scene.cloud.delete_group(&scene.cloud.vra_deployments()?[0].name)?;
-    assert_eq!(scene.settle(&config)?, ["provision"]);
+    assert_eq!(scene.change(&config)?, ["provision"]);
 
     scene.cloud.delete_group(&scene.cloud.vra_deployments()?[0].name)?;
     scene.cloud.fault_next("error-500", if kind == Kind::V8 { "/deployments" } else { "/consumer" }, u32::MAX)?;

@@ -2,20 +2,15 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use vmuster_testkit::Config;
+use vmuster_testkit::vra::component;
+use vmuster_testkit::{Config, merged};
 
 use crate::day_two::web_cpus;
 use crate::scene::Kind;
 use crate::support::assert_mentions;
 
 fn configured(kind: Kind, properties: &Value) -> Config {
-    let dotted =
-        properties.as_object().into_iter().flatten().map(|(key, value)| (format!("CentosOS.{key}"), value.clone()));
-    let form = match kind {
-        Kind::Map => Value::Object(dotted.collect()),
-        _ => json!([{"component_name": "CentosOS", "configuration": properties}]),
-    };
-    kind.config("CentOS-static", json!({"resource_configuration": form}))
+    kind.config("CentOS-static", component(kind == Kind::Map, "CentosOS", 1, properties.clone()))
 }
 
 cases!(properties_reach_the_machine_and_placeholders_do_not: blocks(Kind::Blocks), map(Kind::Map));
@@ -26,7 +21,7 @@ fn properties_reach_the_machine_and_placeholders_do_not(kind: Kind) -> Result<()
     });
     let config =
         configured(kind, &json!({"memory": 2048, "team.name": "", "release": "1.10", "name": ""})).with_each(&notes);
-    assert_eq!(scene.settle(&config)?, ["provision"]);
+    assert_eq!(scene.change(&config)?, ["provision"]);
     let request = scene.cloud.vra_requests()?.remove(0);
     assert_mentions(&format!("{:?} {:?}", request.description, request.reasons), &["R&D <é>", "Why not"]);
     let sent = &request.sent["CentosOS"]["data"];
@@ -44,6 +39,44 @@ fn properties_reach_the_machine_and_placeholders_do_not(kind: Kind) -> Result<()
     Ok(())
 }
 
+cases!(what_is_taken_out_goes_back_to_the_blueprint_or_is_refused: blocks(Kind::Blocks), map(Kind::Map));
+fn what_is_taken_out_goes_back_to_the_blueprint_or_is_refused(kind: Kind) -> Result<()> {
+    let world = "[[item]]\nname = \"Shop\"\n[[item.component]]\nname = \"web\"\nproperties = { os = \"stock\" }\n";
+    let mut scene = kind.scene(world)?;
+    let config = |servers, properties| kind.config("Shop", component(kind == Kind::Map, "web", servers, properties));
+    let machines = |scene: &crate::support::Scene| -> Result<Vec<_>> {
+        Ok(scene.cloud.vra_machines()?.into_iter().map(|it| json!([it.cpus, it.memory, it.properties])).collect())
+    };
+    scene.apply(&config(1, json!({"cpu": 2, "memory": 2048, "os": "own", "tier": "gold"})))?;
+
+    assert_eq!(scene.settle(&config(1, json!({"memory": 2048})))?, ["reconfigure"]);
+    // vRA builds a new machine as the first was requested.
+    scene.change(&config(2, json!({"memory": 2048})))?;
+    assert_eq!(machines(&scene)?, vec![json!([1, 2048, {"os": "stock"}]); 2]);
+
+    let bare = kind.config("Shop", json!({}));
+    assert_mentions(&scene.refusal(&bare)?, &["\"web\"", "number of machines is 1"]);
+    assert_eq!(scene.change(&config(1, json!({"memory": 2048, "tier": "gold"})))?, ["scale-in", "reconfigure"]);
+    assert_eq!(machines(&scene)?, [json!([1, 2048, {"os": "stock", "tier": "gold"}])]);
+    assert_eq!(scene.settle(&bare)?, ["reconfigure"]);
+    assert_eq!(machines(&scene)?, [json!([1, 1024, {"os": "stock"}])]);
+    Ok(())
+}
+
+#[test]
+fn a_custom_property_is_read_back_and_reaches_a_machine_that_a_failed_apply_added() -> Result<()> {
+    let mut scene = Kind::Map.scene("")?;
+    let config =
+        |servers, tier| Kind::Map.config("CentOS-static", component(true, "CentosOS", servers, json!({"tier": tier})));
+    scene.apply(&config(1, "tin"))?;
+    scene.apply(&config(1, "gold"))?;
+    scene.cloud.set_rules(&json!([{"action": "reconfigure", "outcome": "no-effect", "times": 1}]))?;
+    assert_mentions(&scene.refusal(&config(2, "gold"))?, &["successful, but", "\"tier\""]);
+    assert_eq!(scene.settle(&config(2, "gold"))?, ["reconfigure"]);
+    assert!(scene.cloud.vra_machines()?.iter().all(|it| it.properties["tier"] == "gold"));
+    Ok(())
+}
+
 cases!(drift_in_any_machine_of_a_cluster_is_repaired: blocks(Kind::Blocks), map(Kind::Map));
 fn drift_in_any_machine_of_a_cluster_is_repaired(kind: Kind) -> Result<()> {
     let mut scene = kind.scene("[vra7]\nmachine_actions_overlap = false\nversion = \"7.4\"\n")?;
@@ -51,11 +84,14 @@ fn drift_in_any_machine_of_a_cluster_is_repaired(kind: Kind) -> Result<()> {
     scene.apply(&config)?;
     let web: Vec<_> = scene.cloud.vra_machines()?.into_iter().filter(|it| it.component == "web").collect();
     scene.cloud.patch_vm(&web[1].name, &json!({"cpus": 4}))?;
-    scene.workspace.refresh()?;
-    assert_eq!(scene.settle(&config)?, ["reconfigure"]);
     scene.cloud.delete_vm(&web[2].name)?;
-    assert_eq!(scene.settle(&config)?, ["scale-out"]);
+    assert_eq!(scene.change(&config)?, ["scale-out", "reconfigure"]);
     assert_eq!(web_cpus(&scene)?, [2; 3]);
+
+    for machine in scene.cloud.vra_machines()?.iter().filter(|it| it.component == "web") {
+        scene.cloud.delete_vm(&machine.name)?;
+    }
+    assert_eq!(scene.change(&config)?, ["scale-out"]);
     Ok(())
 }
 
@@ -63,21 +99,26 @@ fn drift_in_any_machine_of_a_cluster_is_repaired(kind: Kind) -> Result<()> {
 fn what_no_action_can_change_is_refused_and_not_recorded() -> Result<()> {
     let kind = Kind::Blocks;
     let mut scene = kind.scene("groups = [\"lab\", \"other\"]\n")?;
-    let config = configured(kind, &json!({"cpu": 1}));
+    let properties = json!({"deployment_configuration": {"site": "north"}});
+    let configured = |more| configured(kind, &merged(json!({"storage": 20}), more)).with_each(&properties);
+    let config = configured(json!({}));
     scene.apply(&config)?;
     let changed = |arguments| config.clone().with_each(&arguments);
     for (wrong, word) in [
         (changed(json!({"catalog_item_name": "CentOS-dhcp"})), "catalog item"),
         (changed(json!({"businessgroup_name": "other"})), "business group"),
         (changed(json!({"deployment_configuration": {"a": "b"}})), "\"a\""),
+        (changed(json!({"deployment_configuration": null})), "\"site\""),
+        (configured(json!({"storage": null})), "cannot shrink"),
         (changed(json!({"description": "Alone"})), "description"),
-        (configured(kind, &json!({"ip_address": "10.9.9.9"})), "chosen by vRA"),
-        (configured(kind, &json!({"VirtualMachine.Network0.Name": "Other"})), "Network0"),
-        (configured(kind, &json!({"reservation_policy": "Gold"})), "reservation_policy"),
+        (configured(json!({"ip_address": "10.9.9.9"})), "chosen by vRA"),
+        (configured(json!({"VirtualMachine.Network0.Name": "Other"})), "Network0"),
+        (configured(json!({"reservation_policy": "Gold"})), "reservation_policy"),
     ] {
         assert_mentions(&scene.refusal(&wrong)?, &[word]);
     }
-    assert!(scene.settle(&config)?.is_empty());
+    scene.workspace.configure(&config)?;
+    scene.check_in_step()?;
     assert_eq!(scene.actions()?, ["provision"]);
     Ok(())
 }
@@ -86,12 +127,12 @@ fn what_no_action_can_change_is_refused_and_not_recorded() -> Result<()> {
 fn the_days_of_a_lease_count_from_its_start() -> Result<()> {
     let mut scene = Kind::Blocks.scene("")?;
     let mut end = |days: u32| -> Result<_> {
-        scene.settle(&Kind::Blocks.config("CentOS-static", json!({"lease_days": days})))?;
+        scene.change(&Kind::Blocks.config("CentOS-static", json!({"lease_days": days})))?;
         Ok(scene.deployment()?["expiry_date"].as_str().unwrap_or_default().parse::<jiff::Timestamp>()?.as_second())
     };
     let first = end(3000)?;
     assert_eq!(end(3002)? - first, 2 * 86_400);
-    Ok(())
+    scene.workspace.check_plan_is_empty()
 }
 
 #[test]
@@ -120,7 +161,7 @@ fn vra7_resource_takes_its_own_argument_names() -> Result<()> {
         "deployment_configuration": {"reasons": "Why not"}, "resource_configuration": {"CentosOS.Network0.IPAddress": ""},
     });
     let config = Config::default().with("vra7_resource.it", arguments);
-    scene.settle(&config)?;
+    scene.change(&config)?;
     let (state, request) = (scene.deployment()?, scene.cloud.vra_requests()?.remove(0));
     assert_eq!(state["resource_configuration"]["CentosOS.Network0.IPAddress"], state["ip_address"]);
     assert_eq!(json!([request.sent["_leaseDays"], request.reasons]), json!([3000, "Why not"]));

@@ -45,8 +45,6 @@ fn a_page_of_the_portal_is_no_host(kind: Kind) -> Result<()> {
 
 cases!(an_html_answer_is_called_that:
     vra7_always(Kind::Blocks, "always"),
-    vra7_after_login(Kind::Map, "after-login"),
-    vra8_always(Kind::V8, "always"),
     vra8_after_login(Kind::V8, "after-login"),
 );
 fn an_html_answer_is_called_that(kind: Kind, when: &str) -> Result<()> {

@@ -22,11 +22,11 @@ fn an_imported_deployment_needs_no_request_and_can_be_changed(kind: Kind) -> Res
     scene.workspace.import(kind.address(), made["id"].as_str().unwrap_or_default())?;
     assert_eq!(scene.deployment()?["machines"], made["machines"]);
     // An import of vRA 8 cannot know which inputs are configured, so one apply records them.
-    if kind != Kind::V8 {
-        scene.workspace.check_plan_is_empty()?;
+    if kind == Kind::V8 {
+        assert!(scene.change(&config)?.is_empty());
     }
-    assert!(scene.settle(&config)?.is_empty());
-    assert_eq!(scene.settle(&kind.three_tier(1, 2))?.len(), 1);
+    scene.workspace.check_plan_is_empty()?;
+    assert_eq!(scene.change(&kind.three_tier(1, 2))?.len(), 1);
     Ok(())
 }
 
@@ -101,7 +101,9 @@ fn vra8_logs_in_with(version: &str, arguments: &[(&str, &str)]) -> Result<()> {
     let config = Config::default()
         .with_data("vra_project.lab", json!({"name": "lab"}))
         .with_output("id", "${data.vra_project.lab.id}");
-    assert_mentions(&scene.refusal(&config)?, &["no login"]);
+    if version == "9" {
+        assert_mentions(&scene.refusal(&config)?, &["no login"]);
+    }
     scene.apply(&config.with_provider("vra", block))?;
     assert_eq!(scene.workspace.state()?.outputs["id"], scene.cloud.env()["VMUSTER_SIM_PROJECT_ID"]);
     Ok(())

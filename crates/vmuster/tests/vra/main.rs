@@ -8,14 +8,15 @@
 mod support;
 
 mod addresses;
+mod contrary;
 mod day_two;
 mod day_two_v7;
 mod day_two_v8;
 mod errors;
+mod kills;
 mod lookups;
 mod old_state;
 mod once;
-mod random_sequences;
 mod remote_exec;
 mod scale;
 mod scene;

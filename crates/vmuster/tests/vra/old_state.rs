@@ -65,17 +65,34 @@ fn the_flat_state_of_terraform_0_11_opens(tool: Tool, kind: &str, item: &str) ->
     Ok(())
 }
 
-cases!(the_state_of_any_version_opens_in_either_provider:
-    version_0_in_blocks(Kind::Blocks, 0),
-    version_1_in_blocks(Kind::Blocks, 1),
-    version_3_in_blocks(Kind::Blocks, 3),
-    version_0_in_the_map(Kind::Map, 0),
-    version_3_in_the_map(Kind::Map, 3),
-);
-fn the_state_of_any_version_opens_in_either_provider(kind: Kind, version: u8) -> Result<()> {
+cases!(the_state_of_any_version_opens_in_either_provider: blocks(Kind::Blocks, &[0, 1, 3]), map(Kind::Map, &[0, 3]));
+fn the_state_of_any_version_opens_in_either_provider(kind: Kind, versions: &[u8]) -> Result<()> {
     let (mut scene, made) = deployed(kind)?;
     let config = kind.config("CentOS-static", in_form_of(kind));
     scene.workspace.configure(&config)?;
+    for &version in versions {
+        fs_err::write(scene.workspace.state_file(), state_of(version, kind, &made).to_string())?;
+        // Across the two forms, one apply records the custom property, and asks nothing of vRA.
+        if (version == 0) != (kind == Kind::Map) {
+            assert!(scene.change(&config)?.is_empty());
+        }
+        scene.workspace.check_plan_is_empty()?;
+    }
+
+    // That provider plans nothing when all is left out. It shows a change for a single key, and we make it.
+    fs_err::write(
+        scene.workspace.state_file(),
+        state_of(if kind == Kind::Map { 0 } else { 3 }, kind, &made).to_string(),
+    )?;
+    scene.workspace.configure(&kind.config("CentOS-static", json!({})))?;
+    scene.workspace.check_plan_is_empty()?;
+    let fewer = vmuster_testkit::vra::component(kind == Kind::Map, "CentosOS", 1, json!({"cpu": 2}));
+    assert_eq!(scene.change(&kind.config("CentOS-static", fewer))?, ["reconfigure"]);
+    assert!(scene.cloud.vra_machines()?[0].properties.is_empty());
+    Ok(())
+}
+
+fn state_of(version: u8, kind: Kind, made: &Value) -> Value {
     let block = |more| json!({"resource_configuration": [merged(in_form_of(Kind::Blocks)["resource_configuration"][0].take(), more)]});
     let own = match version {
         0 => in_form_of(Kind::Map),
@@ -89,16 +106,7 @@ fn the_state_of_any_version_opens_in_either_provider(kind: Kind, version: u8) ->
         "mode": "managed", "type": "vra7_deployment", "name": "it", "provider": format!("provider[\"{}\"]", kind.provider().source()),
         "instances": [{"schema_version": 0, "attributes": attributes}],
     });
-    let state =
-        json!({"version": 4, "terraform_version": "0.13.7", "serial": 1, "lineage": "old", "resources": [resource]});
-    fs_err::write(scene.workspace.state_file(), state.to_string())?;
-
-    // Across the two forms, one apply records the custom property, and asks nothing of vRA.
-    if (version == 0) == (kind == Kind::Map) {
-        scene.workspace.check_plan_is_empty()?;
-    }
-    assert!(scene.settle(&config)?.is_empty());
-    Ok(())
+    json!({"version": 4, "terraform_version": "0.13.7", "serial": 1, "lineage": "old", "resources": [resource]})
 }
 
 #[test]

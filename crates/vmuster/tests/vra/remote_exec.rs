@@ -66,6 +66,5 @@ fn an_example_applies_and_settles(kind: Kind, name: &str) -> Result<()> {
     scene.workspace.apply()?;
     assert_eq!(scene.workspace.state()?.outputs["addresses"]["web"].as_array().map(Vec::len), Some(2));
     assert_eq!(scene.actions()?, ["provision"]);
-    scene.check_in_step()?;
-    scene.destroy_all()
+    scene.check_in_step()
 }

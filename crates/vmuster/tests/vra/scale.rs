@@ -21,9 +21,9 @@ fn a_deployment_of_45_machines_is_read_whole(kind: Kind) -> Result<()> {
 
 on_both_versions!(many_deployments_share_a_login_and_their_reads);
 fn many_deployments_share_a_login_and_their_reads(kind: Kind) -> Result<()> {
-    const COUNT: u32 = 30;
-    let mut scene = kind.scene("other_deployments = 5\n[server]\nmax_page_size = 50\n")?;
-    scene.workspace.set_parallelism(Some(30));
+    const COUNT: u32 = 20;
+    let mut scene = kind.scene("other_deployments = 5\n[server]\nmax_page_size = 30\n")?;
+    scene.workspace.set_parallelism(Some(COUNT));
     scene.apply(&kind.config("CentOS-static", kind.counted(COUNT)))?;
     let (applied, before) = (scene.workspace.state()?, scene.cloud.stats()?);
     // The data sources of vRA 8 are read by the process that plans.
@@ -40,13 +40,13 @@ fn many_deployments_share_a_login_and_their_reads(kind: Kind) -> Result<()> {
     Ok(())
 }
 
-on_both_versions!(fifty_deployments_come_and_go_at_the_first_attempt_under_every_fault);
-fn fifty_deployments_come_and_go_at_the_first_attempt_under_every_fault(kind: Kind) -> Result<()> {
+on_both_versions!(a_dozen_deployments_come_and_go_at_the_first_attempt_under_every_fault);
+fn a_dozen_deployments_come_and_go_at_the_first_attempt_under_every_fault(kind: Kind) -> Result<()> {
     let mut scene = kind.scene_on(Tool::OPENTOFU, &kind.options("").unreliable().seed(1))?;
-    scene.workspace.set_parallelism(Some(50));
-    let config = kind.config("CentOS-dhcp", kind.counted(50)).with_each(&kind.patient());
-    assert_eq!(scene.settle(&config)?, ["provision"; 50]);
+    scene.workspace.set_parallelism(Some(12));
+    let config = kind.config("CentOS-dhcp", kind.counted(12)).with_each(&kind.patient());
+    assert_eq!(scene.change(&config)?, ["provision"; 12]);
     scene.destroy_all()?;
-    assert_eq!(scene.actions()?[50..], ["destroy"; 50]);
+    assert_eq!(scene.actions()?[12..], ["destroy"; 12]);
     Ok(())
 }

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use vmuster_testkit::simulator::{Options, Power};
-use vmuster_testkit::vra::Version;
-use vmuster_testkit::{Config, Provider, Simulator, Tool, Workspace, merged};
+use vmuster_testkit::vra::{Version, component};
+use vmuster_testkit::{Config, Provider, Simulator, Tool, Workspace};
 
 use crate::support::{Scene, VMUSTER, engine, shared_mirror};
 
@@ -39,7 +39,8 @@ impl Kind {
     pub(crate) fn provider(self) -> &'static Provider {
         static PROVIDERS: LazyLock<[Provider; 3]> = LazyLock::new(|| {
             let mirror = shared_mirror().expect("a folder for the mirror");
-            let ours = |name| Provider::vmuster(name, VMUSTER.as_ref(), &mirror).expect("the provider installs");
+            let install = |name| Provider::vmuster(name, VMUSTER.as_ref(), &mirror)?.behind_launcher();
+            let ours = |name| install(name).expect("the provider installs");
             [ours("vra7"), ours("vra7-legacy").named("vra7"), ours("vra")]
         });
         &PROVIDERS[self as usize]
@@ -69,6 +70,8 @@ impl Kind {
     pub(crate) fn workspace(self, tool: Tool, cloud: &Simulator) -> Result<Workspace> {
         let mut workspace = Workspace::new(&engine(tool)?, self.provider())?;
         workspace.connect(cloud);
+        // No command lives long enough to need it.
+        workspace.set_env("GOGC", "off");
         Ok(workspace)
     }
 
@@ -83,22 +86,14 @@ impl Kind {
 
     /// The arguments with which no limit ever ends a wait.
     pub(crate) fn patient(self) -> Value {
-        const LONG: &str = "900000h";
-        let own = match self {
-            Self::V8 => json!({"timeouts": {"create": LONG, "update": LONG, "delete": LONG}}),
-            _ => json!({"wait_timeout": 100_000_000}),
-        };
-        merged(own, json!({"address_timeout": 1_000_000_000}))
+        self.version().patient()
     }
 
     /// `Three-tier` with so many web servers of so many CPUs.
     pub(crate) fn three_tier(self, servers: u32, cpus: u32) -> Config {
-        let web = json!({"component_name": "web", "cluster": servers, "configuration": {"cpu": cpus}});
         let arguments = match self {
-            Self::Blocks => json!({"resource_configuration": [web]}),
-            Self::Map => {
-                json!({"resource_configuration": {"web._cluster": servers, "web.cpu": cpus, "web.ip_address": ""}})
-            }
+            Self::Blocks => component(false, "web", servers, json!({"cpu": cpus})),
+            Self::Map => component(true, "web", servers, json!({"cpu": cpus, "ip_address": ""})),
             Self::V8 => json!({"inputs": {"web_count": servers, "cpu": cpus}}),
         };
         self.config("Three-tier", arguments)
@@ -122,16 +117,27 @@ impl Scene {
         Ok(self.cloud.vra_requests()?.into_iter().map(|request| request.action).collect())
     }
 
-    /// Applies, checks that all is settled, and returns the actions that this requested.
-    pub(crate) fn settle(&mut self, config: &Config) -> Result<Vec<String>> {
+    /// Applies, checks that the state agrees with the cloud, and returns the actions that this requested.
+    pub(crate) fn change(&mut self, config: &Config) -> Result<Vec<String>> {
         let earlier = self.actions()?.len();
         self.apply(config)?;
-        self.check_in_step()?;
+        self.check_machines_are_recorded()?;
         Ok(self.actions()?.split_off(earlier))
     }
 
-    /// Fails unless the state has exactly the cloud's machines and addresses, and a plan is empty.
+    /// As `change`, and checks that a plan is then empty.
+    pub(crate) fn settle(&mut self, config: &Config) -> Result<Vec<String>> {
+        let actions = self.change(config)?;
+        self.workspace.check_plan_is_empty().map(|()| actions)
+    }
+
     pub(crate) fn check_in_step(&self) -> Result<()> {
+        self.check_machines_are_recorded()?;
+        self.workspace.check_plan_is_empty()
+    }
+
+    /// Fails unless the state has exactly the cloud's machines and addresses.
+    fn check_machines_are_recorded(&self) -> Result<()> {
         let state = self.workspace.state()?;
         let machines =
             state.addresses().into_iter().filter_map(|address| state[address]["machines"].as_array()).flatten();
@@ -139,7 +145,7 @@ impl Scene {
         let actual = self.cloud.vra_machines()?.into_iter();
         let actual = actual.map(|it| json!([it.name, it.ips.first().map_or("", String::as_str)]).to_string()).collect();
         ensure!(recorded == actual, "the state has {recorded:?}, and the cloud {actual:?}");
-        self.workspace.check_plan_is_empty()
+        Ok(())
     }
 
     pub(crate) fn destroy_all(&self) -> Result<()> {
