@@ -13,6 +13,9 @@ use crate::project::{Build, Project, step};
 use crate::setup;
 use crate::table::Table;
 
+/// The subject that boots real VMs.
+const LOCAL: &str = "driver-local";
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Only the subjects whose names start with one of these, such as vcd
@@ -39,11 +42,12 @@ struct Totals {
     tally: Tally,
 }
 
-/// One campaign of each subject.
+/// One campaign of each subject but the slowest.
 pub(crate) fn slice(project: &Project, vmuster: PathBuf) -> Result<()> {
     step("Running a slice of the soak");
-    let (vmuster, campaigns) = (Some(vmuster), vmuster_soak::subjects().len());
-    run(project, &Args { subjects: Vec::new(), vmuster, campaigns, seed: 1, jobs: None })
+    let names = vmuster_soak::subjects().into_iter().map(|subject| subject.name.to_owned());
+    let subjects: Vec<_> = names.filter(|name| name != LOCAL).collect();
+    run(project, &Args { campaigns: subjects.len(), subjects, vmuster: Some(vmuster), seed: 1, jobs: None })
 }
 
 pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
@@ -59,7 +63,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     let vmuster = args.vmuster.clone().map_or_else(|| project.build(Build::Release), Ok)?;
     let engines = setup::tools(project, [Tool::OPENTOFU, Tool::TERRAFORM])?.map(Engine::at);
     let mut kit = Kit::new(&vmuster, engines.into(), &project.scratch("tmp")?)?;
-    if subjects.iter().any(|subject| subject.name == "driver-local") {
+    if subjects.iter().any(|subject| subject.name == LOCAL) {
         kit.local_cloud = Some((crate::guest::ensure(project)?, setup::deploy_path(project, &[])?));
     }
     let jobs = args.jobs.map_or(3 * thread::available_parallelism()?.get(), NonZeroUsize::get);

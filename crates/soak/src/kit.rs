@@ -39,7 +39,8 @@ impl Kit {
     pub(crate) fn workspace(&self, name: &'static str, local_name: &str, dice: &mut Rng) -> Result<Workspace> {
         let mut providers = self.providers.lock().unwrap_or_else(PoisonError::into_inner);
         if !providers.contains_key(name) {
-            providers.insert(name, Provider::vmuster(name, &self.vmuster, &self.scratch.path().join("mirror"))?);
+            let provider = Provider::vmuster(name, &self.vmuster, &self.scratch.path().join("mirror"))?;
+            providers.insert(name, provider.behind_launcher()?);
         }
         let engine = dice.choice(&self.engines).context("there is no engine")?;
         Workspace::new_in(self.scratch.path(), engine, &providers[name].clone().named(local_name))

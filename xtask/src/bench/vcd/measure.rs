@@ -10,6 +10,7 @@ use vmuster_testkit::{Config, Provider, Simulator};
 
 use super::rows::RAISED_PARALLELISM;
 use super::run::{Run, Style, Work};
+use crate::bench::faults;
 use crate::rig::{Rig, counting};
 
 const TIME_LIMIT: Duration = Duration::from_hours(2);
@@ -29,6 +30,9 @@ pub(super) fn measure(rig: &Rig, run: &Run, provider: &Provider) -> Result<Measu
     let mut options = Options::new("vcd").profile(run.profile);
     if !run.children_carry_spec {
         options = options.world("server.children_carry_spec = false");
+    }
+    if run.is_unreliable {
+        options = faults::inject(options);
     }
     let needs_a_lab = run.work != Work::Apply;
     let (mut simulator, mut workspace) =

@@ -21,14 +21,11 @@ use crate::rig::Rig;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the rows whose names contain one of these, such as "1 x 8" or "composed"
-    filters: Vec<String>,
+    #[command(flatten)]
+    selection: schedule::Selection,
     /// The executable of the official vcd provider; without it, vmuster is timed alone
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VCD")]
     official: Option<PathBuf>,
-    /// Run the cloud at least this fast, to try the harness; nothing is then judged
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    speed: Option<u32>,
     /// Make at most this many vApps in a run, to try the harness; nothing is then judged
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_vapps: Option<u32>,
@@ -41,7 +38,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
         args.official.as_deref().map(|path| rig.provider.released("vmware/vcd", "3.14.1", path)).transpose()?;
 
     step("Timing the provider's start");
-    let is_trial = args.speed.is_some() || args.max_vapps.is_some();
+    let is_trial = args.selection.speed.is_some() || args.max_vapps.is_some();
     let runs: Vec<_> = rows.iter().flat_map(Row::runs).collect();
     let report = Mutex::new(Report::new(rows, measure::start_up(&rig.provider)?, is_trial));
     schedule::perform_all(runs, &|run: Run| {
@@ -62,7 +59,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
 
 impl Args {
     fn rows(&self) -> Result<Vec<Row>> {
-        let mut rows = schedule::select(rows::all(), &self.filters, Row::name)?;
+        let mut rows = schedule::select(rows::all(), &self.selection.filters, Row::name)?;
         rows.retain(|row| !row.ours.is_prefixed || self.official.is_some());
         for row in &mut rows {
             row.ours = self.scaled(row.ours);
@@ -73,7 +70,7 @@ impl Args {
     }
 
     fn scaled(&self, mut run: Run) -> Run {
-        run.speed = run.speed.max(self.speed.unwrap_or(1));
+        run.speed = run.speed.max(self.selection.speed.unwrap_or(1));
         run.lab.vapps = run.lab.vapps.min(self.max_vapps.unwrap_or(u32::MAX));
         run
     }

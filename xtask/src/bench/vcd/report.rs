@@ -7,6 +7,7 @@ use super::floor::{self, Floor};
 use super::measure::{Measurement, START_UP_SAMPLES};
 use super::rows::{Row, START_UP_LIMIT, Target};
 use super::run::Run;
+use crate::bench::faults;
 use crate::table::{Table, or_dash};
 use crate::verdict::{Verdict, Verdicts};
 
@@ -142,6 +143,9 @@ impl Comparison<'_> {
                 format!("under {limit} MB"),
                 self.ours.and_then(|run| run.peak_megabytes).map(|peak| (format!("{peak:.1} MB"), peak < limit)),
             ),
+            Target::Slower(most) => {
+                faults::judge(most, self.baseline.zip(self.ours).map(|(clean, ours)| (clean.seconds, ours.seconds)))
+            }
             Target::CpuTime(most) => (
                 format!(
                     "at most {most}x the CPU time of {}",
@@ -161,14 +165,16 @@ impl Comparison<'_> {
 
     /// One figure for both providers, as `official / vmuster`.
     fn both(&self, decimals: usize, figure: impl Fn(Measurement) -> Option<f64>) -> String {
-        let official = self.baseline.filter(|_| self.row.baseline.is_some_and(|run| run.is_official));
-        [official, self.ours].map(|run| or_dash(run.and_then(&figure).map(|n| format!("{n:.decimals$}")))).join(" / ")
+        let is_shown = self.row.ours.is_unreliable || self.row.baseline.is_some_and(|run| run.is_official);
+        [self.baseline.filter(|_| is_shown), self.ours]
+            .map(|run| or_dash(run.and_then(&figure).map(|n| format!("{n:.decimals$}"))))
+            .join(" / ")
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\nPairs of figures are official / vmuster.", self.table(&self.rows))?;
+        writeln!(f, "{}\nPairs are official / vmuster, or without faults / with them.", self.table(&self.rows))?;
         if self.is_trial {
             writeln!(f, "This was a trial of the harness, so nothing is judged.")?;
         }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use vmuster_testkit::simulator::INSTANT;
 
 use super::run::{Run, Style, Work};
+use crate::bench::faults;
 use crate::bench::schedule::Lane;
 
 pub(super) const START_UP_LIMIT: Duration = Duration::from_millis(20);
@@ -16,7 +17,7 @@ const ACCELERATED: u32 = 200;
 
 pub(super) struct Row {
     pub(super) ours: Run,
-    /// What it is compared with: the official provider, or vmuster on a smaller lab.
+    /// What it is compared with: the official provider, or vmuster on a smaller lab or with no faults.
     pub(super) baseline: Option<Run>,
     pub(super) targets: Vec<Target>,
 }
@@ -37,6 +38,8 @@ pub(super) enum Target {
     Memory(f64),
     /// At most this many times the baseline's processor time in the provider.
     CpuTime(f64),
+    /// At most this many times the time of the baseline, which has no faults.
+    Slower(f64),
 }
 
 impl Row {
@@ -58,7 +61,7 @@ impl Row {
 }
 
 pub(super) fn all() -> Vec<Row> {
-    small_labs().into_iter().chain(classrooms()).chain(fleets()).collect()
+    small_labs().into_iter().chain(classrooms()).chain(unreliable_labs()).chain(fleets()).collect()
 }
 
 fn small_labs() -> [Row; 5] {
@@ -92,6 +95,12 @@ fn classrooms() -> Vec<Row> {
     rows.push(Row::against_official(detailed, &[Faster(4.5)]));
     rows.push(Row::against_official(copies, &[Faster(1.0), NearFloor(5.0)]));
     rows
+}
+
+fn unreliable_labs() -> [Row; 2] {
+    let unchanged = Run::apply(20, 6, Lane::Long);
+    [unchanged, Run { parallelism: Some(200), ..unchanged }]
+        .map(|clean| Row::new(Run { is_unreliable: true, ..clean }, Some(clean), &[Target::Slower(faults::SLOWEST)]))
 }
 
 fn fleets() -> [Row; 7] {

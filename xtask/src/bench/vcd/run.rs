@@ -20,6 +20,7 @@ pub(super) struct Run {
     pub(super) parallelism: Option<u32>,
     pub(super) speed: u32,
     pub(super) children_carry_spec: bool,
+    pub(super) is_unreliable: bool,
     pub(super) lane: Lane,
 }
 
@@ -55,6 +56,7 @@ impl Run {
             parallelism: None,
             speed: 1,
             children_carry_spec: true,
+            is_unreliable: false,
             lane,
         }
     }
@@ -101,6 +103,9 @@ impl fmt::Display for Run {
         }
         if !self.children_carry_spec {
             f.write_str(", children without spec")?;
+        }
+        if self.is_unreliable {
+            f.write_str(", with faults")?;
         }
         write!(f, ", {}", self.profile)?;
         if self.is_official {

@@ -75,13 +75,18 @@ impl Wish {
         self.extra = dice.u32(..3) > 0;
         let mut names = vec!["a", "b", "c"];
         names.extend(if self.from_template { &INHERITED[..2] } else { &[] });
+        let before = self.vms.clone();
         for _ in 0..dice.u32(3..7) {
             self.edit_vm(names[dice.usize(..names.len())], dice);
+        }
+        // An engine deletes a disk that leaves the configuration before it updates the VM that holds it.
+        for (name, vm) in &mut self.vms {
+            vm.data = vm.data.or(before.get(name).and_then(|old| old.data).map(|(size, _)| (size, false)));
         }
     }
 
     fn edit_vm(&mut self, name: &'static str, dice: &mut Rng) {
-        let mut random = Machine {
+        let random = Machine {
             cpus: dice.u32(1..=4),
             memory: 512 * dice.u32(1..=4),
             power_on: dice.u32(0..3) > 0,
@@ -96,8 +101,6 @@ impl Wish {
             self.vms.insert(name, random);
             return;
         };
-        // An engine deletes a disk that leaves the configuration before it updates the VM that holds it.
-        random.data = random.data.or(vm.data.map(|(size, _)| (size, false)));
         match dice.u32(0..9) {
             0 => (vm.cpus, vm.memory) = (random.cpus, random.memory),
             1 => vm.power_on = !vm.power_on,

@@ -15,6 +15,7 @@ mod wire;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use front::FrontService;
 pub(crate) use isolation::report_panics_without_values;
@@ -54,6 +55,8 @@ pub(crate) struct Server<P> {
     schema: Schema,
     registry: Registry<P>,
     session: OnceLock<Session<P>>,
+    /// After a second interrupt an engine still ends its providers in order, but drops their answers.
+    was_interrupted: AtomicBool,
 }
 
 impl<P: Provider> Server<P> {
@@ -62,6 +65,7 @@ impl<P: Provider> Server<P> {
             schema: Schema::declared(0, P::Config::declaration(), &env),
             registry: Registry::of_provider(),
             session: OnceLock::new(),
+            was_interrupted: AtomicBool::new(false),
             env,
         }
     }
@@ -87,12 +91,13 @@ impl<P: Provider> Server<P> {
     }
 
     pub(crate) fn close(&self) {
-        if let Some(session) = self.session.get() {
+        if let Some(session) = self.session.get().filter(|_| !self.was_interrupted.load(Ordering::Relaxed)) {
             session.provider.close();
         }
     }
 
     fn observe(&self, event: Event) {
+        self.was_interrupted.fetch_or(matches!(event, Event::Stop), Ordering::Relaxed);
         if let Some(session) = self.session.get() {
             session.provider.observe(event);
         }
