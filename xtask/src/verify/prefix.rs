@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use anyhow::{Result, ensure};
+use fs_err as fs;
 use serde_json::json;
 use vmuster_testkit::simulator::Options;
 use vmuster_testkit::{Config, Engine, RoundTrip, Simulator, Tool, Workspace, vcd};
@@ -10,7 +12,7 @@ use super::checks::Checks;
 use crate::project::Project;
 use crate::rig::Rig;
 use crate::setup;
-use crate::verdict::none_of;
+use crate::verdict::{Verdict, none_of};
 
 /// An official provider, and a configuration of it at two sizes.
 pub(super) struct Subject<'a> {
@@ -37,6 +39,42 @@ impl Subject<'_> {
             });
         }
     }
+}
+
+/// If the official provider logged in by itself, it would spend a token too, and at times the same one as vmuster.
+pub(super) fn share_a_single_use_token(
+    project: &Project,
+    vmuster: &Path,
+    official: &Path,
+    subject: &str,
+) -> Result<Vec<Verdict>> {
+    let rig = Rig::new(project, vmuster)?;
+    let (cloud, mut workspace) =
+        rig.cloud(&Options::new("vcd"), &rig.provider.released("vmware/vcd", "3.14.1", official)?)?;
+    // In a rehearsal the child would have the simulator's password.
+    for name in ["VMUSTER_SIM", "VCD_USER", "VCD_PASSWORD"] {
+        workspace.unset_env(name);
+    }
+    let file = workspace.path().join("token.json");
+    fs::write(&file, json!({"refresh_token": cloud.env()["VMUSTER_SIM_SERVICE_ACCOUNT_TOKEN"]}).to_string())?;
+    let login = json!({"auth_type": "service_account_token_file", "service_account_token_file": file});
+    workspace.configure(&vcd_lab(1).with_provider("vcd", login))?;
+    workspace.set_prefix(Some(&rig.vmuster));
+    workspace.apply()?;
+
+    // One provider process reads both the VMs and the disc.
+    let before = cloud.stats()?.logins;
+    workspace.check_plan_is_empty()?;
+    let logins = cloud.stats()?.logins - before;
+    ensure!(workspace.state()?.of_type("vcd_inserted_media").count() == 1, "the official provider inserted no disc");
+    workspace.set_prefix(None);
+    workspace.check_plan_is_empty()?;
+    Ok(vec![Verdict {
+        subject: subject.to_owned(),
+        target: "one login for both providers; the official one can use the next token".into(),
+        measured: format!("logins: {logins}"),
+        is_met: Some(logins == 1),
+    }])
 }
 
 /// `size` vApps of two VMs, with a disc in the first VM of each. Only the official provider inserts one.

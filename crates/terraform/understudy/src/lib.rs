@@ -140,6 +140,17 @@ mod tests {
     }
 
     #[test]
+    fn a_function_is_declared_and_a_call_of_it_is_refused_with_the_reason() {
+        let function = json!({"return_type": "bool", "variadic_parameter": {"name": "a", "type": ["list", "string"]}});
+        let understudy =
+            Understudy::new(serde_json::from_value(json!({"functions": {"f": function}})).unwrap(), |_: &str| ());
+        let declared = wire::Functions::decode(&understudy.answer("GetFunctions", &[]).unwrap()[..]).unwrap();
+        assert_eq!(declared.functions["f"].variadic.as_ref().unwrap().type_json, r#"["list","string"]"#);
+        let refusal = wire::FailedCall::decode(&understudy.answer("CallFunction", &[]).unwrap()[..]).unwrap();
+        assert!(refusal.error.unwrap().text.contains("might reach a server"));
+    }
+
+    #[test]
     fn a_nested_attribute_of_protocol_6_becomes_an_object_with_optional_attributes() {
         let block = schemas().to_wire().resources.remove("x_thing").unwrap().block.unwrap();
         let rules = block.attributes.iter().find(|attribute| attribute.name == "rules").unwrap();

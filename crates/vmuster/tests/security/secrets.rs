@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use base64::Engine;
@@ -12,7 +13,7 @@ use tempfile::TempDir;
 use vmuster_testkit::clouds::Cloud;
 use vmuster_testkit::deployments::Operator;
 use vmuster_testkit::vra::Version;
-use vmuster_testkit::{Config, Postgres, Provider, Tool, Workspace, azure, vcd};
+use vmuster_testkit::{Config, Postgres, Provider, Running, Tool, Workspace, azure, vcd};
 
 use super::gateway::{Gateway, Manner, QUOTE};
 use super::sweep::{MARK, PLANTED, Sweep};
@@ -140,6 +141,39 @@ fn a_driver_leaks_nothing(cloud: Cloud, name: &'static str, refused: &'static st
     }
 
     assert!(sweep.has_seen("state.db"));
+    sweep.assert_clean();
+    Ok(())
+}
+
+const LOCAL_MANIFEST: &str = "
+name: lab
+releases: [{name: lab, version: latest}]
+networks: [{name: net, subnets: [{range: 10.0.2.0/24, gateway: 10.0.2.1}]}]
+vm_types: [{name: small}]
+stemcells: [{alias: linux, os: linux, version: latest}]
+instance_groups:
+- {name: db, instances: 1, vm_type: small, stemcell: linux, networks: [{name: net}],
+   jobs: [{name: db, release: lab, properties: {key: ((given))}}]}
+";
+
+#[test]
+fn a_local_vm_whose_job_prints_its_secret_leaks_nothing() -> Result<()> {
+    let built = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("guest");
+    let (mut user, guest) = (Operator::new(VMUSTER)?, std::env::var_os("VMUSTER_GUEST").map_or(built, Into::into));
+    user.variables.insert("SECRET_given".into(), PLANTED.into());
+    user.write("manifest.yml", LOCAL_MANIFEST)?;
+    user.write("release/config/final.yml", "name: lab")?;
+    user.write("release/jobs/db/spec", "{name: db, templates: {pre-start.erb: bin/pre-start}, properties: {key: {}}}")?;
+    let script = format!("#!/bin/sh\necho '{QUOTE} <%= p('key') %>'; printf %s '<%= p('key') %>' | base64; exit 1\n");
+    user.write("release/jobs/db/templates/pre-start.erb", script)?;
+    let mut command = user.command("-n deploy manifest.yml --vars-env SECRET --release release --image");
+    command.arg(guest);
+    let sweep = Sweep::new(&user.path(""));
+
+    let outcome = Running::start_job(command, Duration::from_mins(10)).and_then(|running| sweep.watch(running));
+    sweep.success(user.start("-n -d lab delete-deployment")?.wait()?)?;
+
+    assert_mentions(&sweep.failure(outcome?)?, &[QUOTE]);
     sweep.assert_clean();
     Ok(())
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
-use vmuster_testkit::Outcome;
+use vmuster_testkit::{Outcome, Running};
 
 use super::gateway::Gateway;
 
@@ -17,8 +18,10 @@ pub(super) const MARK: &str = "k9marked7zq";
 /// A guest's password.
 pub(super) const PLANTED: &str = r#"Pw<&"+/k9marked7zq"#;
 
-/// Files whose purpose is to hold the secrets of guests, by how their names begin. They must still hold no login.
+/// Files and folders whose purpose is to hold the secrets of guests, by how their names begin. They must still hold no login.
 const HOLDERS: [&str; 4] = ["terraform.tfstate", "state.db", "manifest.yml", "creds.yml"];
+
+const DISK_IMAGE_BYTES: u64 = 1 << 20;
 
 type Seen = Arc<Mutex<BTreeSet<(String, String)>>>;
 
@@ -62,6 +65,15 @@ impl<'a> Sweep<'a> {
         Ok(outcome)
     }
 
+    /// Looks around for as long as a command runs.
+    pub(super) fn watch(&self, mut running: Running) -> Result<Outcome> {
+        while !running.has_ended()? {
+            look_around(&self.folder, &self.seen);
+            std::thread::sleep(Duration::from_millis(250));
+        }
+        running.wait()
+    }
+
     fn note(&self, outcome: &Outcome) {
         self.seen.lock().unwrap().insert(("output".into(), [&*outcome.stdout, &outcome.stderr].join("\n")));
         look_around(&self.folder, &self.seen);
@@ -78,7 +90,7 @@ impl<'a> Sweep<'a> {
         let planted: Vec<_> = self.planted.iter().flat_map(|it| spellings(it)).collect();
         let mut leaks = BTreeSet::new();
         for (place, text) in self.seen.lock().unwrap().iter() {
-            let is_holder = HOLDERS.iter().any(|name| place.rsplit('/').next().is_some_and(|it| it.starts_with(name)));
+            let is_holder = HOLDERS.iter().any(|name| place.split('/').any(|it| it.starts_with(name)));
             for at in logins.iter().chain(planted.iter().filter(|_| !is_holder)).filter_map(|it| text.find(it)) {
                 let around = text.floor_char_boundary(at.saturating_sub(150))..text.ceil_char_boundary(at + 30);
                 leaks.insert(format!("{place}: {}", &text[around]));
@@ -108,7 +120,9 @@ fn look_around(folder: &Path, seen: &Seen) {
     while let Some(path) = open.pop() {
         match path.symlink_metadata() {
             Ok(it) if it.is_dir() => open.extend(entries(&path)),
-            Ok(it) if it.is_file() => _ = seen.insert((path.display().to_string(), text(&path))),
+            Ok(it) if it.is_file() && it.len() < DISK_IMAGE_BYTES => {
+                _ = seen.insert((path.display().to_string(), text(&path)))
+            }
             _ => {}
         }
     }

@@ -12,7 +12,7 @@ use anyhow::Result;
 use vmuster_testkit::simulator::Options;
 
 use super::checks::Checks;
-use super::prefix::{Subject, vcd_lab};
+use super::prefix::{Subject, share_a_single_use_token, vcd_lab};
 use crate::project::Project;
 use crate::rig::Rig;
 use crate::setup;
@@ -55,6 +55,7 @@ pub(super) fn run(project: &Project, vmuster: &Path, peers: &Peers, checks: &mut
         checks.lacks("official vcd provider", "--vcd");
         return Ok(());
     };
+    checks.run("run: a single-use token", |subject| share_a_single_use_token(project, vmuster, official, subject));
     let official = rig.provider.official_counterpart(official)?;
     for trace in trace::TRACES {
         checks.run(format!("official, {}", trace.lab), |subject| trace.replay(&rig, &official, subject));
