@@ -9,6 +9,7 @@ use vmuster_testkit::{Config, Outcome, Provider, Simulator, Workspace, azure, me
 
 use super::rows::{Client, Figure, Run, Work};
 use super::{azapi, existing};
+use crate::bench::faults;
 use crate::rig::{Rig, counting};
 
 const TIME_LIMIT: Duration = Duration::from_hours(1);
@@ -40,7 +41,9 @@ pub(super) fn measure(rig: &Rig, run: Run, provider: &Provider, ours: &Provider)
     // Both plan on a state that vmuster imported, which takes it less time.
     let (world, maker) =
         if work == Work::Plan { (existing::world(work.vms()), ours) } else { (String::new(), provider) };
-    let (mut simulator, mut workspace) = rig.cloud(&Options::new("azure").world(world), maker)?;
+    let options = Options::new("azure").world(world);
+    let options = if work == Work::Faults { faults::inject(options) } else { options };
+    let (mut simulator, mut workspace) = rig.cloud(&options, maker)?;
     workspace.set_time_limit(TIME_LIMIT);
     let fleet = if client == Client::Azapi { azapi::fleet(work.vms()) } else { azure::fleet(work.vms()) };
     set_up(&mut workspace, work, fleet)?;
@@ -68,7 +71,7 @@ pub(super) fn measure(rig: &Rig, run: Run, provider: &Provider, ours: &Provider)
 fn set_up(workspace: &mut Workspace, work: Work, fleet: Config) -> Result<()> {
     let counted = |arguments| merged(arguments, json!({"count": DISKS}));
     match work {
-        Work::Apply | Work::ApplyAndDestroy | Work::Memory => workspace.configure(&fleet),
+        Work::Apply | Work::Faults | Work::ApplyAndDestroy | Work::Memory => workspace.configure(&fleet),
         Work::Plan => existing::import(workspace, work.vms()),
         Work::Attach => {
             let config = fleet.with("azurerm_managed_disk.data", counted(azure::disk("data-${count.index}")));
@@ -97,6 +100,6 @@ fn perform(simulator: &Simulator, workspace: &Workspace, work: Work) -> Result<V
             vec![first, destroyed]
         }
         Work::Memory => vec![first, plan()?],
-        Work::Apply | Work::Attach | Work::Plan => vec![first],
+        Work::Apply | Work::Faults | Work::Attach | Work::Plan => vec![first],
     })
 }

@@ -20,21 +20,18 @@ use crate::rig::Rig;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the rows whose names contain one of these, such as "disks" or "50 VMs"
-    filters: Vec<String>,
+    #[command(flatten)]
+    selection: schedule::Selection,
     /// The executable of the official azurerm provider, version 4.74.0; without it, vmuster is timed alone
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_AZURERM")]
     azurerm: Option<PathBuf>,
     /// The executable of Microsoft's azapi provider, version 2
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_AZAPI")]
     azapi: Option<PathBuf>,
-    /// Run the cloud this fast, to try the harness; nothing is then judged
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    speed: Option<u32>,
 }
 
 pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> {
-    let rows = schedule::select(Work::ALL.to_vec(), &args.filters, Work::to_string)?;
+    let rows = schedule::select(Work::ALL.to_vec(), &args.selection.filters, Work::to_string)?;
     let rig = Rig::new(project, vmuster)?;
     let ours = rig.install("azurerm")?;
     let peer = |name, path: &Option<PathBuf>| path.as_ref().map(|path| ours.peer(name, path)).transpose();
@@ -45,10 +42,10 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
         Client::Vmuster => Some(&ours),
     };
 
-    let speed = args.speed.unwrap_or(1);
-    let runs = rows.iter().flat_map(|&work| work.clients().map(move |client| Run { work, client, speed }));
+    let speed = args.selection.speed.unwrap_or(1);
+    let runs = rows.iter().flat_map(|work| work.runs()).map(|(work, client)| Run { work, client, speed });
     let runs: Vec<_> = runs.filter(|run| provider(run.client).is_some()).collect();
-    let report = Mutex::new(Report::new(rows, args.speed.is_some()));
+    let report = Mutex::new(Report::new(rows, args.selection.speed.is_some()));
     schedule::perform_all(runs, &|run: Run| {
         let provider = provider(run.client).expect("the others were left out");
         let measurement = schedule::announced(run, || measure(&rig, run, provider, &ours));

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::measure::Measurement;
 use super::rows::{Client, Figure, Run, Target, Work};
+use crate::bench::faults;
 use crate::table::{Table, or_dash};
 use crate::verdict::{Verdict, Verdicts};
 
@@ -42,6 +43,10 @@ impl Report {
             Target::NeverThrottled => {
                 ("no 429".to_owned(), ours.map(|ours| (ours.cost.throttled.to_string(), ours.cost.throttled == 0)))
             }
+            Target::LittleSlower => {
+                let both = self.measurement(Work::Apply, Client::Vmuster).zip(ours);
+                faults::judge(faults::SLOWEST, both.map(|(clean, ours)| (clean.seconds, ours.seconds)))
+            }
             Target::Beats(peer, figure, least) => {
                 let better = match figure {
                     Figure::Seconds => "as fast as",
@@ -76,7 +81,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.table(self.rows.iter().flat_map(|&work| work.clients().map(move |client| (work, client)))))
+        let mut runs: Vec<_> = self.rows.iter().flat_map(|work| work.runs()).collect();
+        runs.dedup();
+        f.write_str(&self.table(runs))
     }
 }
 

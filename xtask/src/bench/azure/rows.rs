@@ -7,6 +7,7 @@ use crate::bench::schedule::{Lane, Scheduled};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Work {
     Apply,
+    Faults,
     ApplyAndDestroy,
     Attach,
     Plan,
@@ -32,14 +33,17 @@ pub(super) enum Target {
     /// The peer's figure is at least this many times ours.
     Beats(Client, Figure, f64),
     NeverThrottled,
+    /// Against our own [`Work::Apply`].
+    LittleSlower,
 }
 
 impl Work {
-    pub(super) const ALL: [Self; 5] = [Self::Apply, Self::ApplyAndDestroy, Self::Attach, Self::Plan, Self::Memory];
+    pub(super) const ALL: [Self; 6] =
+        [Self::Apply, Self::Faults, Self::ApplyAndDestroy, Self::Attach, Self::Plan, Self::Memory];
 
     pub(super) fn vms(self) -> u32 {
         match self {
-            Self::Apply | Self::ApplyAndDestroy => 50,
+            Self::Apply | Self::Faults | Self::ApplyAndDestroy => 50,
             Self::Attach => 1,
             Self::Plan => 1000,
             Self::Memory => 100,
@@ -52,6 +56,7 @@ impl Work {
         match self {
             Self::Apply => vec![official(Figure::Seconds, 2.5), azapi],
             Self::ApplyAndDestroy => vec![official(Figure::Seconds, 6.0), azapi],
+            Self::Faults => vec![Target::LittleSlower],
             Self::Attach => vec![official(Figure::Seconds, 5.0)],
             Self::Plan => {
                 vec![official(Figure::Requests, 20.0), official(Figure::Seconds, 5.0), Target::NeverThrottled]
@@ -60,9 +65,16 @@ impl Work {
         }
     }
 
-    pub(super) fn clients(self) -> impl Iterator<Item = Client> {
-        let has_azapi = matches!(self, Self::Apply | Self::ApplyAndDestroy);
-        [Some(Client::Azurerm), has_azapi.then_some(Client::Azapi), Some(Client::Vmuster)].into_iter().flatten()
+    /// What its targets need measured.
+    pub(super) fn runs(self) -> Vec<(Self, Client)> {
+        let peer = |target| match target {
+            Target::Beats(client, ..) => Some((self, client)),
+            Target::LittleSlower => Some((Self::Apply, Client::Vmuster)),
+            Target::NeverThrottled => None,
+        };
+        let mut runs: Vec<_> = self.targets().into_iter().filter_map(peer).chain([(self, Client::Vmuster)]).collect();
+        runs.dedup();
+        runs
     }
 }
 
@@ -71,6 +83,7 @@ impl fmt::Display for Work {
         f.write_str(match self {
             Self::Apply => "50 VMs, apply",
             Self::ApplyAndDestroy => "50 VMs, apply and destroy, -parallelism=100",
+            Self::Faults => "50 VMs, apply, with faults",
             Self::Attach => "1 VM, attach 8 disks",
             Self::Plan => "1,000 VMs, plan",
             Self::Memory => "100 VMs, apply and plan",
@@ -105,7 +118,7 @@ impl Scheduled for Run {
     fn lane(&self) -> Lane {
         match self.work {
             Work::Plan => Lane::Heavy,
-            Work::Apply | Work::ApplyAndDestroy | Work::Attach if !self.is_official() => Lane::Short,
+            Work::Apply | Work::Faults | Work::ApplyAndDestroy | Work::Attach if !self.is_official() => Lane::Short,
             _ => Lane::Long,
         }
     }

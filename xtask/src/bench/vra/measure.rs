@@ -10,10 +10,10 @@ use vmuster_testkit::vra::Machine;
 use vmuster_testkit::{Provider, Simulator, Workspace};
 
 use super::rows::Run;
+use crate::bench::faults;
 use crate::rig::{Rig, counting};
 
 const TIME_LIMIT: Duration = Duration::from_hours(2);
-const FAULT_SEED: u64 = 1;
 
 /// Moments are in simulated seconds from the start of the apply.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub(super) struct Measurement {
 
 pub(super) fn measure(rig: &Rig, run: &Run, provider: &Provider) -> Result<Measurement> {
     let options = Options::new(run.version.cloud()).speed(run.speed);
-    let options = if run.is_unreliable { options.unreliable().seed(FAULT_SEED) } else { options };
+    let options = if run.is_unreliable { faults::inject(options) } else { options };
     let (simulator, mut workspace) = rig.cloud(&options, provider)?;
     workspace.set_time_limit(TIME_LIMIT);
     workspace.set_parallelism(run.parallelism);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::measure::Measurement;
 use super::rows::{Row, Run, Target};
+use crate::bench::faults;
 use crate::table::{Table, or_dash};
 use crate::verdict::{Verdict, Verdicts};
 
@@ -70,12 +71,7 @@ impl Report {
             ),
             Target::FewerToApply(least) => fewer("apply", least, |run| Some(run.apply_requests.into())),
             Target::FewerToPlan(least) => fewer("plan", least, |run| Some(run.plan_requests.into())),
-            Target::Slower(most) => (
-                format!("at most {most}x the time without faults"),
-                both(|run| Some(run.seconds))
-                    .map(|(clean, ours)| ours / clean)
-                    .map(|n| (format!("{n:.2}x"), n <= most)),
-            ),
+            Target::Slower(most) => faults::judge(most, both(|run| Some(run.seconds))),
         };
         let (measured, is_met) = found.unzip();
         Verdict {

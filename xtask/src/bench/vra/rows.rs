@@ -4,6 +4,7 @@ use std::fmt;
 
 use vmuster_testkit::vra::Version;
 
+use crate::bench::faults;
 use crate::bench::schedule::{Lane, Scheduled};
 
 /// An apply, and a plan after it, through one provider.
@@ -70,7 +71,7 @@ pub(super) fn all(speed: u32) -> Vec<Row> {
             Row {
                 ours: Run { is_unreliable: true, ..fifty },
                 baseline: Some(fifty),
-                targets: vec![Target::Slower(1.5)],
+                targets: vec![Target::Slower(faults::SLOWEST)],
             },
         ]);
     }
