@@ -55,23 +55,26 @@ impl<'a> Parts<'a> {
     }
 
     pub(crate) async fn make(&self, id: &ResourceId, body: Value) -> Result<(), Error> {
-        self.track(id, Box::pin(self.client.create(id, changes(Value::Null, body)))).await.map(drop)
+        self.track(id, Box::pin(self.client.create(id, changes(Value::Null, body)))).await
     }
 
     pub(crate) fn add(&self, id: ResourceId) {
-        lock(&self.ids).push(id);
+        let mut ids = lock(&self.ids);
+        if !ids.contains(&id) {
+            ids.push(id);
+        }
     }
 
     pub(crate) async fn track(
         &self,
         id: &ResourceId,
         create: impl Future<Output = Result<Object, Error>>,
-    ) -> Result<Object, Error> {
+    ) -> Result<(), Error> {
         lock(&self.in_doubt).push(id.clone());
         let outcome = match create.await {
-            Ok(made) => {
+            Ok(_) => {
                 self.add(id.clone());
-                Ok(made)
+                Ok(())
             }
             // Another resource of this run has that name, and what it makes is its own.
             Err(Error::Journal(journal::Error::Held)) => Err(Error::Exists(id.to_string())),

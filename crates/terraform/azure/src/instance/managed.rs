@@ -185,11 +185,7 @@ impl Managed for Instance {
         }});
         let interface = json!({"ipConfigurations": [configuration], "networkSecurityGroup": self.guard(&guard)});
         parts.make(&nic, body(interface)).await?;
-        let made = parts.track(&vm, Box::pin(parts.client.create_vm(&vm, config.vm(&nic)?))).await?;
-        if let Some(disk) = ResourceId::recognise(made.text("/properties/storageProfile/osDisk/managedDisk/id")) {
-            parts.add(disk);
-        }
-        Ok(())
+        parts.track(&vm, Box::pin(parts.client.create_vm(&vm, config.vm(&nic)?))).await
     }
 
     async fn show(&mut self, vm: &Value, parts: &Parts<'_>) -> Result<(), Error> {
@@ -203,6 +199,10 @@ impl Managed for Instance {
                 format!("the VM's interface is not {name}-nic, so `azure_instance` did not make it. Use `azurerm`");
             return Err(Error::invalid(problem));
         }
+        if let Some(disk) = ResourceId::recognise(vm.text("/properties/storageProfile/osDisk/managedDisk/id")) {
+            parts.add(disk);
+        }
+        self.common.arm_resources = parts.listed();
         let primary = nic.at("/properties/ipConfigurations/0/properties");
         let foreign_guard = Some(nic.text(GUARD)).filter(|id| !same(id, guard.text("/id"))).unwrap_or_default();
         let subnet = primary.text("/subnet/id").rsplit('/').next().unwrap_or_default();

@@ -125,7 +125,7 @@ fn on_resource_manager() -> Result<()> {
     ))?;
     let endpoints = [endpoint("ssh", 22, 22), endpoint("web", 80, 80)];
     changes_in_place(&mut scene, &config.with(WEB, json!({"endpoint": endpoints})))?;
-    crate::support::assert_mentions(&scene.workspace.try_destroy()?.only_error()?, &["still holds", &shared]);
+    assert_mentions(&scene.workspace.try_destroy()?.only_error()?, &["still holds", &shared]);
     scene.cloud.arm_delete(&shared)?;
     destroy(&scene)
 }
@@ -137,7 +137,7 @@ fn a_service_takes_the_instances_of_others_with_it_only_if_told_to(api: Api) -> 
     let mut stranger = workspace(Tool::OPENTOFU, &scene.cloud)?;
     stranger.configure(&api.lone().with(WEB, json!({"hosted_service_name": "lab"})))?;
     stranger.apply()?;
-    crate::support::assert_mentions(&scene.workspace.try_destroy()?.only_error()?, &["still holds", "web"]);
+    assert_mentions(&scene.workspace.try_destroy()?.only_error()?, &["still holds", "web"]);
     scene.apply(&config.with(SERVICE, json!({"ephemeral_contents": true})))?;
     destroy(&scene)
 }

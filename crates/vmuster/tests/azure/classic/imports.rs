@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::support::assert_mentions;
 
 const BOX: &str = "azure_instance.box";
 
@@ -16,9 +15,9 @@ fn a_runner_with_no_journal_is_told_what_to_import(api: Api) -> Result<()> {
     let (made, before) = (scene.workspace.state()?, scene.cloud.condition()?);
 
     // With no references between them, each resource is tried.
-    let config = config.with(WEB, json!({"hosted_service_name": "lab", "virtual_network": "net"}));
+    let unlinked = config.clone().with(WEB, json!({"hosted_service_name": "lab", "virtual_network": "net"}));
     scene.workspace = workspace(Tool::OPENTOFU, &scene.cloud)?;
-    scene.workspace.configure(&config)?;
+    scene.workspace.configure(&unlinked)?;
     let mut imports = BTreeMap::new();
     for error in scene.workspace.try_apply()?.errors()? {
         assert_mentions(&error, &["exists already", "left alone", "  import {\n    to = azure_"]);

@@ -1,7 +1,6 @@
 //! Outside a rehearsal, each form of the management certificate logs in, and only the login in use is needed.
 
 use super::*;
-use crate::support::assert_mentions;
 
 /// A workspace that knows the simulator only as a server on this machine.
 fn outside_a_rehearsal(api: Api, unset: &str) -> Result<(Scene, Config)> {

@@ -15,7 +15,7 @@ use vmuster_testkit::simulator::Options;
 use vmuster_testkit::{Config, Provider, Simulator, Tool, Workspace, merged};
 
 use crate::scene::{Scene, instant};
-use crate::support::{VMUSTER, engine, example, shared_mirror};
+use crate::support::{VMUSTER, assert_mentions, engine, example, shared_mirror};
 
 const PASSWORD: &str = "Hunter<2>&secret";
 const SERVICE: &str = "azure_hosted_service.lab";
@@ -24,7 +24,8 @@ const WEB: &str = "azure_instance.web";
 const DB: &str = "azure_instance.db";
 
 static PROVIDER: LazyLock<Provider> = LazyLock::new(|| {
-    let install = shared_mirror().and_then(|mirror| Provider::vmuster("azure", VMUSTER.as_ref(), &mirror));
+    let install =
+        shared_mirror().and_then(|mirror| Provider::vmuster("azure", VMUSTER.as_ref(), &mirror)?.behind_launcher());
     install.expect("the provider installs")
 });
 
@@ -117,4 +118,26 @@ fn the_example_holds_an_instance_on_each_api(engine: Tool) -> Result<()> {
     assert_eq!(classic(&scene)?["roles"]["old-web/old-web"]["size"], "Small");
     scene.workspace.check_plan_is_empty()?;
     destroy(&scene)
+}
+
+#[test]
+fn only_a_rehearsal_makes_up_what_the_world_lacks() -> Result<()> {
+    let classic = json!({
+        "location": "Japan East", "image": "OpenLogic 6.5", "size": "A9", "storage_service_name": "store",
+        "hosted_service_name": "prod", "virtual_network": "corp", "subnet": "front", "security_group": "edge",
+        "password": null, "ssh_key_thumbprint": "AB12",
+    });
+    let config = Api::Manager.lone().with(WEB, json!({"image": "Acme:box:1:latest"}));
+    assert_mentions(&scene()?.refusal(&config)?, &["PlatformImageNotFound"]);
+
+    let engine = engine(Tool::OPENTOFU)?;
+    let mut workspace = Workspace::new(&engine, &PROVIDER)?;
+    workspace.configure(&config.with(DB, Api::Classic.instance("db", classic)))?;
+    let mut command = workspace.command(VMUSTER);
+    command.args(["rehearse", "--speed=1000", "--engine"]).arg(engine.path());
+    let report = workspace.finish(command)?.success()?.stdout;
+    for name in ["Acme:box:1", "OpenLogic 6.5", "A9", "store", "prod", "corp", "edge", "AB12"] {
+        assert!(report.contains(&format!("{name:?}")), "{name} in {report}");
+    }
+    Ok(())
 }

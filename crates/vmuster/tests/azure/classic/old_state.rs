@@ -1,7 +1,6 @@
 //! The old provider's state opens, and is never replaced for want of the flag.
 
 use super::*;
-use crate::support::assert_mentions;
 
 under_both_engines!(the_flat_state_of_the_old_provider_opens);
 fn the_flat_state_of_the_old_provider_opens(engine: Tool) -> Result<()> {

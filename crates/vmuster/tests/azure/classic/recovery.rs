@@ -3,7 +3,6 @@
 use vmuster_testkit::wait_for;
 
 use super::*;
-use crate::support::assert_mentions;
 
 fn everything(api: Api) -> Config {
     api.pair().with("azure_instance.box", api.instance("box", json!({})))

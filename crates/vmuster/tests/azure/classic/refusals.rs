@@ -4,7 +4,6 @@ use vmuster_testkit::Outcome;
 use vmuster_testkit::azure::SSH_KEY;
 
 use super::*;
-use crate::support::assert_mentions;
 
 const ID: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/n";
 
