@@ -12,6 +12,8 @@ mod replace;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 pub(crate) use replace::replacement_paths;
 
 use crate::diagnostics::{Diagnostics, Path};
@@ -110,6 +112,15 @@ fn is_no_change(field: &Field, prior: &Value, wanted: &Value) -> bool {
     is_respelled || field.same_when.iter().any(|same| same(prior, wanted))
 }
 
+/// Whether [`plan_field`] keeps the prior value only if the configured one is equivalent to it.
+fn is_taken_literally(field: &Field) -> bool {
+    !field.unsupported
+        && !field.ignore_case
+        && field.nested.is_none()
+        && field.stored_as.is_none()
+        && field.same_when.is_empty()
+}
+
 fn plan_list(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> Vec<Value> {
     let plan_block = |(index, config)| plan(declaration, config, priors.get(index));
     configs.iter().enumerate().map(plan_block).collect()
@@ -120,7 +131,8 @@ fn plan_keyed(declaration: &Declaration, key: &str, configs: &[Value], priors: &
     if configs.iter().any(|config| config.attribute(key).is_unknown()) {
         return Value::Unknown;
     }
-    let position = |config: &Value| priors.iter().position(|prior| prior.attribute(key) == config.attribute(key));
+    let positions: BTreeMap<_, _> = priors.iter().enumerate().rev().map(|(at, it)| (it.attribute(key), at)).collect();
+    let position = |config: &Value| positions.get(config.attribute(key)).copied();
     let mut matched: Vec<_> = configs.iter().map(|config| (position(config), config)).collect();
     matched.sort_by_key(|(position, _)| position.unwrap_or(usize::MAX));
     let plan_block = |(position, config): (Option<usize>, _)| plan(declaration, config, position.map(|at| &priors[at]));
@@ -129,12 +141,23 @@ fn plan_keyed(declaration: &Declaration, key: &str, configs: &[Value], priors: &
 
 fn plan_set(declaration: &Declaration, configs: &[Value], priors: &[Value]) -> Vec<Value> {
     let ty = declaration.ty();
+    // Trying every pair would be quadratic. Only priors that agree in these fields can be unchanged.
+    let is_decisive = |field: &&Field| {
+        is_taken_literally(field) && configs.iter().all(|it| !field.is_unset(it.attribute(field.name)))
+    };
+    let decisive: Vec<_> = declaration.fields.iter().filter(is_decisive).collect();
+    let key =
+        |block: &Value| -> Vec<_> { decisive.iter().map(|it| it.ty.canonical(block.attribute(it.name))).collect() };
+    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    for (index, prior) in priors.iter().enumerate() {
+        alike.entry(key(prior)).or_default().push(index);
+    }
     let unchanged_priors = |config| {
         let is_unchanged = |&index: &usize| {
             let prior = &priors[index];
             ty.equivalent(&plan(declaration, config, Some(prior)), prior)
         };
-        (0..priors.len()).filter(is_unchanged).collect()
+        alike.get(&key(config)).into_iter().flatten().copied().filter(is_unchanged).collect()
     };
     let candidates: Vec<_> = configs.iter().map(unchanged_priors).collect();
     (configs.iter().zip(matching::largest(&candidates, priors.len())))

@@ -221,6 +221,28 @@ fn only_the_first_value_is_set_in_place() {
 }
 
 #[test]
+fn a_set_block_finds_its_prior_under_every_rule_of_sameness() {
+    crate::block! {
+        struct Group {
+            rule: Vec<Entry> = set_block(),
+        }
+
+        struct Entry {
+            name: String = optional().ignore_case(),
+            region: String = optional().stored_as(str::to_lowercase),
+            port: String = optional().same_when(|a: &str, b: &str| a.trim() == b.trim()),
+            note: String = optional(),
+        }
+    }
+    let group = |texts: [&str; 3], note| {
+        let [name, region, port] = texts.map(Into::into);
+        Group { rule: vec![Entry { name, region, port, note }].into() }.to_object()
+    };
+    let prior = group(["SSH", "west", " 22"], crate::Attr::Null);
+    assert_eq!(plan(Group::declaration(), &group(["ssh", "West", "22"], "".into()), Some(&prior)), prior);
+}
+
+#[test]
 fn values_are_planned_as_they_will_be_stored() {
     crate::block! {
         struct Group {
