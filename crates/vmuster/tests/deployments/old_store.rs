@@ -28,6 +28,7 @@ fn a_store_of_format_1_is_listed_copied_and_changed() -> Result<()> {
     assert_eq!(site.run("-d shop cloud-config")?.stdout, "azs: []\n");
     assert_has(&site.ending(1, "-d shop cloud-check --report")?.stdout, &["missing_vm", "vm-21", "disk-32"]);
     site.run("state export copy.db")?;
+    assert_has(&site.run("-n -d remote delete-deployment --force")?.stderr, &["a VM may have leaked"]);
 
     // Its VMs and disks are in no cloud, and its addresses are taken until it is deleted.
     site.edit(&[

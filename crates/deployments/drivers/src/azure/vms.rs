@@ -130,7 +130,7 @@ impl Site {
         json!({"type": "UserAssigned", "userAssignedIdentities": {id: {}}})
     }
 
-    /// The VM and its interfaces get the wish's tags, and its persistent disks the manifest's. Other people's stay.
+    /// The VM and its parts get the wish's tags, and its persistent disks the manifest's. Other people's stay.
     pub(super) async fn retag_vm(
         &self,
         id: &ResourceId,
@@ -138,7 +138,7 @@ impl Site {
         wish: &VmWish<'_>,
         former: &BTreeSet<String>,
     ) -> Result<(), Error> {
-        let mut parts = vec![(id.clone(), &wish.tags)];
+        let mut parts = vec![(id.clone(), &wish.tags), (part(id, Kind::Disk, "os")?, &wish.tags)];
         parts.extend(nic_ids(&*self.client.require(id).await?).into_iter().map(|nic| (nic, &wish.tags)));
         for disk in &request.disks {
             parts.push((ResourceId::parse(Kind::Disk, disk)?, &request.marks.tags));

@@ -158,7 +158,7 @@ fn a_deployment_stays_on_record_until_its_vapp_is_gone() -> Result<()> {
     let scene = Scene::new(Cloud::Vcd)?;
     scene.write(&Cloud::Vcd.fleet(1, 1))?;
     scene.deploy()?;
-    scene.simulator.fault_next("task-failure", "DELETE /api/vApp/vapp-", 1)?;
+    scene.simulator.fault_next("task-failure", "DELETE /api/vApp/vapp-", 2)?;
     assert!(!scene.operator.start("-n -d fleet delete-deployment")?.wait()?.status.success());
     scene.operator.run("-n -d fleet delete-deployment")?;
     assert!(scene.simulator.is_empty()?);
