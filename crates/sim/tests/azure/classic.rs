@@ -120,7 +120,7 @@ fn spoil(dice: &mut Rng, text: &str, marks: &[char]) -> String {
         2 => pieces[place] = pieces[place].to_uppercase(),
         _ => {
             pieces[place] =
-                format!("{}{mark}", dice.choice(["", "é", "-1", "0.0.0.0/0", "%ff", "%E2%84%AA", "web"]).unwrap())
+                format!("{}{mark}", dice.choice(["", "é", "-1", "0.0.0.0/0", "%ff", "%E2%84%AA", "web"]).unwrap());
         }
     }
     pieces.concat()
