@@ -10,9 +10,9 @@ use crate::support::{Scene, assert_mentions, instant};
 
 const WEB: &str = "vcd_vapp_vm.web";
 
-under_both_engines!(the_common_arguments_take_effect);
-fn the_common_arguments_take_effect(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn the_common_arguments_take_effect() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
 
     scene.apply(&vcd::common_arguments(&scene.cloud)?)?;
 

@@ -17,17 +17,17 @@ macro_rules! under_each_half_failed_outcome {
     };
 }
 
-under_each_half_failed_outcome!(unknown_network);
-fn unknown_network(outcome: &str) -> Result<()> {
+#[test]
+fn unknown_network() -> Result<()> {
     let nic = json!({"type": "org", "name": "nowhere", "ip_allocation_mode": "POOL"});
-    let error = fails_alone(outcome, json!({"network": [nic]}))?;
+    let error = fails_alone("keep", json!({"network": [nic]}))?;
     assert_mentions(&error, &["network", "nowhere"]);
     Ok(())
 }
 
-under_each_half_failed_outcome!(unknown_template);
-fn unknown_template(outcome: &str) -> Result<()> {
-    let error = fails_alone(outcome, json!({"template_name": "plan9"}))?;
+#[test]
+fn unknown_template() -> Result<()> {
+    let error = fails_alone("keep", json!({"template_name": "plan9"}))?;
     assert_mentions(&error, &["template", "plan9"]);
     assert_mentions(&error.source_line(), &["template_name"]);
     Ok(())

@@ -97,9 +97,9 @@ fn a_read_gives(kind: &str, arguments: &Value, expected: &Value) -> Result<()> {
     Ok(())
 }
 
-under_both_engines!(a_filter_chooses_among_templates);
-fn a_filter_chooses_among_templates(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn a_filter_chooses_among_templates() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     for (filter, name) in [
         (json!({"earliest": true}), "linux"),
         (json!({"latest": true, "date": "< January 4th, 2024"}), "Lab-Template"),

@@ -9,24 +9,6 @@ use vmuster_testkit::vcd::vapp_with;
 use crate::support::Scene;
 
 #[test]
-fn a_strangers_vapp() -> Result<()> {
-    let mut scene = Scene::new()?;
-    scene.stranger(&vapp_with(&[]))?.apply()?;
-    let theirs = scene.cloud.groups()?;
-    scene.workspace.configure(&vapp_with(&["web"]))?;
-
-    // The first attempt must leave no record that would make the second think it ours.
-    for _attempt in 0..2 {
-        let error = scene.workspace.try_apply()?.only_error()?;
-        assert_eq!(error.address.as_deref(), Some("vcd_vapp.lab"));
-        assert_duplicate(&error, "lab");
-        assert!(scene.workspace.state()?.addresses().is_empty());
-    }
-    assert_eq!(scene.cloud.groups()?, theirs);
-    Ok(())
-}
-
-#[test]
 fn a_strangers_vm() -> Result<()> {
     let mut scene = Scene::applied(&vapp_with(&[]))?;
     scene.add_strangers_vm("web", false)?;

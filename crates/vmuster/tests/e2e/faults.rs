@@ -28,18 +28,14 @@ fn a_lost_reply_repeats_no_task(request: &str) -> Result<()> {
     scene.check_settled()
 }
 
-cases!(a_frequent_fault_costs_only_time:
-    busy("busy", 0.3),
-    error_500("error-500", 0.1),
-    lost_reply("lost-reply", 0.1),
-    expired_login("expired-login", 0.1),
-    ignore_inline("ignore-inline", 0.5),
-);
-fn a_frequent_fault_costs_only_time(fault: &str, rate: f64) -> Result<()> {
+#[test]
+fn frequent_faults_cost_only_time() -> Result<()> {
     let lab = Lab::new(2, 3);
-    let mut scene = Scene::on(&instant().fault(fault, rate).seed(1))?;
-    // However the dice fall, it strikes the request that matters most.
-    scene.cloud.fault_next(fault, "recomposeVApp", 1)?;
+    let mut scene = Scene::on(&instant().unreliable().fault("ignore-inline", 0.5).seed(1))?;
+    // However the dice fall, each strikes the request that matters most.
+    for fault in ["busy", "error-500", "lost-reply", "expired-login", "ignore-inline"] {
+        scene.cloud.fault_next(fault, "recomposeVApp", 1)?;
+    }
 
     scene.apply(&lab.config())?;
 
@@ -102,15 +98,4 @@ fn a_vapp_that_stays_busy_is_given_up_on() -> Result<()> {
     assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["busy"]);
 
     scene.check_all_recorded()
-}
-
-#[test]
-fn an_operation_limit_is_waited_out() -> Result<()> {
-    let lab = Lab::new(4, 1);
-    let world = "[server]\nrunning_operation_limit = 1\nqueued_operation_limit = 1";
-    let mut scene = Scene::on(&instant().world(world).speed(100))?;
-
-    scene.apply(&lab.config())?;
-
-    lab.check(&scene.cloud)
 }

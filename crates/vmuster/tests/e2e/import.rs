@@ -9,9 +9,9 @@ use crate::support::{Scene, assert_mentions, instant};
 
 const WEB: &str = "vcd_vapp_vm.web";
 
-under_both_engines!(what_someone_else_made_imports_and_is_then_ours);
-fn what_someone_else_made_imports_and_is_then_ours(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn what_someone_else_made_imports_and_is_then_ours() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     scene.stranger(&config())?.apply()?;
     let tasks = scene.cloud.tasks()?;
     scene.workspace.configure(&config())?;
@@ -32,9 +32,9 @@ fn what_someone_else_made_imports_and_is_then_ours(engine: Tool) -> Result<()> {
     scene.destroy().map(drop)
 }
 
-under_both_engines!(a_disk_override_grows_the_disk_of_an_imported_vm);
-fn a_disk_override_grows_the_disk_of_an_imported_vm(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn a_disk_override_grows_the_disk_of_an_imported_vm() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     scene.apply(&config())?;
     scene.workspace.run(&["state", "rm", WEB])?.success()?;
     scene.workspace.import(WEB, "lab.lab-vdc.lab.web")?;

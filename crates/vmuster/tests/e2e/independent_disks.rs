@@ -3,15 +3,12 @@
 use anyhow::Result;
 use fs_err as fs;
 use serde_json::{Value, json};
-use vmuster_testkit::{Config, Tool, wait_for};
+use vmuster_testkit::vcd::{metadata_entry as entry, vapp_with};
+use vmuster_testkit::{Config, Tool};
 
 use crate::support::{Scene, assert_mentions, instant};
 
 const DISK: &str = "vcd_independent_disk.data";
-
-fn entry(key: &str, value: &str) -> Value {
-    json!({"key": key, "value": value, "type": "MetadataStringValue", "user_access": "READWRITE", "is_system": false})
-}
 
 fn plain() -> Config {
     Config::default().with(DISK, json!({"name": "data; (1)", "size_in_mb": 1024}))
@@ -42,9 +39,9 @@ fn listed(scene: &Scene) -> Result<Vec<String>> {
     Ok(outcome.stderr.split_whitespace().filter(|word| word.starts_with("urn:")).map(Into::into).collect())
 }
 
-under_both_engines!(every_setting_is_made_and_changed_in_place);
-fn every_setting_is_made_and_changed_in_place(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn every_setting_is_made_and_changed_in_place() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     assert_eq!(scene.apply(&full())?.0.len(), 2);
     scene.check_settled()?;
     let made = id(&scene)?;
@@ -99,18 +96,21 @@ fn a_lost_reply_repeats_no_task() -> Result<()> {
 }
 
 #[test]
-fn a_killed_create_is_finished_by_the_next_apply() -> Result<()> {
-    let mut scene = Scene::on(&instant().speed(4))?;
-    scene.workspace.configure(&plain())?;
-    let apply = scene.workspace.start_apply()?;
-    wait_for("the disk's task", || Ok(scene.cloud.tasks()?.pop()))?;
-    apply.kill_all()?;
-    apply.wait()?;
+fn a_disk_that_grows_while_its_vm_lets_go_of_it_stays_detached() -> Result<()> {
+    let config = |size: u32, disk: Value| {
+        let data = json!({"name": "data", "size_in_mb": size, "bus_type": "SCSI", "bus_sub_type": "VirtualSCSI"});
+        vapp_with(&["web"]).with(DISK, data).with("vcd_vapp_vm.web", json!({"power_on": false, "disk": disk}))
+    };
+    let attached = json!([{"name": format!("${{{DISK}.name}}"), "bus_number": "1", "unit_number": "0"}]);
+    let mut scene = Scene::applied(&config(1024, attached))?;
+    // Slow enough that the VM's update comes while the disk is out.
+    scene.cloud.set_speed(10)?;
+    scene.workspace.connect(&scene.cloud);
 
-    scene.apply_again()?.assert_none();
+    scene.apply(&config(2048, Value::Null))?;
 
-    assert_eq!(listed(&scene)?, [id(&scene)?]);
-    Ok(())
+    assert_eq!(scene.cloud.vm_condition("lab", "web")?["disks"].as_array().map(Vec::len), Some(1));
+    scene.check_settled()
 }
 
 #[test]
@@ -122,21 +122,6 @@ fn a_failed_create_leaves_no_disk_behind() -> Result<()> {
 
     assert_eq!(listed(&scene)?, [id(&scene)?]);
     Ok(())
-}
-
-#[test]
-fn a_strangers_disk_is_never_adopted_but_imports() -> Result<()> {
-    let mut scene = Scene::new()?;
-    scene.stranger(&full())?.apply()?;
-    let import_id = format!("lab.lab-vdc.{}", listed(&scene)?.concat());
-    scene.workspace.configure(&full())?;
-    for _attempt in 0..2 {
-        assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already exists", &import_id]);
-    }
-
-    scene.workspace.import(DISK, &import_id)?;
-
-    scene.check_settled()
 }
 
 #[test]

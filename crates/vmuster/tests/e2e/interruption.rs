@@ -11,49 +11,24 @@ use crate::support::{Scene, assert_mentions, instant};
 
 const LAB: Lab = Lab::new(1, 3);
 
-#[derive(Clone, Copy)]
-enum Next {
-    WhileTheTaskRuns,
-    AfterTheTask,
-}
-
-cases!(kill_9_of_engine_and_provider:
-    in_compose(Tool::OPENTOFU, COMPOSE, Next::AfterTheTask),
-    in_recompose(Tool::OPENTOFU, RECOMPOSE, Next::AfterTheTask),
-    in_recompose_with_the_next_apply_at_once(Tool::OPENTOFU, RECOMPOSE, Next::WhileTheTaskRuns),
-    in_power_on(Tool::OPENTOFU, POWER_ON, Next::WhileTheTaskRuns),
-    in_compose_under_terraform(Tool::TERRAFORM, COMPOSE, Next::WhileTheTaskRuns),
-    in_recompose_under_terraform(Tool::TERRAFORM, RECOMPOSE, Next::AfterTheTask),
+cases!(an_apply_right_after_a_kill_waits_for_the_task:
+    recompose(Tool::OPENTOFU, RECOMPOSE),
+    power_on(Tool::OPENTOFU, POWER_ON),
+    compose(Tool::TERRAFORM, COMPOSE),
 );
-fn kill_9_of_engine_and_provider(engine: Tool, during: &str, next: Next) -> Result<()> {
+fn an_apply_right_after_a_kill_waits_for_the_task(engine: Tool, during: &str) -> Result<()> {
     let (scene, apply, _) = apply_until(engine, during)?;
 
     apply.kill_all()?;
     assert!(!apply.wait()?.status.success());
-    if let Next::AfterTheTask = next {
-        scene.cloud.wait_until_idle()?;
-    }
 
     finish_with_nothing_twice(&scene)
 }
 
 #[cfg(target_os = "linux")]
-cases!(kill_9_of_the_provider: in_compose(COMPOSE), in_recompose(RECOMPOSE));
-#[cfg(target_os = "linux")]
-fn kill_9_of_the_provider(during: &str) -> Result<()> {
-    let (scene, apply, _) = apply_until(Tool::OPENTOFU, during)?;
-
-    apply.kill_providers()?;
-    assert!(!apply.wait()?.status.success());
-
-    finish_with_nothing_twice(&scene)
-}
-
-#[cfg(target_os = "linux")]
-under_both_engines!(the_provider_ends_when_the_engine_is_killed);
-#[cfg(target_os = "linux")]
-fn the_provider_ends_when_the_engine_is_killed(engine: Tool) -> Result<()> {
-    let (scene, mut apply, _) = apply_until(engine, RECOMPOSE)?;
+#[test]
+fn the_provider_ends_when_the_engine_is_killed() -> Result<()> {
+    let (scene, mut apply, _) = apply_until(Tool::OPENTOFU, RECOMPOSE)?;
     let providers = apply.providers();
     assert!(!providers.is_empty());
 

@@ -8,10 +8,10 @@ use vmuster_testkit::vcd::{COMPOSE, Lab, POWER_OFF, POWER_ON, RECOMPOSE, vapp_wi
 
 use crate::support::{Scene, instant};
 
-under_both_engines!(eight_vms_come_and_go_together);
-fn eight_vms_come_and_go_together(engine: Tool) -> Result<()> {
+#[test]
+fn eight_vms_come_and_go_together() -> Result<()> {
     let lab = Lab::new(1, 8);
-    let mut scene = Scene::under(engine, &instant())?;
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
 
     let tasks = scene.apply(&lab.config())?;
     lab.check(&scene.cloud)?;

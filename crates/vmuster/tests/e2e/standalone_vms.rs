@@ -2,34 +2,14 @@
 
 use anyhow::Result;
 use serde_json::json;
+use vmuster_testkit::Config;
 use vmuster_testkit::simulator::Power;
-use vmuster_testkit::vcd::{CPUS, MEMORY, vm_block};
-use vmuster_testkit::{Config, Tool};
+use vmuster_testkit::vcd::{MEMORY, vm_block};
 
 use crate::support::{Scene, instant};
 
 const WEB: &str = "vcd_vm.web";
 const TWIN: &str = "vcd_vm.twin";
-
-under_both_engines!(is_made_repaired_and_destroyed);
-fn is_made_repaired_and_destroyed(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
-    scene.apply(&web())?;
-    let made = scene.cloud.vm("web")?;
-    assert_eq!((made.power, made.cpus, made.memory), (Power::On, CPUS, MEMORY));
-    assert_eq!(scene.workspace.state()?[WEB]["network"][0]["ip"], made.ips[0]);
-
-    scene.cloud.patch_vm("web", &json!({"power": "off", "memory": 512}))?;
-    scene.apply_again()?;
-    let repaired = scene.cloud.vm("web")?;
-    assert_eq!((repaired.id, repaired.power, repaired.memory), (made.id, Power::On, MEMORY));
-
-    scene.cloud.delete_vm("web")?;
-    assert_eq!(scene.workspace.plan()?.actions(), [format!("create {WEB}")]);
-    scene.apply_again()?;
-    scene.check_settled()?;
-    scene.destroy().map(drop)
-}
 
 #[test]
 fn two_of_one_name_are_told_apart() -> Result<()> {

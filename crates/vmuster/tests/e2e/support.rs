@@ -43,6 +43,9 @@ pub(crate) static PROVIDER: LazyLock<Provider> = LazyLock::new(|| {
         .expect("the provider installs")
 });
 
+static LAUNCHER: LazyLock<Provider> =
+    LazyLock::new(|| PROVIDER.clone().behind_launcher().expect("the launcher is written"));
+
 /// One mirror for each build, as an installed version never changes and two runs may overlap.
 pub(crate) fn shared_mirror() -> Result<PathBuf> {
     const ABANDONED: Duration = Duration::from_hours(1);
@@ -91,7 +94,7 @@ impl Scene {
 
     pub(crate) fn under(tool: Tool, options: &Options) -> Result<Self> {
         let cloud = Simulator::start(VMUSTER.as_ref(), options)?;
-        let mut workspace = Workspace::new(&engine(tool)?, &PROVIDER)?;
+        let mut workspace = Workspace::new(&engine(tool)?, &LAUNCHER)?;
         workspace.connect(&cloud);
         Ok(Self { workspace, cloud })
     }
@@ -104,7 +107,7 @@ impl Scene {
 
     /// Someone else's workspace on the same cloud.
     pub(crate) fn stranger(&self, config: &Config) -> Result<Workspace> {
-        let mut workspace = Workspace::new(&engine(Tool::OPENTOFU)?, &PROVIDER)?;
+        let mut workspace = Workspace::new(&engine(Tool::OPENTOFU)?, &LAUNCHER)?;
         workspace.connect(&self.cloud);
         workspace.configure(config)?;
         Ok(workspace)

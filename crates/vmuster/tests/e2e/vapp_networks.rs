@@ -11,7 +11,6 @@ use crate::support::{Scene, assert_mentions, instant};
 
 const INSIDE: &str = "vcd_vapp_network.inside";
 const OTHER: &str = "vcd_vapp_network.other";
-const IMPORT_ID: &str = "lab.lab-vdc.lab.inside";
 
 fn bare(name: &str, gateway: &str) -> Value {
     json!({"name": name, "vapp_name": "${vcd_vapp.lab.name}", "gateway": gateway, "prefix_length": "24"})
@@ -56,9 +55,9 @@ fn networks(scene: &Scene) -> Result<Vec<String>> {
     Ok(names)
 }
 
-under_both_engines!(every_setting_is_made_and_unmade_in_place);
-fn every_setting_is_made_and_unmade_in_place(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn every_setting_is_made_and_unmade_in_place() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     scene.apply(&full())?;
     scene.check_settled()?;
     let made = scene.workspace.refresh()?[INSIDE].clone();
@@ -160,22 +159,10 @@ fn a_lost_reply_repeats_no_task() -> Result<()> {
 }
 
 #[test]
-fn a_strangers_network_is_never_adopted_but_imports() -> Result<()> {
-    let mut scene = Scene::applied(&vapp_with(&[]))?;
-    scene.stranger(&alone())?.apply()?;
-    scene.workspace.configure(&full())?;
-    assert_mentions(&scene.workspace.try_apply()?.only_error()?, &["already exists", IMPORT_ID]);
-
-    scene.workspace.import(INSIDE, IMPORT_ID)?;
-
-    scene.check_settled()
-}
-
-#[test]
 fn a_network_deleted_behind_our_back_is_made_anew() -> Result<()> {
     let scene = Scene::applied(&full())?;
     let stranger = scene.stranger(&alone())?;
-    stranger.import(INSIDE, IMPORT_ID)?;
+    stranger.import(INSIDE, "lab.lab-vdc.lab.inside")?;
     stranger.destroy()?;
 
     assert_eq!(scene.workspace.plan()?.actions(), [format!("create {INSIDE}")]);

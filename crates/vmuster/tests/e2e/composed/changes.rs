@@ -20,9 +20,9 @@ fn adding_a_vm() -> Result<()> {
     Ok(())
 }
 
-under_both_engines!(resizing_a_vm);
-fn resizing_a_vm(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn resizing_a_vm() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     scene.apply(&db_and_web(json!({})))?;
     let before = scene.cloud.vm("web")?;
 

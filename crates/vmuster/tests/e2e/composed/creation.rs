@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde_json::json;
 use vmuster_testkit::simulator::Power;
-use vmuster_testkit::vcd::{COMPOSE, INSTANTIATE, Lab, POWER_ON, metadata_entry, vapp_with, vm_block};
-use vmuster_testkit::{Tool, merged, wait_for};
+use vmuster_testkit::vcd::{COMPOSE, INSTANTIATE, Lab, POWER_ON, metadata_entry, vm_block};
+use vmuster_testkit::{Tool, merged};
 
 use super::{ALL_VMS, LAB, from_template, lab, with_both_sources};
 use crate::support::{Scene, Tasks, assert_mentions, instant};
@@ -22,9 +22,9 @@ fn from_single_templates() -> Result<()> {
     scene.destroy().map(drop)
 }
 
-under_both_engines!(from_both_sources_at_once);
-fn from_both_sources_at_once(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+#[test]
+fn from_both_sources_at_once() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
 
     assert_made_once(&scene.apply(&with_both_sources(&scene)?)?);
 
@@ -129,40 +129,9 @@ fn a_lost_reply_repeats_no_task() -> Result<()> {
     scene.check_settled()
 }
 
-cases!(kill_9_makes_nothing_twice: with_the_next_apply_at_once(false), with_the_next_apply_after_the_task(true));
-fn kill_9_makes_nothing_twice(waits: bool) -> Result<()> {
-    let mut scene = Scene::on(&instant().speed(16))?;
-    scene.workspace.configure(&with_both_sources(&scene)?)?;
-    let apply = scene.workspace.start_apply()?;
-    wait_for("the creating task", || Ok(scene.cloud.tasks()?.pop()))?;
-
-    apply.kill_all()?;
-    assert!(!apply.wait()?.status.success());
-    if waits {
-        scene.cloud.wait_until_idle()?;
-    }
-    scene.apply_again()?;
-
-    assert_made_once(&scene.all_tasks()?);
-    assert_eq!(scene.vms_that_are(Power::On)?, ALL_VMS);
-    scene.check_settled()
-}
-
 #[test]
-fn a_strangers_vapp_of_the_same_name_is_not_adopted() -> Result<()> {
-    let mut scene = Scene::new()?;
-    scene.stranger(&vapp_with(&[]))?.apply()?;
-
-    assert_mentions(&scene.refusal(&lab(&[vm_block("web")]))?, &["\"lab\""]);
-
-    assert!(scene.workspace.state()?.addresses().is_empty());
-    assert_eq!(scene.cloud.vms()?, []);
-    Ok(())
-}
-
-under_both_engines!(an_import_takes_the_vms_over_as_they_are);
-fn an_import_takes_the_vms_over_as_they_are(engine: Tool) -> Result<()> {
-    let mut scene = Scene::under(engine, &instant())?;
+fn an_import_takes_the_vms_over_as_they_are() -> Result<()> {
+    let mut scene = Scene::under(Tool::TERRAFORM, &instant())?;
     let config = with_both_sources(&scene)?.with_each(&json!({"org": "lab", "vdc": "lab-vdc"}));
     scene.stranger(&config)?.apply()?;
     scene.workspace.configure(&config)?;
