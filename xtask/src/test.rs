@@ -30,7 +30,9 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
     }
     test(project, args.filter.as_deref())?;
     // Building the tests built it too.
-    manual::run(project, &project.target.join("debug/vmuster"), args.filter.as_deref())
+    let vmuster = project.target.join("debug/vmuster");
+    manual::run(project, &vmuster, args.filter.as_deref())?;
+    if args.filter.is_none() { crate::soak::slice(project, vmuster) } else { Ok(()) }
 }
 
 fn lint(project: &Project) -> Result<()> {

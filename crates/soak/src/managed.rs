@@ -41,8 +41,8 @@ pub struct Managed<F> {
     pub fleet: F,
     pub workspace: Workspace,
     pub cloud: Simulator,
-    /// Whether the engine has ever written its state whole.
-    has_state: bool,
+    /// As the last command that did not tear it left it. The engine's own backup can be older.
+    whole_state: Vec<u8>,
 }
 
 impl<F: Fleet> Managed<F> {
@@ -52,23 +52,19 @@ impl<F: Fleet> Managed<F> {
         let mut workspace = kit.workspace(provider, provider.split('-').next().unwrap_or(provider), dice)?;
         workspace.connect(&cloud);
         workspace.set_parallelism([None, None, Some(2), Some(50)][dice.usize(..4)]);
-        Ok(Self { fleet, workspace, cloud, has_state: false })
+        Ok(Self { fleet, workspace, cloud, whole_state: Vec::new() })
     }
 
-    /// An engine rewrites its state in place, so a kill can leave it empty or cut short. That is why it keeps a backup.
-    fn restore_torn_state(&mut self) -> Result<bool> {
+    /// An engine rewrites its state in place, so a kill can leave it empty or cut short. Whether it had to be restored.
+    fn keep_state_whole(&mut self) -> Result<bool> {
         let state = self.workspace.state_file();
         let Ok(text) = fs::read(&state) else { return Ok(false) };
-        if serde_json::from_slice::<Value>(&text).is_ok() {
-            self.has_state = true;
+        if text == self.whole_state || serde_json::from_slice::<Value>(&text).is_ok() {
+            self.whole_state = text;
             return Ok(false);
         }
-        if self.has_state {
-            fs::copy(state.with_extension("tfstate.backup"), &state)?;
-        } else {
-            fs::write(&state, "")?;
-        }
-        Ok(self.has_state || !text.is_empty())
+        fs::write(&state, &self.whole_state)?;
+        Ok(true)
     }
 }
 
@@ -89,14 +85,14 @@ impl<F: Fleet> Scene for Managed<F> {
     }
 
     fn remedy(&mut self, failed: &Outcome) -> Result<Option<&'static str>> {
-        if self.restore_torn_state()? {
-            return Ok(Some("restore the engine's torn state from its backup"));
+        if self.keep_state_whole()? {
+            return Ok(Some("restore a state file that the engine tore"));
         }
         self.fleet.remedy(&mut self.workspace, failed)
     }
 
     fn judge(&mut self, goal: Goal) -> Result<()> {
-        self.has_state = true;
+        self.keep_state_whole()?;
         let state = self.workspace.state()?;
         match goal {
             Goal::Apply => self.fleet.judge(&self.cloud, &state),

@@ -11,6 +11,7 @@ use vmuster_runtime::{Arrivals, Lanes, Pace, Rehearsal, is_improvising};
 
 use crate::api::{Api, RequestLog};
 use crate::directory::Directory;
+use crate::ops::disks::Loans;
 use crate::ops::{Call, Lookups, Reads, Sources};
 use crate::{Credentials, Error, Result, Subject};
 
@@ -64,6 +65,7 @@ pub(crate) struct Shared {
     pub(crate) lanes: Lanes<VappName, Call>,
     pub(crate) lookups: Lookups,
     pub(crate) reads: Reads,
+    pub(crate) loans: Loans,
     pub(crate) sources: Sources,
     org: String,
     default_vdc: Option<String>,
@@ -103,6 +105,7 @@ impl Client {
             lanes: Lanes::new(arrivals, VAPPS_AT_ONCE),
             lookups: Lookups::new(stand_in_vdc),
             reads: Reads::default(),
+            loans: Loans::default(),
             sources: Sources::default(),
             org: settings.org,
             default_vdc: settings.default_vdc,

@@ -10,6 +10,7 @@ mod update;
 
 pub use model::{AttachedVm, DiskListing, DiskWish, IndependentDisk};
 use model::{AttachedVms, Entity};
+pub(crate) use update::Loans;
 
 use crate::api::{Change, Query};
 use crate::model::Record;

@@ -1,9 +1,14 @@
 //! Changing a disk. It is taken out of its VMs for that, and put back where it was whatever happens.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use vmuster_runtime::lock;
+
 use super::model::{AttachedVm, Holder, Slot};
 use super::{DiskWish, IndependentDisk, missing, requests};
 use crate::ops::workbench::Workbench;
-use crate::{Client, DiskId, Error, Failure, Outcome, Power, Result, Subject, Vapp, VappId, VappName};
+use crate::{Client, DiskId, Error, Failure, Outcome, Power, Result, Subject, Vapp, VappId, VappName, VmId};
 
 const IDE: &str = "5";
 
@@ -12,6 +17,17 @@ struct Attachment {
     vm: AttachedVm,
     vapp: VappId,
     slot: Slot,
+}
+
+/// The disks that are out of their VMs for a change, and due to be put back.
+#[derive(Default)]
+pub(crate) struct Loans(Mutex<HashSet<(VmId, DiskId)>>);
+
+impl Loans {
+    /// Call it, in the vApp's lane, when the VM's own update decides which disks it holds.
+    pub(in crate::ops) fn cancel(&self, vm: VmId) {
+        lock(&self.0).retain(|(lender, _)| *lender != vm);
+    }
 }
 
 impl Client {
@@ -55,7 +71,7 @@ impl Client {
         let profile = self.disk_profile(place, wish).await?;
         let mut attachments = Vec::new();
         for vm in &disk.vms {
-            attachments.push(self.attachment(disk, vm).await?);
+            attachments.extend(self.attachment(disk, vm).await?);
         }
         let write = |now: &IndependentDisk| {
             let profile = profile.as_deref().or(now.storage_profile_href.as_deref());
@@ -82,28 +98,35 @@ impl Client {
         outcome
     }
 
-    async fn attachment(&self, disk: &IndependentDisk, vm: &AttachedVm) -> Result<Attachment> {
-        let holder: Holder = self.0.api.get(&vm.id.path()).await?;
+    /// `None` if the VM has let go of the disk meanwhile.
+    async fn attachment(&self, disk: &IndependentDisk, vm: &AttachedVm) -> Result<Option<Attachment>> {
+        let Some(holder) = self.0.api.get_visible::<Holder>(&vm.id.path()).await? else { return Ok(None) };
         if disk.bus_type == IDE && holder.status.power() != Some(Power::Off) {
             return Err(Error::Stuck(format!("an IDE disk can change only while VM {:?} is powered off", vm.name)));
         }
-        let unlisted = || Error::Unreadable(format!("VM {:?} does not show where it holds the disk", vm.name));
-        let (_, slot) = holder.slots.into_iter().find(|(id, _)| *id == disk.id).ok_or_else(unlisted)?;
-        Ok(Attachment { vm: vm.clone(), vapp: holder.vapp, slot })
+        let slot = holder.slots.into_iter().find(|(id, _)| *id == disk.id);
+        Ok(slot.map(|(_, slot)| Attachment { vm: vm.clone(), vapp: holder.vapp, slot }))
     }
 
     /// Holds one vApp's lane at a time, so that disks that share VMs cannot wait for each other.
     async fn set_attached(&self, place: &VappName, id: DiskId, at: &Attachment, attached: bool) -> Result<()> {
         let Attachment { vm, vapp, slot } = at;
-        let home = VappName { name: self.0.api.get::<Vapp>(&vapp.path()).await?.name, ..place.clone() };
+        let Some(Vapp { name, .. }) = self.0.api.get_visible(&vapp.path()).await? else { return Ok(()) };
+        let home = VappName { name, ..place.clone() };
         // An interruption leaves us without a turn, but must not leave the VM without its disk.
         let _turn = self.0.lanes.turn(&home).await;
-        let mut bench = Workbench::open(self, &home, *vapp).await?.ok_or_else(|| home.missing())?;
+        let Some(mut bench) = Workbench::open(self, &home, *vapp).await? else { return Ok(()) };
         bench.settle(|other| other.id == vm.id).await?;
+        let Some(holder) = bench.vapp.vm(vm.id).cloned() else { return Ok(()) };
+        let loans = &self.0.loans.0;
         if attached {
-            self.plug_disk(place, id, vm.id, slot.bus, slot.unit).await
-        } else {
-            self.unplug_disk(place, id, vm.id).await
+            let is_due = lock(loans).remove(&(vm.id, id));
+            return if is_due { self.plug_disk(place, id, vm.id, slot.bus, slot.unit).await } else { Ok(()) };
         }
+        let holder = self.with_spec(holder).await?;
+        if holder.hardware.disks.iter().filter_map(|disk| disk.independent.as_ref()).any(|(_, held)| *held == id) {
+            lock(loans).insert((vm.id, id));
+        }
+        self.unplug_disk(place, id, vm.id).await
     }
 }

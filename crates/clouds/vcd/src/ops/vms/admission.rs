@@ -50,6 +50,9 @@ impl Workbench<'_> {
             }
             Request::Update(id, wish) => {
                 self.check_networks(&wish)?;
+                if wish.attached_disks.is_some() {
+                    self.client.0.loans.cancel(id);
+                }
                 (id, Goal::Update(target(*wish).await?))
             }
             Request::Delete(id) => (id, Goal::Delete(target(VmWish::default()).await?)),
