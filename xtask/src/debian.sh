@@ -17,7 +17,7 @@ search_path() {
 }
 
 case ${0##*/} in
-qemu-img) run "$root/usr/bin/qemu-img" "$@" ;;
+qemu-img | genisoimage) run "$root/usr/bin/${0##*/}" "$@" ;;
 qemu-system-x86_64)
   export QEMU_MODULE_DIR="$libraries/qemu"
   run "$root/usr/bin/qemu-system-x86_64" -L "$root/usr/share/qemu" -L "$root/usr/share/seabios" "$@"
