@@ -121,7 +121,7 @@ fn look_around(folder: &Path, seen: &Seen) {
         match path.symlink_metadata() {
             Ok(it) if it.is_dir() => open.extend(entries(&path)),
             Ok(it) if it.is_file() && it.len() < DISK_IMAGE_BYTES => {
-                _ = seen.insert((path.display().to_string(), text(&path)))
+                _ = seen.insert((path.display().to_string(), text(&path)));
             }
             _ => {}
         }
