@@ -63,17 +63,18 @@ fn what_is_taken_out_goes_back_to_the_blueprint_or_is_refused(kind: Kind) -> Res
     Ok(())
 }
 
-#[test]
-fn a_custom_property_is_read_back_and_reaches_a_machine_that_a_failed_apply_added() -> Result<()> {
-    let mut scene = Kind::Map.scene("")?;
-    let config =
-        |servers, tier| Kind::Map.config("CentOS-static", component(true, "CentosOS", servers, json!({"tier": tier})));
-    scene.apply(&config(1, "tin"))?;
-    scene.apply(&config(1, "gold"))?;
-    scene.cloud.set_rules(&json!([{"action": "reconfigure", "outcome": "no-effect", "times": 1}]))?;
-    assert_mentions(&scene.refusal(&config(2, "gold"))?, &["successful, but", "\"tier\""]);
-    assert_eq!(scene.settle(&config(2, "gold"))?, ["reconfigure"]);
-    assert!(scene.cloud.vra_machines()?.iter().all(|it| it.properties["tier"] == "gold"));
+cases!(properties_are_read_back_and_reach_a_machine_that_a_failed_apply_added: blocks(Kind::Blocks), map(Kind::Map));
+fn properties_are_read_back_and_reach_a_machine_that_a_failed_apply_added(kind: Kind) -> Result<()> {
+    let mut scene = kind.scene("")?;
+    let config = |servers, own| kind.config("CentOS-static", component(kind == Kind::Map, "CentosOS", servers, own));
+    scene.apply(&config(1, json!({"cpu": 2, "tier": "tin", "early": "x"})))?;
+    scene.apply(&config(1, json!({"tier": "gold", "late": "y"})))?;
+    scene.cloud.set_rules(&json!([{"action": "reconfigure", "outcome": "no-effect", "times": 2}]))?;
+    let last = config(2, json!({"tier": "gold"}));
+    assert_mentions(&scene.refusal(&last)?, &["successful, but", "does not show the change"]);
+    assert_eq!(scene.settle(&last)?, ["reconfigure"; 2]);
+    let machines: Vec<_> = scene.cloud.vra_machines()?.into_iter().map(|it| json!([it.cpus, it.properties])).collect();
+    assert_eq!(machines, vec![json!([1, {"tier": "gold"}]); 2]);
     Ok(())
 }
 

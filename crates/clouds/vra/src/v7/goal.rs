@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::actions::{Action, Form};
 use super::template::Changes;
 use super::wish::{LEASE_DAYS, check_settable};
-use super::{CLUSTER, Deployment, Instance, SIZES, Wish, is_read_back, split_key};
+use super::{CLUSTER, Deployment, Instance, SIZES, UNCERTAIN, Wish, is_read_back, split_key};
 use crate::{Deployed, Error, Power, Properties, Result, Subject, same_time, spells, text_of};
 
 #[derive(Clone, Copy, Debug)]
@@ -201,6 +201,7 @@ impl<'a> Goal<'a> {
             Some(shown) if SIZES.contains(&key.as_str()) => {
                 text.as_ref().is_some_and(|text| !shown.is_empty() && shown != *text && text.parse::<u32>().is_ok())
             }
+            _ if text.as_deref() == Some(UNCERTAIN) => false,
             _ => key != CLUSTER && !is_read_back(key) && !is_given(key, text.as_deref()),
         });
         // What the request had and the machine lacks is a field of the request, unless the blueprint lacks it too.

@@ -28,7 +28,7 @@ use vmuster_runtime::{Gather, Rehearsal};
 
 pub use deployment::{Deployment, Instance, Named, Owner};
 pub use reads::Found;
-pub use wish::{CLUSTER, Components, LEASE_DAYS, Reference, SIZES, Wish, is_read_back, split_key};
+pub use wish::{CLUSTER, Components, LEASE_DAYS, Reference, SIZES, UNCERTAIN, Wish, is_read_back, split_key};
 
 use crate::api::{Api, MAX_ROWS, Progress, every_page};
 use crate::{Credentials, Result, Settings};

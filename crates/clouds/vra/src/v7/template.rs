@@ -86,8 +86,8 @@ pub(super) fn reconfigure(form: &mut Map<String, Value>, changes: &Changes, requ
         let position = entries.iter().position(|entry| entry["data"]["id"] == **key);
         let is_met = match (change, position) {
             (Some(text), Some(at)) => spells(text, &entries[at]["data"]["value"]),
-            (None, None) => true,
-            _ => false,
+            (Some(text), None) => requested.get(key).is_some_and(|value| spells(text, value)),
+            (None, position) => position.is_none(),
         };
         if is_met {
             continue;

@@ -10,6 +10,8 @@ use crate::{Error, Power, Properties, Result, Subject};
 pub const CLUSTER: &str = "_cluster";
 /// The keys that can be set and are also read back.
 pub const SIZES: [&str; 3] = ["cpu", "memory", "storage"];
+/// Stands for the value of a custom property in which the machines of a component may differ. It is never sent.
+pub const UNCERTAIN: &str = "(may differ between machines)";
 /// The deployment's property for the length of its lease.
 pub const LEASE_DAYS: &str = "_leaseDays";
 

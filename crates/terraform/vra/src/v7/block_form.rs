@@ -10,6 +10,7 @@ use vmuster_vra::v7::{self, Components, Wish};
 use super::common::{Common, is_left_out, is_subset, lacks_only_lease};
 use super::component::{Component, Owner};
 use super::keys::Keys;
+use super::properties::Map;
 use super::resource::Form;
 use crate::machines::{fill_defaults, or_default, trimmed};
 
@@ -130,8 +131,8 @@ impl Form for Deployment {
         self
     }
 
-    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
-        self.resource_configuration.items_mut().iter_mut().for_each(|block| block.retain_keys(&keep));
+    fn maps(&mut self) -> Vec<(String, &mut Attr<Map>)> {
+        self.resource_configuration.items_mut().iter_mut().map(|it| (it.dotted(""), &mut it.configuration)).collect()
     }
 
     /// The order of the instances.

@@ -68,19 +68,13 @@ impl Component {
         (self.name().into(), properties)
     }
 
-    fn dotted(&self, key: &str) -> String {
+    pub(super) fn dotted(&self, key: &str) -> String {
         format!("{}.{key}", self.name())
     }
 
     /// Whether the user wrote this block.
     pub(super) fn is_given(&self, keys: &Keys) -> bool {
         self.wish().1.keys().any(|key| keys.is_given(&self.dotted(key)))
-    }
-
-    /// `keep` takes dotted keys.
-    pub(super) fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
-        let prefix = self.dotted("");
-        self.configuration.get_mut().into_iter().for_each(|map| map.retain(|key, _| keep(&format!("{prefix}{key}"))));
     }
 
     /// Plans a configured block against the prior one of its name.

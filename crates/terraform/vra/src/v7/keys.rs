@@ -46,6 +46,16 @@ impl Keys {
         Self { given: written.into_keys().collect(), withdrawn }
     }
 
+    /// Counts some withdrawn keys as given again, so that they are withdrawn once more, and returns them.
+    pub(super) fn restore(&mut self, is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
+        let restored: Vec<_> = self.withdrawn.extract_if(.., |key| is_chosen(key)).collect();
+        if !restored.is_empty() {
+            self.given.extend(restored.iter().cloned());
+            self.remember();
+        }
+        restored
+    }
+
     pub(super) fn remember(&self) {
         remember(GIVEN, serde_json::json!(self.given).to_string());
         remember(WITHDRAWN, serde_json::json!(self.withdrawn).to_string());

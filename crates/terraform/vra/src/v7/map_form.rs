@@ -82,10 +82,6 @@ impl Configured {
         }
     }
 
-    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
-        self.resource_configuration.get_mut().into_iter().for_each(|map| map.retain(|key, _| keep(key)));
-    }
-
     fn show(&mut self, item: [&mut Attr<String>; 2], deployment: &v7::Deployment) {
         let before = self.common.running.found.machines.items().iter().filter_map(|it| it.component.cloned());
         let had_machines: HashSet<_> = before.collect();
@@ -143,8 +139,8 @@ impl Form for Deployment {
         self
     }
 
-    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
-        self.machines.retain_keys(keep);
+    fn maps(&mut self) -> Vec<(String, &mut Attr<Map>)> {
+        vec![(String::new(), &mut self.machines.resource_configuration)]
     }
 
     fn upgrade(state: &mut Value) {
@@ -185,8 +181,8 @@ impl Form for Resource {
         self
     }
 
-    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool) {
-        self.machines.retain_keys(keep);
+    fn maps(&mut self) -> Vec<(String, &mut Attr<Map>)> {
+        vec![(String::new(), &mut self.machines.resource_configuration)]
     }
 
     fn upgrade(state: &mut Value) {

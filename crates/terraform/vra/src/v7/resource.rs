@@ -5,13 +5,13 @@ use std::marker::PhantomData;
 
 use serde_json::Value;
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Path, Resource, Update};
-use vmuster_vra::v7::{CLUSTER, Deployment, Found, Wish, is_read_back, split_key};
+use vmuster_vra::v7::{CLUSTER, Deployment, Found, UNCERTAIN, Wish, is_read_back, split_key};
 use vmuster_vra::{Deployed, Error, Subject};
 
 use super::Version7;
 use super::common::{Common, REQUEST_MINUTES};
 use super::keys::Keys;
-use super::properties::is_placeholder;
+use super::properties::{Map, is_placeholder};
 use crate::errors::Context;
 use crate::machines::fill_defaults;
 
@@ -32,8 +32,8 @@ pub(super) trait Form: Block {
     fn wish(&self) -> Wish;
     fn plan(&mut self, prior: Option<&Self>, config: &Self, keys: &Keys);
     fn show(self, deployment: &Deployment) -> Self;
-    /// Drops properties of machines by their dotted keys.
-    fn retain_keys(&mut self, keep: impl Fn(&str) -> bool);
+    /// The maps of machines' properties, each with what makes its keys dotted ones.
+    fn maps(&mut self) -> Vec<(String, &mut Attr<Map>)>;
     /// Rewrites state that the other provider stored.
     fn upgrade(state: &mut Value);
 
@@ -177,17 +177,30 @@ fn as_planned(config: &Wish, mut planned: Wish, keys: &Keys) -> Wish {
 
 /// Shows a deployment that no finished change stands behind.
 ///
-/// A machine that is new to the state was built as first requested. So its component's custom properties leave the
-/// state, and the next apply sees to them.
+/// A machine that is new to the state was built as first requested. So its component's custom properties, and the keys
+/// that were withdrawn, become uncertain, and the next apply sees to them.
 fn observe<F: Form>(mut state: F, deployment: &Deployment) -> F {
     let known: HashSet<_> = state.common().running.found.machines.items().iter().filter_map(|it| it.id.get()).collect();
     let newcomers = deployment.machines().filter(|machine| !known.is_empty() && !known.contains(&machine.id));
-    let (grown, components) =
-        (newcomers.map(|it| it.component.as_str()).collect::<HashSet<_>>(), deployment.components());
-    state.retain_keys(|key| {
-        split_key(key, &components)
-            .is_none_or(|(name, key)| !grown.contains(name) || key == CLUSTER || is_read_back(key))
-    });
+    let grown: HashSet<_> = newcomers.map(|it| it.component.as_str()).collect();
+    if grown.is_empty() {
+        return state.show(deployment);
+    }
+    let components = deployment.components();
+    let is_affected = |key: &str, counts: fn(&str) -> bool| {
+        split_key(key, &components).is_some_and(|(name, key)| grown.contains(name) && key != CLUSTER && counts(key))
+    };
+    let mut keys = Keys::recall(&state.wish(), &state.wish());
+    let restored = keys.restore(|key| is_affected(key, |key| key != "storage"));
+    for (prefix, map) in state.maps() {
+        let Some(map) = map.get_mut() else { continue };
+        map.extend(restored.iter().filter_map(|key| Some((key.strip_prefix(&prefix)?.into(), Attr::Unknown))));
+        for (key, value) in map {
+            if is_affected(&format!("{prefix}{key}"), |key| !is_read_back(key)) {
+                *value = UNCERTAIN.into();
+            }
+        }
+    }
     state.show(deployment)
 }
 
