@@ -41,7 +41,15 @@ pub(crate) fn read<T: DeserializeOwned>(
         let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
         anyhow!("{name}, line {line}: {message}")
     };
-    let world = toml::from_str(&text).map_err(|error| at(error.span().unwrap_or_default(), error.message()))?;
+    let world = toml::from_str(&text).map_err(|error| {
+        let span = error.span().unwrap_or_default();
+        let start = text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+        match text[start..].trim_start_matches('\u{feff}').lines().next().unwrap_or_default() {
+            line if line.starts_with("```") => at(span, "this is a Markdown code fence, not TOML: remove it"),
+            line if line.contains('\u{a0}') => at(span, &format!("{}; the line has a no-break space", error.message())),
+            _ => at(span, error.message()),
+        }
+    })?;
     check(&world).map_err(|mistake| at(mistake.span, &mistake.message))?;
     Ok(world)
 }

@@ -38,6 +38,8 @@ fn a_mistake_is_named_with_its_line() {
         (network("pool = ['10.0.0.5', '10.0.0.9']\ndhcp = ['10.0.0.9', '10.0.0.20']"), "line 5: `dhcp` overlaps"),
         (network("pool = ['10.0.0.5', '10.0.0.9']\nvdcs = ['x']"), "line 5: there is no VDC `x`"),
         (SAMPLE.replace("8192", "8191").into_bytes(), "(8191 MB) must be a positive multiple of 4"),
+        (b"```toml\n".to_vec(), "line 1: this is a Markdown code fence"),
+        ("[org]\nname =\u{a0}'a'".into(), "the line has a no-break space"),
         (b"# \xff".to_vec(), "is not UTF-8"),
         (vec![b'#'; (1 << 20) + 1], "larger than the 1 MB"),
     ] {
