@@ -1,7 +1,8 @@
-//! Planning, unchanged deploys and interpolation. Each figure is the median time of the whole command.
+//! Planning, unchanged deploys, interpolation and rendering. Each figure is the median time of the whole command.
 
 mod shape;
 mod timing;
+mod workload;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,7 @@ use vmuster_testkit::deployments::Operator;
 
 use self::shape::Shape;
 use self::timing::{Sample, in_turns};
+use self::workload::{LEFTOVERS, Workload};
 use crate::project::step;
 use crate::verdict::{Verdict, Verdicts};
 
@@ -53,7 +55,40 @@ pub(crate) fn run(vmuster: &Path, args: &Args) -> Result<()> {
     }
     measure(format!("Unchanged deploy of {UNCHANGED} instances"), &|subject| unchanged(subject, vmuster, args));
     measure("Interpolate cf-deployment with five ops files".to_owned(), &|subject| interpolate(subject, vmuster, args));
+    for workload @ Workload { command, things, count, .. } in &workload::ALL {
+        let verb = command.split(' ').next().unwrap_or_default();
+        measure(format!("`{verb}` of {count} {things}"), &|subject| growth(subject, vmuster, workload, args));
+    }
     Verdicts(verdicts).pronounce()
+}
+
+/// Against a tenth of the work. The BOSH CLI gets only that tenth, since it takes minutes over some of the whole.
+fn growth(subject: String, vmuster: &Path, workload: &Workload, args: &Args) -> Result<Verdict> {
+    let site = |program: &Path, count| {
+        let operator = Operator::new(program)?;
+        anyhow::Ok(((workload.write)(&operator, count)?, operator))
+    };
+    let time = |sites: [&(String, Operator); 2]| {
+        let leftovers = sites.map(|(_, operator)| operator.path(LEFTOVERS));
+        let samples = in_turns(sites.map(|(_, operator)| operator.command(workload.command)), args.runs, &leftovers)?;
+        samples.iter().zip(sites).try_for_each(|(sample, (words, _))| sample.expect(words))?;
+        anyhow::Ok(samples.map(|sample| sample.seconds))
+    };
+    let (tenth, small) = (workload.count / 10, site(vmuster, workload.count / 10)?);
+    let [whole, part] = time([&site(vmuster, workload.count)?, &small])?;
+    let mut verdict = Verdict {
+        subject,
+        target: format!("at most {FLEET_GROWTH}x {tenth}"),
+        measured: format!("{whole:.3} s, {:.1}x", whole / part),
+        is_met: Some(whole / part <= FLEET_GROWTH),
+    };
+    if let Some(bosh) = args.bosh.as_ref().filter(|_| workload.command.starts_with("interpolate")) {
+        let [ours, theirs] = time([&small, &site(&fs::canonicalize(bosh)?, tenth)?])?;
+        verdict.target += ", and faster than the BOSH CLI on those";
+        verdict.measured = format!("{}; {:.1}x faster", verdict.measured, theirs / ours);
+        verdict.is_met = verdict.is_met.map(|is_met| is_met && ours < theirs);
+    }
+    Ok(verdict)
 }
 
 /// A manifest, a store of its own, and a cloud behind the test CPI.
@@ -65,7 +100,7 @@ struct Site {
 impl Site {
     fn new(vmuster: &Path, shape: Shape, instances: u32) -> Result<Self> {
         let operator = Operator::new(vmuster)?;
-        operator.write("manifest.yml", shape.manifest(instances))?;
+        operator.write("manifest.yml", format!("{:#}", shape.manifest(instances)))?;
         Ok(Self { cpi: TestCpi::new(&operator.path("cloud"), 2), operator })
     }
 
@@ -78,7 +113,7 @@ fn dry_run(subject: String, vmuster: &Path, shape: Shape, args: &Args) -> Result
     let counts = [FLEET, FLEET / 10];
     let [large, small] = counts.map(|count| Site::new(vmuster, shape, count));
     let sites = [large?, small?];
-    let samples = in_turns(sites.each_ref().map(|site| site.deploy("--dry-run")), args.runs)?;
+    let samples = in_turns(sites.each_ref().map(|site| site.deploy("--dry-run")), args.runs, &[])?;
     for (sample, count) in samples.iter().zip(counts) {
         sample.expect(&format!("Plan: {count} to create."))?;
     }
@@ -100,7 +135,7 @@ fn unchanged(subject: String, vmuster: &Path, args: &Args) -> Result<Verdict> {
     let (vms, calls) = (site.cpi.vms(), site.cpi.calls().len());
     ensure!(vms.len() == UNCHANGED as usize, "the first deploy made {} VMs", vms.len());
 
-    let [sample] = in_turns([site.deploy("")], args.runs)?;
+    let [sample] = in_turns([site.deploy("")], args.runs, &[])?;
     sample.expect("Plan: no instance changes.")?;
     ensure!(site.cpi.vms() == vms, "the VMs have changed");
     let calls = (site.cpi.calls().len() - calls).div_ceil(args.runs.into());
@@ -131,7 +166,7 @@ fn interpolate(subject: String, vmuster: &Path, args: &Args) -> Result<Verdict> 
         command
     });
     // `cargo xtask verify` compares the two outputs in full.
-    let samples = in_turns(commands, args.runs)?;
+    let samples = in_turns(commands, args.runs, &[])?;
     samples.iter().try_for_each(|sample| sample.expect("name: postgres"))?;
     let [ours, theirs] = samples.map(|sample| 1000.0 * sample.seconds);
     Ok(Verdict {

@@ -1,6 +1,7 @@
 //! The time and memory of commands that end within a second.
 
 use std::io::Read;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -15,7 +16,7 @@ pub(super) struct Sample {
     pub(super) seconds: f64,
     /// Up to the end of its output. Only a command that prints more than a pipe holds stays to be asked.
     pub(super) peak_megabytes: Option<f64>,
-    stdout: String,
+    output: String,
 }
 
 impl Sample {
@@ -30,24 +31,32 @@ impl Sample {
             peak_kib = peak_kib.max(Process::of(&child).peak_memory());
         }
         let (status, seconds) = (child.wait()?, started.elapsed().as_secs_f64());
-        ensure!(status.success(), "{command:?} failed:\n{}", fs::read_to_string(stderr.path())?);
+        let stderr = fs::read_to_string(stderr.path())?;
+        ensure!(status.success(), "{command:?} failed:\n{stderr}");
         let peak_megabytes = peak_kib.map(|kib| f64::from(kib) * 1024.0 / 1e6);
-        Ok(Self { seconds, peak_megabytes, stdout: String::from_utf8(stdout)? })
+        Ok(Self { seconds, peak_megabytes, output: String::from_utf8(stdout)? + &stderr })
     }
 
     /// Makes sure that the work was done.
     pub(super) fn expect(&self, words: &str) -> Result<()> {
-        ensure!(self.stdout.contains(words), "the output lacks `{words}`");
+        ensure!(self.output.contains(words), "the output lacks `{words}`");
         Ok(())
     }
 }
 
 /// Each command's median run. They take turns, so that other load on the machine weighs on all alike.
-pub(super) fn in_turns<const N: usize>(mut commands: [Command; N], runs: u16) -> Result<[Sample; N]> {
+///
+/// The `leftovers` are folders to delete after each run.
+pub(super) fn in_turns<const N: usize>(
+    mut commands: [Command; N],
+    runs: u16,
+    leftovers: &[PathBuf],
+) -> Result<[Sample; N]> {
     let mut samples = [(); N].map(|()| Vec::new());
     for _ in 0..runs {
         for (command, samples) in commands.iter_mut().zip(&mut samples) {
             samples.push(Sample::take(command)?);
+            leftovers.iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)?;
         }
     }
     Ok(samples.map(|mut samples| {
