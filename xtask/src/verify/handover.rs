@@ -8,9 +8,6 @@ use vmuster_testkit::{Config, Provider, Simulator, Workspace, differences};
 use crate::rig::Rig;
 use crate::verdict::{Verdict, none_of};
 
-/// What a provider written in Go records for a date that the server leaves out.
-const GO_ZERO_DATE: &str = "0001-01-01T00:00:00.000Z";
-
 pub(super) struct Handover<'a> {
     pub(super) rig: &'a Rig,
     pub(super) cloud: Options,
@@ -71,17 +68,16 @@ impl Handover<'_> {
         Ok(none_of(&findings, subject, "no planned change, the same attributes"))
     }
 
-    /// Leaves out the differences in which one side lacks something of the other's own, or a date that is not set,
-    /// and those in the case of an Azure id, which the official provider takes from the server's latest spelling.
+    /// Leaves out the differences in which one side lacks something of the other's own, and those in the case of an
+    /// Azure id, which the official provider takes from the server's latest spelling.
     fn shared(&self, mut differences: Vec<String>) -> Vec<String> {
         differences.retain(|line| {
             let (path, change) = line.split_once(": ").unwrap_or_default();
             let is_one_sided = change.starts_with("null -> ") || change.ends_with(" -> null");
-            let is_unset = change.replace(GO_ZERO_DATE, "") == r#""" -> """#;
             let is_own = self.own.iter().any(|own| path.ends_with(own) || own.ends_with('.') && path.contains(own));
             let is_respelt = (change.split_once(" -> "))
                 .is_some_and(|(old, new)| old.starts_with("\"/subscriptions/") && old.eq_ignore_ascii_case(new));
-            !(is_unset || is_respelt || is_one_sided && is_own)
+            !(is_respelt || is_one_sided && is_own)
         });
         differences
     }

@@ -20,17 +20,14 @@ use crate::rig::Rig;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run only the rows whose names contain one of these, such as "vra8" or "1 static"
-    filters: Vec<String>,
+    #[command(flatten)]
+    selection: schedule::Selection,
     /// The executable of the official vra7 provider; without it, vmuster is timed alone
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA7")]
     vra7: Option<PathBuf>,
     /// The same for the official vra provider
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA")]
     vra: Option<PathBuf>,
-    /// Run the cloud this fast, to try the harness; nothing is then judged
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    speed: Option<u32>,
 }
 
 pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> {
@@ -44,7 +41,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
     let (seven, eight) = (pair("vra7", Version::Seven)?, pair("vra", Version::Eight)?);
 
     let runs: Vec<_> = rows.iter().flat_map(Row::runs).collect();
-    let report = Mutex::new(Report::new(rows, args.speed.is_some()));
+    let report = Mutex::new(Report::new(rows, args.selection.speed.is_some()));
     schedule::perform_all(runs, &|run: Run| {
         let (ours, official) = if run.version == Version::Seven { &seven } else { &eight };
         let provider = official.as_ref().filter(|_| run.is_official).unwrap_or(ours);
@@ -65,7 +62,8 @@ impl Args {
     }
 
     fn rows(&self) -> Result<Vec<Row>> {
-        let mut rows = schedule::select(rows::all(self.speed.unwrap_or(1)), &self.filters, Row::name)?;
+        let mut rows =
+            schedule::select(rows::all(self.selection.speed.unwrap_or(1)), &self.selection.filters, Row::name)?;
         for row in &mut rows {
             row.baseline = row.baseline.filter(|run| !run.is_official || self.official(run.version).is_some());
         }
