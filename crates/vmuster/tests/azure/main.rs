@@ -14,7 +14,6 @@ mod logins;
 mod networks;
 mod official;
 mod prefix;
-mod random_sequences;
 mod recovery;
 mod refusals;
 mod requests;

@@ -58,8 +58,11 @@ fn facts(resource: &Value) -> Vec<String> {
         "/properties/osProfile/computerName",
     ];
     let mut words = vec![title(resource)];
-    words.extend(details.iter().filter_map(|pointer| Some(resource.pointer(pointer)?.as_str()?.to_owned())));
-    words.extend(properties["diskSizeGB"].as_u64().map(|gb| format!("{gb} {}", text(resource, "/sku/name"))));
+    match properties["diskSizeGB"].as_u64() {
+        // An OS disk keeps the tags that its VM was made with.
+        Some(gb) => words.push(format!("{gb} {}", text(resource, "/sku/name"))),
+        None => words.extend(details.iter().filter_map(|at| Some(resource.pointer(at)?.as_str()?.to_owned()))),
+    }
     let disks = properties["storageProfile"]["dataDisks"].as_array().into_iter().flatten();
     let attached = disks.map(|disk| format!("{name} has {} at {}", text(disk, "/name"), disk["lun"]));
     let guarded = properties["networkSecurityGroup"].is_object().then(|| format!("guarded {name}"));

@@ -3,7 +3,6 @@
 mod attachments;
 mod creation;
 mod interruptions;
-mod random_sequences;
 mod refresh;
 mod updates;
 
