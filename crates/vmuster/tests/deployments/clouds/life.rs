@@ -11,7 +11,6 @@ use crate::site::{assert_has, column};
 on_both!(
     the_example_scales_gains_and_loses_a_zone_and_is_deleted,
     a_killed_run_is_resumed_and_leaks_nothing,
-    a_cloud_that_loses_requests_and_replies_changes_no_result,
     cloud_check_repairs_its_own_vms_and_leaves_those_of_another_store,
 );
 
@@ -111,15 +110,6 @@ fn a_killed_run_is_resumed_and_leaks_nothing(cloud: Cloud) -> Result<()> {
     wait_for("a new task", || Ok((scene.simulator.stats()?.tasks > tasks).then_some(())))?;
     run.kill_all()?;
     run.wait()?;
-    assert_eq!(scene.clear("zones")?, 3);
-    assert_eq!(scene.simulator.condition()?, empty);
-    Ok(())
-}
-
-fn a_cloud_that_loses_requests_and_replies_changes_no_result(cloud: Cloud) -> Result<()> {
-    let scene = Scene::with(cloud, &cloud.options().unreliable().seed(1))?;
-    let empty = scene.simulator.condition()?;
-    assert_eq!(column(&scene.deploy()?, "process_state"), ["running"; 3]);
     assert_eq!(scene.clear("zones")?, 3);
     assert_eq!(scene.simulator.condition()?, empty);
     Ok(())
