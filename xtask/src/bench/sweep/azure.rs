@@ -47,7 +47,8 @@ pub(super) const SUBJECTS: &[Subject] = &[
         ..subject("azurerm_windows_virtual_machine", "VMs")
     },
     Subject {
-        sizes: &[1, 13],
+        // The official provider backs off for up to a minute for each further rule.
+        sizes: &[1, 5],
         base: |_| with_guard(group()),
         arguments: |size, edition| {
             let own = json!({"location": null, "network_security_group_name": format!("${{{GUARD}.name}}")});
@@ -88,7 +89,7 @@ pub(super) const SUBJECTS: &[Subject] = &[
     },
     Subject {
         sizes: &[1, 113],
-        growth_from: 23,
+        growth_from: 41,
         arguments: |size, edition| {
             // A block in JSON syntax that is really an attribute needs every argument.
             let inline = |n: u32| {
@@ -111,8 +112,8 @@ pub(super) const SUBJECTS: &[Subject] = &[
         arguments: |size, edition| {
             let inline = |n| {
                 json!({
-                    "name": format!("n-{n}"), "address_prefixes": [format!("10.0.{n}.0/24")], "id": "",
-                    "default_outbound_access_enabled": true, "delegation": [], "route_table_id": "", "security_group": "",
+                    "name": format!("n-{n}"), "address_prefixes": [format!("10.0.{n}.0/24")], "id": null,
+                    "default_outbound_access_enabled": true, "delegation": [], "route_table_id": null, "security_group": null,
                     "private_endpoint_network_policies": "Disabled", "private_link_service_network_policies_enabled": true,
                     "service_endpoints": [], "service_endpoint_policy_ids": [],
                 })

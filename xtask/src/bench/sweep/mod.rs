@@ -66,12 +66,17 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
     }
 
     let lines = Mutex::new(Vec::new());
-    schedule::perform_all(rows.iter().copied(), &|row: Row| {
+    let perform = |row: Row| {
         let lives = schedule::announced(row, || row.perform(&rig, &providers[row.subject.cloud as usize]));
         let line = Line { name: row.to_string(), comparison: row.comparison, lives };
         eprintln!("{row} | {}", line.cells().join(" | "));
         lines.lock().expect("a run does not panic").push(line);
-    })?;
+    };
+    // Rows of growth would disturb the timed ones, but not each other's processor time.
+    let (timed, grown): (Vec<Row>, Vec<Row>) =
+        rows.iter().partition(|row| matches!(row.comparison, Comparison::Peer(_)));
+    schedule::perform_all(timed, &perform)?;
+    schedule::perform_all(grown, &perform)?;
     let mut lines = lines.into_inner().expect("a run does not panic");
     lines.sort_by_cached_key(|line| rows.iter().position(|row| row.to_string() == line.name));
     report::pronounce(&lines, speed.is_some())
@@ -135,20 +140,18 @@ impl Scheduled for Row {
     }
 
     fn lane(&self) -> Lane {
-        match self.comparison {
-            Comparison::Growth(_) => Lane::Heavy,
-            Comparison::Peer(size) if size > 1 || matches!(self.subject.cloud, Cloud::Vra7 | Cloud::Vra8) => Lane::Long,
-            Comparison::Peer(_) => Lane::Short,
-        }
+        let is_on_vra = matches!(self.subject.cloud, Cloud::Vra7 | Cloud::Vra8);
+        if self.comparison == Comparison::Peer(1) && !is_on_vra { Lane::Short } else { Lane::Long }
     }
 
     fn speed(&self) -> u32 {
         self.speed
     }
 
-    /// Each command of the official azurerm provider takes seconds of processor time.
+    /// A row of growth, or one with the official azurerm provider, takes about 16 s of processor time.
     fn head_start(&self) -> Duration {
-        Duration::from_secs(if self.subject.cloud == Cloud::Azure { 16 } else { 6 })
+        let is_busy = self.subject.cloud == Cloud::Azure || matches!(self.comparison, Comparison::Growth(_));
+        Duration::from_secs(if is_busy { 12 } else { 6 })
     }
 }
 

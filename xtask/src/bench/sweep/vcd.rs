@@ -17,7 +17,8 @@ const fn subject(kind: &'static str, unit: &'static str) -> Subject {
 pub(super) const SUBJECTS: &[Subject] = &[
     Subject {
         sizes: &[1, 3],
-        growth_from: 9,
+        // Up to ten reach the provider together, and then stop in one task.
+        growth_from: 11,
         base: |_| vapp_with(&[]),
         arguments: |size, edition| {
             let own = json!({"count": size, "network": vec![nic(NETWORK); if size == 1 { 1 } else { 7 }]});
