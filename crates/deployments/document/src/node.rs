@@ -38,7 +38,7 @@ impl Node {
 
     /// As [`Node::parse`], for the contents of a file.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Problems> {
-        Self::parse(name, &decode(name, bytes)?)
+        yaml::parse_strictly(&Source::of_file(name, decode(name, bytes)?, Secrecy::Partial))
     }
 
     /// Reads the one document of a file.

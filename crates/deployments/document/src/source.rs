@@ -14,6 +14,8 @@ pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) text: String,
     pub(crate) secrecy: Secrecy,
+    /// A person may have written it, so what looks like a slip is refused.
+    pub(crate) is_file: bool,
     pub(crate) index: OnceLock<Index>,
     /// The lines whose meaning rests on a guess at the width of a tab.
     pub(crate) doubtful_lines: OnceLock<HashSet<u32>>,
@@ -31,12 +33,20 @@ pub(crate) enum Secrecy {
 
 impl Source {
     pub(crate) fn new(name: &str, text: &str, secrecy: Secrecy) -> Arc<Self> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).to_owned();
-        Arc::new(Self { name: name.to_owned(), text, secrecy, index: OnceLock::new(), doubtful_lines: OnceLock::new() })
+        Self::with(name, text.strip_prefix('\u{feff}').unwrap_or(text).to_owned(), secrecy, false)
+    }
+
+    pub(crate) fn of_file(name: &str, text: String, secrecy: Secrecy) -> Arc<Self> {
+        Self::with(name, text, secrecy, true)
+    }
+
+    fn with(name: &str, text: String, secrecy: Secrecy, is_file: bool) -> Arc<Self> {
+        let (index, doubtful_lines) = Default::default();
+        Arc::new(Self { name: name.to_owned(), text, secrecy, is_file, index, doubtful_lines })
     }
 
     pub(crate) fn read(path: &Path, secrecy: Secrecy) -> Result<Arc<Self>, Problem> {
-        Ok(Self::new(&path.to_string_lossy(), &read_text(path)?, secrecy))
+        Ok(Self::of_file(&path.to_string_lossy(), read_text(path)?, secrecy))
     }
 }
 

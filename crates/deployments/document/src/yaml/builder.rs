@@ -140,7 +140,7 @@ impl<'a> Builder<'a> {
                 match tag {
                     Some(tag) => scalar::tagged(text, tag_name(&tag)).ok_or_else(|| bad_tag(&origin))?,
                     None if !matches!(style, ScalarStyle::Plain { .. }) => Value::String(value.into_owned()),
-                    None if is_failed_entry(text) => return Err(no_break_space(&origin).into()),
+                    None if self.source.is_file && is_failed_entry(text) => return Err(no_break_space(&origin).into()),
                     None => scalar::plain(text),
                 }
             }
@@ -183,7 +183,9 @@ impl<'a> Builder<'a> {
                 map.extend(std::iter::from_fn(|| children.next().zip(children.next())));
                 return Ok(map);
             }
-            if matches!(event.scalar(), Some((key, ScalarStyle::Plain { .. })) if key.starts_with('\u{a0}')) {
+            if self.source.is_file
+                && matches!(event.scalar(), Some((key, ScalarStyle::Plain { .. })) if key.starts_with('\u{a0}'))
+            {
                 return Err(no_break_space(&self.origin(span.start)).into());
             }
             let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
@@ -228,7 +230,7 @@ fn is_failed_entry(text: &str) -> bool {
 
 fn no_break_space(at: &Origin) -> Problem {
     Problem::new(at, "invalid YAML near a no-break space")
-        .hint("it looks like a space but is none, and often comes from a web page: type it again")
+        .hint("it looks like a space but is none, and often comes from a web page: type it again, or quote it")
 }
 
 fn bad_tag(at: &Origin) -> Problem {

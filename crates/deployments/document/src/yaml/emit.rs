@@ -130,6 +130,7 @@ fn fits_plain(text: &str) -> bool {
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && !text.contains(" #")
+        && !text.contains('\u{a0}')
         && text.chars().all(is_printable)
         && scalar::typed(text).is_none()
         && !has_a_type_elsewhere(text)

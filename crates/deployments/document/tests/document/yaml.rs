@@ -6,7 +6,7 @@ use vmuster_document::{Node, Origin, Problems, Value};
 use crate::{Bench, assert_refused, yaml};
 
 fn parse(text: &str) -> Result<Node, Problems> {
-    Node::parse("test.yml", text)
+    Node::decode("test.yml", text.as_bytes())
 }
 
 #[test]
@@ -66,6 +66,7 @@ fn what_is_not_plain_data_is_refused() {
     assert_refused(parse("a: 1\nb:\u{a0}2\nc: 3\n"), 2, "no-break space");
     assert_refused(parse("- name:\u{a0}z1\n"), 1, "no-break space");
     assert_refused(parse("a:\n\u{a0}\u{a0}b: 1\n"), 2, "no-break space");
+    assert_eq!(yaml("\u{a0}stored: 1").to_yaml(), "\"\u{a0}stored\": 1\n");
     assert_refused(parse("```yaml\na: 1\n```\n"), 1, "Markdown code fence");
     assert_refused(parse("a: {{name}}"), 1, "a key cannot be a map");
     assert_refused(parse("a: &a [*a]"), 1, "inside the value");
@@ -93,7 +94,7 @@ fn output_is_sorted_block_yaml() {
 
 fn any_node() -> impl Strategy<Value = Node> {
     let node = |value| Node { value, origin: Origin::default() };
-    let text = prop_oneof!["[-a:#?'\" \n\t\\\\0_.exy~<,\\[]{0,6}", "(?s).{0,6}", "k{1020,1030}"];
+    let text = prop_oneof!["[-a:#?'\"\u{a0} \n\t\\\\0_.exy~<,\\[]{0,6}", "(?s).{0,6}", "k{1020,1030}"];
     let scalar = prop_oneof![
         1 => Just(Value::Null),
         1 => any::<bool>().prop_map(Value::Bool),

@@ -98,7 +98,7 @@ fn plan(files: &[Vec<u8>; 3], vms_only: bool) -> Result<usize, Problems> {
     problems.keep(evaluator.variables.open_store(&store));
     evaluator.go_on_despite(&problems);
     let Some(manifest) = evaluator.manifest(&manifest, &mut problems) else { return Err(problems) };
-    let stored = Node::parse("stored", &manifest.to_yaml()).unwrap();
+    let stored = Node::decode("stored", manifest.to_yaml().as_bytes()).unwrap();
     assert!(stored == manifest && diff(Some(&stored), &manifest, true).is_empty());
 
     let options = Options { name: None, vms_only };
