@@ -65,19 +65,19 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
             .push(Providers { official: path.as_ref().map(|it| ours.official_counterpart(it)).transpose()?, ours });
     }
 
-    let lines = Mutex::new(Vec::new());
+    let finished = Mutex::new(Vec::new());
     let perform = |row: Row| {
         let lives = schedule::announced(row, || row.perform(&rig, &providers[row.subject.cloud as usize]));
         let line = Line { name: row.to_string(), comparison: row.comparison, lives };
         eprintln!("{row} | {}", line.cells().join(" | "));
-        lines.lock().expect("a run does not panic").push(line);
+        finished.lock().expect("a run does not panic").push(line);
     };
     // Rows of growth would disturb the timed ones, but not each other's processor time.
     let (timed, grown): (Vec<Row>, Vec<Row>) =
         rows.iter().partition(|row| matches!(row.comparison, Comparison::Peer(_)));
     schedule::perform_all(timed, &perform)?;
     schedule::perform_all(grown, &perform)?;
-    let mut lines = lines.into_inner().expect("a run does not panic");
+    let mut lines = finished.into_inner().expect("a run does not panic");
     lines.sort_by_cached_key(|line| rows.iter().position(|row| row.to_string() == line.name));
     report::pronounce(&lines, speed.is_some())
 }
