@@ -2,8 +2,9 @@
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use vmuster_testkit::Config;
 use vmuster_testkit::simulator::Power;
-use vmuster_testkit::vcd::{COMPOSE, CPUS, Lab, MEMORY, POWER_ON, RECOMPOSE, vapp_with};
+use vmuster_testkit::vcd::{COMPOSE, CPUS, Lab, MEMORY, POWER_ON, RECOMPOSE, Session, vapp_with};
 
 use crate::support::{Scene, assert_mentions, instant};
 
@@ -25,6 +26,22 @@ fn a_lost_reply_repeats_no_task(request: &str) -> Result<()> {
     assert_eq!(tasks.count(COMPOSE), 1);
     assert_eq!(tasks.sizes(RECOMPOSE), [3]);
     assert_eq!(tasks.0.len(), 4, "{:?}", tasks.operations());
+    scene.check_settled()
+}
+
+#[test]
+fn a_copy_that_failed_unseen_is_not_taken_for_whole() -> Result<()> {
+    let mut scene = Scene::on(&instant().world("[server]\nhalf_failed_batch = \"keep-usable\""))?;
+    let template = Session::log_in(&scene.cloud)?.template_id("Lab-Template")?;
+    for fault in ["task-failure", "lost-reply"] {
+        scene.cloud.fault_next(fault, "instantiateVAppTemplate", 1)?;
+    }
+
+    let clone = json!({"name": "clone", "source_type": "template", "source_id": template});
+    scene.apply(&Config::default().with("vcd_cloned_vapp.clone", clone))?;
+
+    assert_eq!(scene.cloud.tasks()?[0].status, "error");
+    assert_eq!(scene.cloud.vms()?.len(), 4);
     scene.check_settled()
 }
 

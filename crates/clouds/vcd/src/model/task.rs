@@ -39,6 +39,15 @@ impl Task {
         tasks.retain(|task| task.state == TaskState::Active);
         Ok(tasks)
     }
+
+    /// Among those old failures, the one that made the vApp.
+    pub(crate) fn failed_founding_in(vapp: Node<'_, '_>) -> Result<Option<Self>> {
+        const FOUNDINGS: [&str; 3] = ["vdcComposeVapp", "vdcInstantiateVapp", "vdcCopyVapp"];
+        let tasks: Vec<Self> = vapp.read_all("Tasks/Task")?;
+        Ok(tasks
+            .into_iter()
+            .find(|task| FOUNDINGS.contains(&&*task.operation) && matches!(task.outcome(), Some(Err(_)))))
+    }
 }
 
 impl Read for Task {

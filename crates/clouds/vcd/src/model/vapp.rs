@@ -24,6 +24,8 @@ pub struct Vapp {
     pub(crate) owner: String,
     pub(crate) created: Option<Timestamp>,
     pub(crate) active_tasks: Vec<Task>,
+    /// The task that made it, if that failed. The vApp may look sound and still lack VMs.
+    pub(crate) failed_founding: Option<Task>,
 }
 
 /// In seconds; 0 means no limit.
@@ -88,6 +90,7 @@ impl Read for Vapp {
             owner: node.text("Owner/User@name"),
             created: node.value("DateCreated")?,
             active_tasks: Task::active_in(node)?,
+            failed_founding: Task::failed_founding_in(node)?,
         })
     }
 }

@@ -65,6 +65,9 @@ impl Client {
             if let Some(bench) = &mut bench {
                 bench.settle(|_| false).await.or_else(|error| if bench.is_gone { Ok(()) } else { Err(error) })?;
             }
+            // Where the task could not be followed, as after a kill or a lost reply, the vApp tells how it ended.
+            let failed = bench.as_ref().and_then(|bench| bench.vapp.failed_founding.as_ref()?.outcome());
+            let task = failed.map_or(task, |failed| failed.map_err(|error| error.redacted(&founding.body.secrets())));
             let (error, leftover) = match (task, bench.filter(|bench| !bench.is_gone)) {
                 (Err(error), leftover) if !error.is_transient() => (error, leftover),
                 (_, Some(bench)) if claim.evidence.making != founding.making() => {
