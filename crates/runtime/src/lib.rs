@@ -7,6 +7,7 @@ mod improvise;
 pub mod journal;
 mod lanes;
 mod login;
+pub mod marks;
 mod mask;
 mod rehearsal;
 mod secret;

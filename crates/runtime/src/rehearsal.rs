@@ -19,7 +19,7 @@ pub fn is_simulated() -> bool {
     controls().is_some()
 }
 
-fn controls() -> Option<std::ffi::OsString> {
+pub(crate) fn controls() -> Option<std::ffi::OsString> {
     std::env::var_os("VMUSTER_SIM").filter(|url| !url.is_empty())
 }
 

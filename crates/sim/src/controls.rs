@@ -44,6 +44,7 @@ pub(crate) async fn serve(listener: TcpListener, simulator: Arc<Simulator>, vari
         .route("/hold", get(async |sim: Sim| Json(sim.hold.is_holding())).put(set_hold))
         .route("/faults", get(async |sim: Sim| Json(sim.state().faults.struck().clone())).put(set_faults))
         .route("/faults/next", post(script_fault))
+        .route("/marks", put(leave_mark).post(async |sim: Sim, id: String| Json(sim.state().marks.contains(&id))))
         .route("/wanted", post(improvise))
         .fallback(cloud_control)
         .with_state(simulator);
@@ -118,6 +119,11 @@ async fn set_faults(sim: Sim, body: Bytes) -> Done {
     rates.keys().try_for_each(|&fault| state.cloud.check_fault(fault)).map_err(ControlError::Invalid)?;
     state.faults.set_rates(rates);
     Ok(done())
+}
+
+async fn leave_mark(sim: Sim, id: String) -> Json<Value> {
+    sim.state().marks.insert(id);
+    done()
 }
 
 async fn set_hold(sim: Sim, body: Bytes) -> Done {

@@ -1,5 +1,6 @@
 //! Puts a cloud behind one lock, and gives each request its latency and its transport faults.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -32,6 +33,8 @@ pub(crate) struct State {
     pub now: Seconds,
     /// From the arrival of the first request to the last answer.
     pub traffic: Option<Range<Seconds>>,
+    /// The ids that a provider has found to be of no real cloud.
+    pub marks: HashSet<String>,
     /// `None` in a strict simulator.
     pub rehearsal: Option<Rehearsed>,
 }
@@ -58,6 +61,7 @@ impl Simulator {
                 cloud,
                 faults,
                 counters: Counters::default(),
+                marks: HashSet::new(),
                 now: 0.0,
                 traffic: None,
                 rehearsal: None,
@@ -105,7 +109,7 @@ impl Simulator {
     }
 
     fn answer(&self, request: &mut Request<Bytes>, arrived: Seconds) -> (Option<Response<String>>, Seconds) {
-        let State { cloud, faults, counters, now, traffic, rehearsal } = &mut *self.state();
+        let State { cloud, faults, counters, now, traffic, rehearsal, .. } = &mut *self.state();
         if let Some(rehearsal) = rehearsal {
             cloud.improvise_for(request, &mut rehearsal.made_up);
         }

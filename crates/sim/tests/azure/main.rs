@@ -1,8 +1,8 @@
 //! The simulated Azure, driven over real HTTPS on a manual clock.
 
+mod classic;
 #[path = "../common/mod.rs"]
 mod common;
-mod classic;
 mod compute;
 mod conformance;
 mod controls;

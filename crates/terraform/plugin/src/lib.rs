@@ -18,8 +18,8 @@
 mod data_dir;
 mod diagnostics;
 mod environment;
-mod message;
 mod import_block;
+mod message;
 mod model;
 mod official;
 mod plan;

@@ -33,6 +33,21 @@ impl RealCloud {
 }
 
 #[test]
+fn state_whose_mark_the_engine_dropped_may_still_vanish() -> Result<()> {
+    let scene = Scene::applied(&vapp_with(&[]))?;
+    let file = scene.workspace.state_file();
+    let mut state: serde_json::Value = serde_json::from_str(&fs::read_to_string(&file)?)?;
+    for resource in state["resources"].as_array_mut().into_iter().flatten() {
+        resource["instances"][0]["private"].take();
+    }
+    fs::write(file, state.to_string())?;
+
+    scene.cloud.delete_group(&scene.cloud.groups()?[0].name)?;
+    assert!(scene.workspace.refresh()?.addresses().is_empty());
+    Ok(())
+}
+
+#[test]
 fn the_cloud_that_a_provider_block_names_is_never_contacted() -> Result<()> {
     let lab = Lab::new(1, 2);
     let real = RealCloud::listen()?;

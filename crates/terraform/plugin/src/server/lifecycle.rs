@@ -62,7 +62,9 @@ impl<P: Provider> ResourceType<P> {
         let (found, private) = with_notes(&prior.private, self.handler.read(&session.provider, &prior.state)).await;
         let state = match found? {
             Some(found) => self.schema.settle(Some(&prior.state), &found),
-            None if needs_proof => return Err(rehearsal::not_in_simulator()),
+            None if needs_proof && !rehearsal::has_spare_mark(&prior.state).await => {
+                return Err(rehearsal::not_in_simulator());
+            }
             None => Value::Null,
         };
         Ok(session.instance(state, &private))
@@ -131,6 +133,7 @@ impl<P: Provider> ResourceType<P> {
         planned: &Value,
     ) -> Result<(Instance, Diagnostics), Diagnostics> {
         self.guard(session, prior).await?;
+        session.mode.leave_spare_mark(&prior.state).await;
         let provider = &session.provider;
         let (state, private, diagnostics) = if planned.is_null() {
             self.handler.delete(provider, &prior.state).await?;
@@ -151,6 +154,9 @@ impl<P: Provider> ResourceType<P> {
             }
         };
         let state = self.schema.settle(Some(planned), &state);
+        if prior.state.is_null() {
+            session.mode.leave_spare_mark(&state).await;
+        }
         Ok((session.instance(state, &private), diagnostics))
     }
 

@@ -4,9 +4,13 @@
 //! from the state. So in a rehearsal a resource is trusted only if it carries our mark or the
 //! simulator has it. The mark lies in the resource's private data and holds its id, so that it
 //! does not pass to a real resource which later takes the same place in the state.
+//!
+//! An engine drops private data when it replaces a tainted instance, and when a provider dies in a
+//! change. So the simulator keeps a spare mark for whatever is made or changed on it.
 
 use serde_json::Value as Json;
 use url::{Host, Url};
+use vmuster_runtime::marks;
 
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::environment::Environment;
@@ -48,6 +52,13 @@ impl Mode {
         Ok(!is_marked)
     }
 
+    /// Call it for a trusted `state`.
+    pub(super) async fn leave_spare_mark(self, state: &Value) {
+        if let Some(id) = id(state).filter(|_| self == Self::Rehearsal) {
+            marks::leave(id).await;
+        }
+    }
+
     /// The private data to store with a trusted `state`: marked in a rehearsal, and unmarked
     /// outside one. The keys of an official provider stay.
     pub(super) fn stamp(self, state: &Value, private: &[u8]) -> Vec<u8> {
@@ -61,6 +72,13 @@ impl Mode {
             None => keys.remove(MARK),
         };
         Json::Object(keys).to_string().into_bytes()
+    }
+}
+
+pub(super) async fn has_spare_mark(state: &Value) -> bool {
+    match id(state) {
+        Some(id) => marks::has(id).await,
+        None => false,
     }
 }
 
