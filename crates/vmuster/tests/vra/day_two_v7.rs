@@ -63,6 +63,26 @@ fn what_is_taken_out_goes_back_to_the_blueprint_or_is_refused(kind: Kind) -> Res
     Ok(())
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_key_that_a_killed_update_gave_can_be_taken_out() -> Result<()> {
+    let mut scene = Kind::Blocks.scene("")?;
+    scene.apply(&configured(Kind::Blocks, &json!({"memory": 2048})))?;
+    scene.workspace.configure(&configured(Kind::Blocks, &json!({"memory": 2048, "cpu": 2})))?;
+    scene.cloud.hold(&json!({"tasks": 2}))?;
+    let apply = scene.workspace.start_apply()?;
+    vmuster_testkit::wait_for("the change", || Ok(scene.cloud.is_holding()?.then_some(())))?;
+    apply.kill_providers()?;
+    apply.wait()?;
+    scene.cloud.hold(&Value::Null)?;
+    scene.workspace.apply()?;
+
+    scene.apply(&configured(Kind::Blocks, &json!({"tier": "gold"})))?;
+    let machine = scene.cloud.vra_machines()?.remove(0);
+    assert_eq!((machine.cpus, machine.memory), (1, 1024));
+    Ok(())
+}
+
 cases!(properties_are_read_back_and_reach_a_machine_that_a_failed_apply_added: blocks(Kind::Blocks), map(Kind::Map));
 fn properties_are_read_back_and_reach_a_machine_that_a_failed_apply_added(kind: Kind) -> Result<()> {
     let mut scene = kind.scene("")?;
@@ -92,7 +112,8 @@ fn drift_in_any_machine_of_a_cluster_is_repaired(kind: Kind) -> Result<()> {
     for machine in scene.cloud.vra_machines()?.iter().filter(|it| it.component == "web") {
         scene.cloud.delete_vm(&machine.name)?;
     }
-    assert_eq!(scene.change(&config)?, ["scale-out"]);
+    assert_eq!(scene.change(&kind.three_tier(1, 3))?, ["scale-out", "reconfigure"]);
+    assert_eq!(web_cpus(&scene)?, [3]);
     Ok(())
 }
 

@@ -78,7 +78,7 @@ impl<'a> Goal<'a> {
             }
         }
         for (component, properties) in &goal.components {
-            let has_machines = deployment.instances_of(component).next().is_some();
+            let has_machines = goal.will_have_machines(component, deployment);
             for (key, text) in properties.iter().filter(|(key, text)| !goal.was_given(component, key, text, true)) {
                 check_settable(component, key, text)?;
                 let is_scalable = key == CLUSTER && (text == "1" || goal.is_machine(component));
@@ -112,7 +112,7 @@ impl<'a> Goal<'a> {
                     "storage" if instances.clone().any(is_larger) => {
                         format!("a disk cannot shrink to the blueprint's {default} GB. Keep `storage`")
                     }
-                    _ if instances.clone().next().is_some() => continue,
+                    _ if self.will_have_machines(component, deployment) => continue,
                     _ => return Err(Error::fixed(Subject::Components, &format!("{key:?} of {component:?}"))),
                 };
                 let message = format!("component {component:?} cannot go back to its blueprint: {problem}");
@@ -120,6 +120,12 @@ impl<'a> Goal<'a> {
             }
         }
         Ok(())
+    }
+
+    /// One that has lost them all gets new ones before it is reconfigured.
+    fn will_have_machines(&self, component: &str, deployment: &Deployment) -> bool {
+        let is_sized = self.components.get(component).is_some_and(|properties| properties.contains_key(CLUSTER));
+        deployment.instances_of(component).next().is_some() || (is_sized && self.is_machine(component))
     }
 
     fn is_machine(&self, component: &str) -> bool {

@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::deployment::{Details, Resource};
 use super::{CONSUMER, Client, Deployment};
 use crate::text::escaped;
@@ -15,10 +18,27 @@ pub enum Found {
     Gone,
 }
 
+fn note_key(request_id: &str) -> String {
+    format!("note on {request_id}")
+}
+
 impl Client {
     /// Notes that the caller has a request on record.
     pub async fn acknowledge(&self, request_id: &str) {
         self.api.journal.settle(request_id.into()).await;
+    }
+
+    /// Keeps a caller's note about a request in the journal, or with `None` drops it.
+    pub async fn note<T: Serialize + Send + 'static>(&self, request_id: &str, note: Option<T>) -> Result<()> {
+        let (journal, key) = (&self.api.journal, note_key(request_id));
+        Ok(match note {
+            Some(note) => journal.note(key, note).await,
+            None => journal.forget(key).await,
+        }?)
+    }
+
+    pub async fn noted<T: DeserializeOwned + Send + 'static>(&self, request_id: &str) -> Result<Option<T>> {
+        Ok(self.api.journal.noted(note_key(request_id)).await?)
     }
 
     /// Reads what a request made. `Gone` is certain.

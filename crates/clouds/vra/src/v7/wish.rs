@@ -96,7 +96,9 @@ impl Components {
         match self {
             Self::Dotted(properties) => properties.retain(|key, _| keep(key)),
             Self::ByName(components) => {
-                components.iter_mut().for_each(|(name, it)| it.retain(|key, _| keep(&format!("{name}.{key}"))));
+                for (name, properties) in components {
+                    properties.retain(|key, _| keep(&format!("{name}.{key}")));
+                }
             }
         }
     }
@@ -105,7 +107,9 @@ impl Components {
     pub fn extend(&mut self, more: Self) {
         match (self, more) {
             (Self::ByName(components), Self::ByName(more)) => {
-                more.into_iter().for_each(|(name, it)| components.entry(name).or_default().extend(it));
+                for (name, properties) in more {
+                    components.entry(name).or_default().extend(properties);
+                }
             }
             (any, more) => *any = Self::Dotted(any.dotted().into_iter().chain(more.dotted()).collect()),
         }

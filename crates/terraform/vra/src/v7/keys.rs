@@ -1,6 +1,7 @@
 //! Which keys of `resource_configuration` were written by the user, so that taking one out is a change.
 //!
 //! The state cannot tell: an import and the official provider also put keys and blocks there. So notes beside it do.
+//! An engine drops those when its provider dies in an update, so the journal has a copy.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +12,9 @@ use super::properties::{ends_with, is_placeholder};
 
 const GIVEN: &str = "given_keys";
 const WITHDRAWN: &str = "withdrawn_keys";
+
+/// The given keys and the withdrawn ones, as the journal holds them.
+pub(super) type Journalled = [BTreeSet<String>; 2];
 
 /// Each key is a component, a dot and a property.
 #[derive(Default)]
@@ -44,6 +48,21 @@ impl Keys {
         let withdrawn = self.given.union(&self.withdrawn).filter(|key| !written.contains_key(*key)).cloned().collect();
         written.retain(|key, text| !is_placeholder(key, text));
         Self { given: written.into_keys().collect(), withdrawn }
+    }
+
+    /// While the change to `after` is under way: every key that the machines may have been given.
+    pub(super) fn during(&self, after: &Self) -> Journalled {
+        [&self.given | &after.given, &self.withdrawn - &after.given]
+    }
+
+    /// Adds to the notes what an update that was cut off had in the journal.
+    pub(super) fn recover([given, withdrawn]: Journalled, state: &Wish) {
+        let mut keys = Self::recall(state, state);
+        if recall(WITHDRAWN).is_none() {
+            keys.withdrawn = withdrawn;
+        }
+        keys.given.extend(&given - &keys.withdrawn);
+        keys.remember();
     }
 
     /// Counts some withdrawn keys as given again, so that they are withdrawn once more, and returns them.

@@ -97,9 +97,15 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
     }
 
     async fn create(provider: &Self::Provider, Create { config, planned }: Create<F>) -> Result<F, Failed<F>> {
-        Keys::default().after(&config.wish()).remember();
-        let create =
-            async { provider.client().await?.create(&config.wish(), config.common().limits(), F::HAS_DETAILS).await };
+        let keys = Keys::default().after(&config.wish());
+        keys.remember();
+        let create = async {
+            let client = provider.client().await?;
+            let deployment = client.create(&config.wish(), config.common().limits(), F::HAS_DETAILS).await?;
+            // The next update makes its own copy, so this one is no reason to fail.
+            _ = client.note(&deployment.request_id, Some(keys.during(&keys))).await;
+            Ok(deployment)
+        };
         match create.await {
             Ok(deployment) => Ok(planned.show(&deployment)),
             Err(failure) => Err(Self::CONTEXT.not_created(failure, |left| planned.show(left))),
@@ -111,6 +117,9 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
         let read = async {
             let client = provider.client().await?;
             client.acknowledge(id).await;
+            if let Some(keys) = client.noted(id).await? {
+                Keys::recover(keys, &state.wish());
+            }
             client.read(id, deployment_id, |it| state.wants_details(it)).await
         };
         Ok(match read.await.map_err(|error| Self::CONTEXT.explain("read", &error))? {
@@ -129,9 +138,18 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
         let old_keys = Keys::recall(&before, &config.wish());
         let mut wish = as_planned(&config.wish(), planned.wish(), &old_keys);
         let keys = old_keys.after(&wish);
+        let during = old_keys.during(&keys);
         (before.withdrawn, wish.withdrawn) = (old_keys.withdrawn, keys.withdrawn.clone());
-        let update =
-            async { provider.client().await?.update(ids(&prior).0, &before, &wish, limits, F::HAS_DETAILS).await };
+        let update = async {
+            let (client, id) = (provider.client().await?, ids(&prior).0);
+            client.note(id, Some(during)).await?;
+            let outcome = client.update(id, &before, &wish, limits, F::HAS_DETAILS).await;
+            // Nothing is given by a change that was refused.
+            if outcome.as_ref().is_err_and(|failure| matches!(failure.error, Error::Invalid { .. })) {
+                client.note(id, None::<()>).await?;
+            }
+            outcome
+        };
         let outcome = update.await;
         if outcome.as_ref().err().is_none_or(|failure| matches!(failure.error, Error::NoAddress(_))) {
             keys.remember();
@@ -145,7 +163,11 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
     async fn delete(provider: &Self::Provider, state: F) -> Result<(), Diagnostics> {
         let Some(action) = state.destroy_action() else { return Ok(()) };
         let ((id, deployment_id), limit) = (ids(&state), state.common().limits().request);
-        let destroy = async { provider.client().await?.destroy(id, deployment_id, action, limit).await };
+        let destroy = async {
+            let client = provider.client().await?;
+            client.destroy(id, deployment_id, action, limit).await?;
+            client.note(id, None::<()>).await
+        };
         destroy.await.map_err(|error| Self::CONTEXT.explain("destroy", &error))
     }
 
