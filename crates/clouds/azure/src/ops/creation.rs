@@ -108,7 +108,7 @@ impl Client {
             Ok(Some(found)) => evidence.fits(&found).then_some(found),
             _ => evidence.is_acknowledged().then(Object::default),
         }?;
-        self.deliver(&key, &entry).await.ok();
+        self.deliver(&key, &entry, false).await.ok();
         Some(left)
     }
 
@@ -157,7 +157,7 @@ impl Client {
         outcome: Result<Object, Error>,
     ) -> Result<Object, Error> {
         match &outcome {
-            Ok(_) => self.deliver(key, entry).await?,
+            Ok(_) => self.deliver(key, entry, true).await?,
             Err(
                 error
                 @ (Error::Refused { status: 400..=407 | 409..500, .. } | Error::Invalid { .. } | Error::Exists(_)),
@@ -169,16 +169,20 @@ impl Client {
                     claim.abandon().await;
                 }
             }
+            // As remains it would be replaced, which fails while it is in use. The journal keeps it for the next run.
+            Err(_) if existed && entry.lock().await.evidence.as_ref().is_some_and(|it| it.was_finished) => {
+                lock(&self.0.attempts.by_key).remove(key);
+            }
             Err(_) => {}
         }
         outcome
     }
 
-    async fn deliver(&self, key: &str, entry: &Entry) -> Result<(), Error> {
+    async fn deliver(&self, key: &str, entry: &Entry, is_finished: bool) -> Result<(), Error> {
         let mut claim = entry.lock().await;
-        if claim.id.replace(key.into()).is_none() {
-            claim.save().await?;
-        }
+        claim.id = Some(key.into());
+        claim.evidence.iter_mut().for_each(|evidence| evidence.was_finished |= is_finished);
+        claim.save().await?;
         self.0.journal.deliver(key.into());
         Ok(())
     }

@@ -34,6 +34,9 @@ pub(super) struct Evidence {
     tags: BTreeMap<String, String>,
     /// Set once Azure has answered. It is empty for a kind that has no unique id.
     unique_id: Option<String>,
+    /// Set once the create has succeeded, after which other resources may have been built on it.
+    #[serde(default)]
+    pub(super) was_finished: bool,
 }
 
 impl Evidence {
@@ -45,6 +48,7 @@ impl Evidence {
             at: Timestamp::now(),
             tags: body.pairs("/tags"),
             unique_id: None,
+            was_finished: false,
         }
     }
 

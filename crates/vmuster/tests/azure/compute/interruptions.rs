@@ -5,7 +5,7 @@ use serde_json::json;
 use vmuster_testkit::Config;
 use vmuster_testkit::simulator::INSTANT;
 
-use super::{VM, attachment, disk, one_vm, with_disk};
+use super::{NIC, VM, attachment, disk, one_vm, with_disk};
 use crate::scene::Scene;
 use crate::support::assert_mentions;
 
@@ -18,6 +18,20 @@ impl Scene {
         self.kill_apply_when(|| Ok(self.requests()?.count(words) > earlier))?;
         self.set_speed(INSTANT)
     }
+}
+
+#[test]
+fn an_interface_in_use_whose_adoption_fails_is_not_marked_to_be_replaced() -> Result<()> {
+    let mut scene = Scene::on(&crate::scene::instant())?;
+    scene.cut_short(&one_vm(), &["PUT ", "/virtualMachines/web 20"])?;
+    fs_err::write(scene.workspace.state_file(), "")?;
+
+    let config = one_vm().with(NIC, json!({"tags": {"new": "since"}}));
+    scene.cloud.fault_next("task-failure", "networkInterfaces", 1)?;
+    assert_mentions(&scene.refusal(&config)?, &["operation failed"]);
+    assert!(scene.workspace.state()?.tainted.is_empty());
+    scene.settle(&config)?;
+    scene.destroy()
 }
 
 #[test]
