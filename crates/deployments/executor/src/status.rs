@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use vmuster_drivers::Power;
-use vmuster_planner::{Instance, Run, State};
+use vmuster_planner::{Instance, Nic, Run, State};
 use vmuster_store::Snapshot;
 
 use crate::survey::{Guest, Seen, survey};
@@ -67,7 +67,9 @@ fn state(instance: &Instance, seen: &Seen, vms_only: bool) -> ProcessState {
 
 fn ips(instance: &Instance, seen: &Seen) -> Vec<IpAddr> {
     let (Some(vm), Seen::Vm { cloud, .. }) = (&instance.vm, seen) else { return instance.ips() };
-    let ip = |nic: &vmuster_planner::Nic| cloud.addresses.get(&nic.network).copied().or(vm.ip_on(nic));
+    // A cloud that sees the VM run would show its dynamic address, so the one on record is out of date.
+    let recorded = |nic: &Nic| if cloud.power == Power::On { nic.ip() } else { vm.ip_on(nic) };
+    let ip = |nic: &Nic| cloud.addresses.get(&nic.network).copied().or(recorded(nic));
     vm.spec.nics.iter().filter_map(ip).collect()
 }
 

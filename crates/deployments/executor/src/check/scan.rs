@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use vmuster_drivers::Power;
+use vmuster_drivers::{ObservedVm, Power};
 use vmuster_planner::{Attachment, Disk, DiskRole, Instance, State};
 use vmuster_store::Snapshot;
 
@@ -61,12 +61,21 @@ fn of_vm(instance: &Instance, seen: &Seen) -> Option<Finding> {
             let how = format!("does not answer over SSH ({})", reason.lines().last().unwrap_or_default());
             (Fault::UnresponsiveVm, how, &[RecreateVm, RebootVm, DeleteVm, DeleteVmReference, Ignore])
         }
+        Seen::Vm { cloud, .. } if cloud.power == Power::On && lacks_dynamic_address(instance, cloud) => {
+            (Fault::UnresponsiveVm, "has no dynamic address".into(), &[RebootVm, RecreateVm, DeleteVm, Ignore])
+        }
         Seen::Vm { .. } if instance.updating && !instance.leaving => {
             (Fault::UnfinishedUpdate, "is in the middle of an update".into(), &[FinishUpdate, Ignore])
         }
         Seen::Vm { .. } => return None,
     };
     Some(finding(instance, fault, format!("The VM {cid} of {instance} {how}"), resolutions))
+}
+
+/// As after a reboot that was cut off.
+fn lacks_dynamic_address(instance: &Instance, cloud: &ObservedVm) -> bool {
+    let mut networks = instance.vm.iter().flat_map(|vm| vm.dynamic_addresses.keys());
+    networks.any(|network| !cloud.addresses.contains_key(network))
 }
 
 fn of_disk(instance: &Instance, seen: &Seen, disk: &Disk, cid: &str, lost: bool) -> Option<Finding> {

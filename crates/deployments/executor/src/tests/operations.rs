@@ -49,6 +49,15 @@ async fn cloud_check_repairs_drift_and_keeps_the_data() {
 }
 
 #[tokio::test]
+async fn a_vm_that_runs_without_its_dynamic_address_is_shown_so_and_rebooted() {
+    let rig = Rig::deployed(&Manifest { instances: 1, network: "leased", ..Manifest::default() }).await;
+    rig.world.state().vms.values_mut().for_each(|vm| vm.addresses.clear());
+    let snapshot = rig.snapshot().await;
+    assert!(rig.executor.statuses(&snapshot).await.unwrap()[0].ips.is_empty());
+    assert_eq!(rig.executor.scan(&snapshot).await.unwrap()[0].resolutions[0], Resolution::RebootVm);
+}
+
+#[tokio::test]
 async fn a_repair_that_was_cut_off_is_finished_by_the_next() {
     let manifest = Manifest { instances: 1, ..Manifest::default() };
     let rig = Rig::deployed(&manifest).await;
