@@ -9,6 +9,7 @@ use std::thread;
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use fs_err as fs;
+use vmuster_testkit::Simulator;
 
 use crate::trouble::Trouble;
 use crate::{Goal, Kit, Scene, Subject, Tally};
@@ -92,7 +93,7 @@ impl Play<'_> {
         }
         self.reach(Goal::Destroy, dice)?;
 
-        for (fault, times) in self.scene.simulator().map(|it| it.faults_struck()).transpose()?.unwrap_or_default() {
+        for (fault, times) in self.scene.simulator().map(Simulator::faults_struck).transpose()?.unwrap_or_default() {
             self.tally.struck(&fault, times);
         }
         self.scene.count(self.tally)

@@ -7,6 +7,7 @@ use vmuster_testkit::vcd::Lab;
 use crate::bench::schedule::{Lane, Scheduled};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "rows set each of these alone")]
 pub(super) struct Run {
     pub(super) is_official: bool,
     /// Whether the configuration names the official provider, and runs under `vmuster run`.
