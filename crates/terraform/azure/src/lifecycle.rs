@@ -8,6 +8,7 @@ use tokio::time::timeout;
 use vmuster_azure::classic::{Attempts, Client};
 use vmuster_azure::{Error, Kind, ResourceId};
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Resource, Update, warn};
+use vmuster_setbacks as setbacks;
 
 use crate::Azure;
 use crate::common::{Common, Refusals};
@@ -202,6 +203,7 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             Err(mut diagnostic) if is_left => {
                 diagnostic.detail +=
                     "\n\nWhat was made for it is in the state, marked to be replaced by the next apply.";
+                setbacks::note_failed_create();
                 Err(Failed::with_state(state, diagnostic))
             }
             Err(diagnostic) => Err(diagnostic.into()),
@@ -213,9 +215,18 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             let api = Api::of(provider, state.common()).await?;
             match &api {
                 Api::Classic(client) => state.settle(client).await,
+                Api::Manager(parts) if parts.are_replaced().await? => return Ok(Found::Nothing),
                 Api::Manager(parts) => parts.settle().await,
             }
-            api.read(&mut state).await
+            let stored = state.clone();
+            let found = api.read(&mut state).await?;
+            if let Api::Manager(parts) = &api
+                && found == Found::Whole
+                && setbacks::hides_failed_update(Box::pin(parts.any_failed())).await?
+            {
+                state = stored;
+            }
+            Ok(found)
         };
         let found = Task::of::<M>("read").run(Box::pin(read)).await?;
         if found == Found::Leftovers {
@@ -237,8 +248,8 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             }
             api.read_back(&mut state).await
         };
-        Task::of::<M>("update").hiding(config.secrets()).run(Box::pin(update)).await?;
-        Ok(state)
+        let outcome = Task::of::<M>("update").hiding(config.secrets()).run(Box::pin(update)).await;
+        setbacks::after_update(outcome.map(|()| state), prior)
     }
 
     async fn delete(provider: &Azure, state: M) -> Result<(), Diagnostics> {

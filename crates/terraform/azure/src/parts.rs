@@ -4,9 +4,10 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 use vmuster_azure::compute::Deletion;
-use vmuster_azure::{Client, Error, Kind, Object, ResourceId, apply_changes};
+use vmuster_azure::{Client, Error, Kind, Object, Progress, ResourceId, apply_changes};
 use vmuster_plugin::Attr;
 use vmuster_runtime::{journal, lock};
+use vmuster_setbacks as setbacks;
 
 use crate::common::Common;
 
@@ -129,6 +130,24 @@ impl<'a> Parts<'a> {
         for id in self.ids() {
             self.client.settle(&id.to_string()).await;
         }
+    }
+
+    pub(crate) async fn are_replaced(&self) -> Result<bool, Error> {
+        for id in self.ids() {
+            if setbacks::is_replaced(self.client, &id).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub(crate) async fn any_failed(&self) -> Result<bool, Error> {
+        for id in self.ids() {
+            if self.client.read(&id).await?.is_some_and(|part| Progress::of(&part) == Progress::Failed) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(crate) async fn any_exists(&self) -> Result<bool, Error> {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use vmuster_runtime::journal::Claim;
 use vmuster_runtime::{Arrivals, Memo, lock};
@@ -119,6 +120,17 @@ impl Client {
             Err(Error::Exists(_) | Error::Journal(vmuster_runtime::journal::Error::Held)) => Ok(false),
             entry => entry.map(|_| true),
         }
+    }
+
+    /// The present, as [`is_remade`](Self::is_remade) takes it.
+    pub fn moment() -> String {
+        Timestamp::now().to_string()
+    }
+
+    /// Whether the journal shows that a run found this id free after `moment`, and began to make it anew.
+    pub async fn is_remade(&self, id: &ResourceId, moment: &str) -> Result<bool, Error> {
+        let evidence: Option<Option<Evidence>> = self.0.journal.noted(id.to_string().to_lowercase()).await?;
+        Ok(evidence.flatten().is_some_and(|it| moment.parse::<Timestamp>().is_ok_and(|moment| it.at > moment)))
     }
 
     /// Forgets the create of this id or part. Call it when the stored state is seen to hold it, or it is deleted.

@@ -29,7 +29,7 @@ pub(super) struct Evidence {
     sent: Value,
     /// Sixteen salted bits of the secrets: enough to notice that they changed, and too few to reveal them.
     secrets: (Uuid, [u8; 2]),
-    at: Timestamp,
+    pub(super) at: Timestamp,
     /// Those that were sent, and once Azure has answered, those that it showed: a policy may add some.
     tags: BTreeMap<String, String>,
     /// Set once Azure has answered. It is empty for a kind that has no unique id.

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use serde_json::Value;
 use vmuster_azure::{Edit, Error, Kind, Object, Progress, ResourceId, apply_changes};
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Resource, Update, warn};
+use vmuster_setbacks as setbacks;
 
 use super::{Context, Task, explain, remains, tainted};
 use crate::common::{Base, Step, id_in, text};
@@ -141,6 +142,7 @@ impl<M: Managed> Resource for Whole<M> {
         if left.is_object() {
             state.show(&id, &left);
         }
+        setbacks::note_failed_create();
         Err(Failed::with_state(state, tainted(diagnostic)))
     }
 
@@ -148,13 +150,20 @@ impl<M: Managed> Resource for Whole<M> {
         let task = Self::task(Step::Read, &mut state);
         let read = async {
             let (context, id) = (provider.context().await?, id_in(M::KIND, state.base().id())?);
+            if setbacks::is_replaced(context.client, &id).await? {
+                return Ok(None);
+            }
             context.client.settle(&id.to_string()).await;
             let Some(object) = context.client.read(&id).await? else {
                 return Ok(state.lingers(context, &id).await?.then_some(state));
             };
-            if Progress::of(&object) == Progress::Failed {
+            let is_failed = Progress::of(&object) == Progress::Failed;
+            if is_failed {
                 let detail = format!("Azure failed to make or change {id}, so it may not be as the state says.");
                 warn(Diagnostic::warning(format!("A {} is in a failed state", M::KIND.noun()), detail));
+            }
+            if setbacks::hides_failed_update(async { Ok(is_failed) }).await? {
+                return Ok(Some(state));
             }
             Self::shown(state, context, &id, &object).await.map(Some)
         };
@@ -166,9 +175,9 @@ impl<M: Managed> Resource for Whole<M> {
         let update = async {
             let (context, id) = (provider.context().await?, id_in(M::KIND, change.prior.base().id())?);
             let object = M::update(context, &id, &change).await?;
-            Self::shown(change.planned, context, &id, &object).await
+            Self::shown(change.planned.clone(), context, &id, &object).await
         };
-        Ok(task.run(update).await?)
+        setbacks::after_update(task.run(update).await, change.prior)
     }
 
     async fn delete(provider: &AzureRm, mut state: M) -> Result<(), Diagnostics> {

@@ -35,6 +35,35 @@ fn an_interface_in_use_whose_adoption_fails_is_not_marked_to_be_replaced() -> Re
 }
 
 #[test]
+fn a_replacement_that_a_killed_run_made_and_built_on_is_adopted() -> Result<()> {
+    let mut scene = Scene::on(&crate::scene::instant())?;
+    scene.cloud.fault_next("task-failure", "networkInterfaces", 1)?;
+    scene.refusal(&one_vm())?;
+    assert_eq!(scene.workspace.state()?.tainted, [NIC]);
+    let stored = fs_err::read(scene.workspace.state_file())?;
+
+    scene.cut_short(&one_vm(), &["PUT ", "/virtualMachines/web 20"])?;
+    fs_err::write(scene.workspace.state_file(), stored)?;
+
+    let again = scene.during(|| scene.workspace.apply().map(drop))?;
+    assert_eq!(again.count(&["DELETE "]), 0, "{again:?}");
+    scene.destroy()
+}
+
+#[test]
+fn an_update_that_failed_is_planned_again() -> Result<()> {
+    let mut scene = Scene::applied(&one_vm())?;
+    let config = one_vm().with(NIC, json!({"ip_forwarding_enabled": true}));
+    scene.cloud.fault_next("task-failure", "networkInterfaces", 1)?;
+    scene.refusal(&config)?;
+
+    assert_eq!(scene.workspace.plan()?.actions(), [format!("update {NIC}")]);
+    scene.workspace.apply()?;
+    assert!(scene.workspace.try_plan()?.success()?.warnings_about("failed state").is_empty());
+    Ok(())
+}
+
+#[test]
 fn a_vm_that_was_taken_down_comes_back() -> Result<()> {
     let mut config = with_disk(one_vm(), "data", 3);
     let mut scene = Scene::applied(&config)?;
