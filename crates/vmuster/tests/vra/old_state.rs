@@ -79,7 +79,8 @@ fn the_state_of_any_version_opens_in_either_provider(kind: Kind, versions: &[u8]
         scene.workspace.check_plan_is_empty()?;
     }
 
-    // That provider plans nothing when all is left out. It shows a change for a single key, and we make it.
+    // That provider leaves no journal, and plans nothing when all is left out. It shows a change for a single key, and we make it.
+    fs_err::remove_dir_all(scene.workspace.path().join(".terraform/vmuster"))?;
     fs_err::write(
         scene.workspace.state_file(),
         state_of(if kind == Kind::Map { 0 } else { 3 }, kind, &made).to_string(),

@@ -112,6 +112,7 @@ fn arguments_that_do_not_go_together_are_refused_in_the_plan() -> Result<()> {
         (linux(json!({"reboot_setting": "Never"})), "`reboot_setting` needs"),
         (linux(json!({"provision_vm_agent": false})), "`allow_extension_operations` must be false"),
         (linux(json!({"os_disk": [{"caching": "None"}]})), "`os_disk.storage_account_type` must be set"),
+        (windows(json!({"vm_agent_platform_updates_enabled": false})), "is read-only"),
         (windows(json!({"admin_password": null})), "`admin_password` must be set"),
         (
             windows(json!({"hotpatching_enabled": true, "patch_mode": "AutomaticByPlatform"})),

@@ -128,7 +128,7 @@ impl Guest for LinuxVm {
     }
 
     fn first_boot_rules(&self, rules: &mut Breaches) {
-        self.machine.first_boot_rules(&self.computer_name, linux_host_name, rules);
+        self.machine.first_boot_rules(&self.computer_name, linux_host_name, false, rules);
         let is_from_image = self.machine.is_from_image();
         let has_no_key = !self.admin_ssh_key.is_unknown() && self.admin_ssh_key.items().is_empty();
         let is_keys_only = matches!(self.disable_password_authentication, Attr::Null | Attr::Known(true));

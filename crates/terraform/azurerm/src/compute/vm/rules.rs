@@ -69,10 +69,12 @@ impl Machine {
         is_unset(&self.os_managed_disk_id)
     }
 
+    /// `has_agent_updates` is what Azure gives a new VM of this system.
     pub(super) fn first_boot_rules(
         &self,
         computer_name: &Attr<String>,
         check: fn(&str) -> Check,
+        has_agent_updates: bool,
         rules: &mut Breaches,
     ) {
         if self.is_from_image()
@@ -81,7 +83,7 @@ impl Machine {
         {
             rules.note(true, "computer_name", &format!("must be set, as `name` is no valid host name: one {problem}"));
         }
-        rules.note(is_on(&self.vm_agent_platform_updates_enabled), AGENT_UPDATES, READ_ONLY);
+        rules.note(self.vm_agent_platform_updates_enabled.get() == Some(&!has_agent_updates), AGENT_UPDATES, READ_ONLY);
         let (has_disk, conflict) = (is_set(&self.os_managed_disk_id), "cannot be set with `os_managed_disk_id`");
         for disk in self.os_disk.items() {
             let (kind, name) = (&disk.storage_account_type, "os_disk.storage_account_type");

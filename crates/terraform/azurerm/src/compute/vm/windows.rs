@@ -180,7 +180,7 @@ impl Guest for WindowsVm {
     }
 
     fn first_boot_rules(&self, rules: &mut Breaches) {
-        self.machine.first_boot_rules(&self.computer_name, windows_host_name, rules);
+        self.machine.first_boot_rules(&self.computer_name, windows_host_name, true, rules);
         let has_no_password = is_set(&self.admin_username) && is_unset(&self.admin_password);
         rules.note(has_no_password, "admin_password", "must be set with `admin_username`");
     }
