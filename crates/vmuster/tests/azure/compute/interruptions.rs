@@ -37,9 +37,9 @@ fn an_interface_in_use_whose_adoption_fails_is_not_marked_to_be_replaced() -> Re
 #[test]
 fn a_replacement_that_a_killed_run_made_and_built_on_is_adopted() -> Result<()> {
     let mut scene = Scene::on(&crate::scene::instant())?;
-    scene.cloud.fault_next("task-failure", "networkInterfaces", 1)?;
+    scene.cloud.fault_next("task-failure", "/subnets/", 1)?;
     scene.refusal(&one_vm())?;
-    assert_eq!(scene.workspace.state()?.tainted, [NIC]);
+    assert_eq!(scene.workspace.state()?.tainted, ["azurerm_subnet.lab"]);
     let stored = fs_err::read(scene.workspace.state_file())?;
 
     scene.cut_short(&one_vm(), &["PUT ", "/virtualMachines/web 20"])?;
