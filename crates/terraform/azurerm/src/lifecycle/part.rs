@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use serde_json::Value;
-use vmuster_azure::{Debt, Error, ResourceId};
+use vmuster_azure::{Debt, Error, Progress, ResourceId};
 use vmuster_plugin::{Block, Create, Diagnostics, Failed, Resource, Update};
 
 use super::{Task, explain, remains, tainted};
@@ -106,6 +106,10 @@ impl<P: Part> Resource for Inside<P> {
                 Some(_) => client.at_rest(&owner).await?,
                 None => None,
             };
+            // After a removal that failed, the owner no longer shows the part and may still hold it.
+            if found.as_ref().is_some_and(|owner| !P::is_in(&id, owner) && Progress::of(owner) == Progress::Failed) {
+                return Ok(Some(state));
+            }
             Ok(found.and_then(|owner| Self::shown(state, &id, &owner)))
         };
         Ok(task.run(read).await?)

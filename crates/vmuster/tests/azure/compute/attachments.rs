@@ -17,6 +17,14 @@ fn unattached(count: u32) -> Config {
 }
 
 #[test]
+fn a_detachment_that_failed_is_made_again_before_the_disk_goes() -> Result<()> {
+    let mut scene = Scene::applied(&with_disks(1))?;
+    scene.cloud.fault_next("task-failure", "virtualMachines", 1)?;
+    scene.refusal(&one_vm())?;
+    scene.settle(&one_vm()).map(drop)
+}
+
+#[test]
 fn many_come_and_go_in_one_write_which_spares_a_strangers_disk() -> Result<()> {
     let mut scene = Scene::on(&instant().speed(100))?;
     scene.apply(&unattached(7))?;
