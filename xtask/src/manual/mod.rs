@@ -3,6 +3,8 @@
 mod deployments;
 mod packages;
 mod pages;
+#[cfg(test)]
+mod picture;
 mod providers;
 mod reader;
 
