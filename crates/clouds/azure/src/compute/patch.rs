@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::wire::to_json;
-use crate::Fields;
+use crate::{Fields, Progress};
 
 /// A part of a resource that changes in place, and is written whole.
 #[derive(Debug)]
@@ -46,10 +46,12 @@ impl Patch {
         Self(members.iter().filter_map(|member| Some((member, member.value_in(&after)?))).collect()).beyond(before)
     }
 
-    /// The part that is not yet true of `current`.
+    /// The part that is not yet true of `current`. One that has failed shows what was asked for, so then that is all of it.
     pub(super) fn beyond(&self, current: &impl Serialize) -> Self {
         let current = to_json(current);
-        let is_new = |(member, value): &&(&Member, Json)| member.value_in(&current).as_ref() != Some(value);
+        let has_failed = Progress::of(&current) == Progress::Failed;
+        let is_new =
+            |(member, value): &&(&Member, Json)| has_failed || member.value_in(&current).as_ref() != Some(value);
         Self(self.0.iter().filter(is_new).cloned().collect())
     }
 

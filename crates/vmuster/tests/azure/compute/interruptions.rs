@@ -51,15 +51,22 @@ fn a_replacement_that_a_killed_run_made_and_built_on_is_adopted() -> Result<()> 
 }
 
 #[test]
-fn an_update_that_failed_is_planned_again() -> Result<()> {
-    let mut scene = Scene::applied(&one_vm())?;
-    let config = one_vm().with(NIC, json!({"ip_forwarding_enabled": true}));
-    scene.cloud.fault_next("task-failure", "networkInterfaces", 1)?;
-    scene.refusal(&config)?;
+fn an_update_that_failed_is_made_again() -> Result<()> {
+    let mut config = one_vm().with(&disk("data"), vmuster_testkit::azure::disk("data"));
+    let mut scene = Scene::applied(&config)?;
+    for (address, path, change) in [
+        (NIC, "networkInterfaces", json!({"ip_forwarding_enabled": true})),
+        (VM, "virtualMachines", json!({"size": "Standard_D2s_v5"})),
+        (&disk("data"), "disks", json!({"disk_size_gb": 512})),
+    ] {
+        config = config.with(address, change);
+        scene.cloud.fault_next("task-failure", path, 1)?;
+        scene.refusal(&config)?;
 
-    assert_eq!(scene.workspace.plan()?.actions(), [format!("update {NIC}")]);
-    scene.workspace.apply()?;
-    assert!(scene.workspace.try_plan()?.success()?.warnings_about("failed state").is_empty());
+        assert_eq!(scene.workspace.plan()?.actions(), [format!("update {address}")]);
+        scene.workspace.apply()?;
+        assert!(scene.workspace.try_plan()?.success()?.warnings_about("failed state").is_empty(), "{address}");
+    }
     Ok(())
 }
 

@@ -19,6 +19,7 @@ wire! {
     }
 
     struct DiskProperties {
+        provisioning_state: String,
         creation_data: CreationData,
         #[serde(rename = "diskSizeGB")]
         disk_size_gb: i64,

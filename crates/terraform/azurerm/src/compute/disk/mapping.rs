@@ -18,6 +18,7 @@ impl ManagedDisk {
         let is_trusted = is_on(&self.trusted_launch_enabled);
         let is_public = is_on(&self.public_network_access_enabled);
         let properties = DiskProperties {
+            provisioning_state: String::new(),
             creation_data: CreationData {
                 create_option: owned(&self.create_option),
                 performance_plus: Some(is_on(&self.performance_plus_enabled)),
