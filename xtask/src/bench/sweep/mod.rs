@@ -1,6 +1,7 @@
 //! Every operation of every resource type, beside the official provider and at ten times the size.
 
 mod azure;
+mod classic;
 mod measure;
 mod report;
 mod subject;
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// The same for the official vra7 provider
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA7")]
     vra7: Option<PathBuf>,
+    /// The same for version 0.5.0 of it
+    #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA7_LEGACY")]
+    vra7_legacy: Option<PathBuf>,
     /// The same for the official vra provider
     #[arg(long, value_name = "PATH", env = "VMUSTER_OFFICIAL_VRA")]
     vra: Option<PathBuf>,
@@ -58,11 +62,13 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
     let rows = schedule::select(all_rows(speed.unwrap_or(1)), filters, Row::to_string)?;
     let rig = Rig::new(project, vmuster)?;
     let mut providers = Vec::new();
-    for (cloud, path) in Cloud::ALL.into_iter().zip([&args.vcd, &args.vra7, &args.vra, &args.azurerm]) {
+    let peers = [&args.vcd, &args.vra7, &args.vra7_legacy, &args.vra, &args.azurerm, &None];
+    for (cloud, path) in Cloud::ALL.into_iter().zip(peers) {
         let ours = rig.install(cloud.provider())?;
+        let official = path.as_ref().map(|it| ours.official_counterpart(it)).transpose()?;
+        let (ours, official) = (ours.named(cloud.local_name()), official.map(|it| it.named(cloud.local_name())));
         check_coverage(&rig, cloud, &ours)?;
-        providers
-            .push(Providers { official: path.as_ref().map(|it| ours.official_counterpart(it)).transpose()?, ours });
+        providers.push(Providers { ours, official });
     }
 
     let finished = Mutex::new(Vec::new());
@@ -84,7 +90,7 @@ pub(crate) fn run(project: &Project, vmuster: &Path, args: &Args) -> Result<()> 
 
 /// Within each cloud the slowest come first, and so start first.
 fn subjects() -> impl Iterator<Item = &'static Subject> {
-    [vra::SUBJECTS, vcd::SUBJECTS, azure::SUBJECTS].into_iter().flatten()
+    [vra::SUBJECTS, vcd::SUBJECTS, azure::SUBJECTS, classic::SUBJECTS].into_iter().flatten()
 }
 
 fn all_rows(speed: u32) -> Vec<Row> {
@@ -140,7 +146,7 @@ impl Scheduled for Row {
     }
 
     fn lane(&self) -> Lane {
-        let is_on_vra = matches!(self.subject.cloud, Cloud::Vra7 | Cloud::Vra8);
+        let is_on_vra = matches!(self.subject.cloud, Cloud::Vra7 | Cloud::Vra7Legacy | Cloud::Vra8);
         if self.comparison == Comparison::Peer(1) && !is_on_vra { Lane::Short } else { Lane::Long }
     }
 

@@ -13,19 +13,25 @@ pub(super) const DATA_SOURCES: &str = "data sources";
 pub(super) enum Cloud {
     Vcd,
     Vra7,
+    Vra7Legacy,
     Vra8,
     Azure,
+    Classic,
 }
 
 impl Cloud {
-    pub(super) const ALL: [Self; 4] = [Self::Vcd, Self::Vra7, Self::Vra8, Self::Azure];
+    pub(super) const ALL: [Self; 6] = [Self::Vcd, Self::Vra7, Self::Vra7Legacy, Self::Vra8, Self::Azure, Self::Classic];
 
     pub(super) fn provider(self) -> &'static str {
-        ["vcd", "vra7", "vra", "azurerm"][self as usize]
+        ["vcd", "vra7", "vra7-legacy", "vra", "azurerm", "azure"][self as usize]
+    }
+
+    pub(super) fn local_name(self) -> &'static str {
+        if self == Self::Vra7Legacy { "vra7" } else { self.provider() }
     }
 
     pub(super) fn simulator(self) -> &'static str {
-        ["vcd", "vra7", "vra8", "azure"][self as usize]
+        ["vcd", "vra7", "vra7", "vra8", "azure", "azure"][self as usize]
     }
 }
 
@@ -74,7 +80,8 @@ impl Subject {
     }
 
     pub(super) fn name(&self) -> String {
-        if self.is_data() { format!("{} {DATA_SOURCES}", self.cloud.provider()) } else { self.kind.to_owned() }
+        let is_ambiguous = self.is_data() || self.cloud == Cloud::Vra7Legacy;
+        if is_ambiguous { format!("{} {}", self.cloud.provider(), self.kind) } else { self.kind.to_owned() }
     }
 
     pub(super) fn is_data(&self) -> bool {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use vmuster_testkit::vra::Version;
 use vmuster_testkit::{Config, merged};
 
-use super::subject::{Cloud, DATA_SOURCES, Subject};
+use super::subject::{Cloud, DATA_SOURCES, Peer, Subject};
 
 /// Addresses show at once, since only vmuster would wait for them.
 const fn subject(cloud: Cloud, kind: &'static str, unit: &'static str) -> Subject {
@@ -22,6 +22,21 @@ pub(super) const SUBJECTS: &[Subject] = &[
         sizes: &[9],
         arguments: |size, edition| merged(three_tiers_on_7(2, edition), json!({"count": size})),
         ..subject(Cloud::Vra7, "vra7_deployment", "deployments")
+    },
+    Subject {
+        sizes: &[1, 29],
+        growth_from: 37,
+        peer: Peer::LacksImport,
+        arguments: |size, edition| merged(tiers_as_map(size, edition), json!({"catalog_item_name": "Three-tier"})),
+        ..subject(Cloud::Vra7Legacy, "vra7_deployment", "web servers in one deployment")
+    },
+    Subject {
+        sizes: &[],
+        peer: Peer::LacksType,
+        arguments: |size, edition| {
+            merged(tiers_as_map(2, edition), json!({"count": size, "catalog_name": "Three-tier"}))
+        },
+        ..subject(Cloud::Vra7Legacy, "vra7_resource", "deployments")
     },
     Subject {
         sizes: &[1, 29],
@@ -65,6 +80,10 @@ fn three_tiers_on_7(size: u32, edition: u32) -> Value {
         |name, machines, cpus| json!({"component_name": name, "cluster": machines, "configuration": {"cpu": cpus}});
     let tiers = [tier("web", size, 1), tier("app", size.div_ceil(10), 1 + edition), tier("db", 1, 1)];
     json!({"catalog_item_name": "Three-tier", "resource_configuration": tiers})
+}
+
+fn tiers_as_map(size: u32, edition: u32) -> Value {
+    json!({"resource_configuration": {"web._cluster": size, "app.cpu": 1 + edition}})
 }
 
 fn catalog_on_8() -> Config {
