@@ -1,6 +1,6 @@
 //! One seeded life of a fleet: made, changed and destroyed, with trouble at each stage.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 use std::sync::PoisonError;
@@ -16,6 +16,9 @@ use crate::{Goal, Kit, Scene, Subject, Tally};
 
 /// How many untroubled runs a goal may take after the troubled ones.
 const CALM_RUNS: u32 = 3;
+
+/// The step that no error explains, so the log of its campaign is kept.
+const REPEAT: &str = "repeat a run that failed with no trouble";
 
 #[derive(Clone, Copy)]
 pub struct Campaign {
@@ -59,10 +62,12 @@ impl Campaign {
         let mut dice = Rng::with_seed(self.seed).fork();
         let result = (self.subject.start)(kit, &mut dice.fork()).and_then(|scene| {
             let mut play = Play { scene, tally: &mut tally, log: Vec::new() };
-            play.all(&mut dice).map_err(|error| match play.keep(&kept.join(format!("{name}-{}", self.seed))) {
-                Ok(folder) => error.context(format!("its files and its log are in {}", folder.display())),
+            let folder = kept.join(format!("{name}-{}", self.seed));
+            play.all(&mut dice).map_err(|error| match play.keep(&folder) {
+                Ok(()) => error.context(format!("its files and its log are in {}", folder.display())),
                 Err(cause) => error.context(format!("its files could not be kept: {cause}")),
-            })
+            })?;
+            if play.tally.manual_steps.contains_key(REPEAT) { play.keep(&folder) } else { Ok(()) }
         });
         let replay = || format!("replay it with `cargo xtask soak --campaigns 1 --seed {} {name}`", self.seed);
         Ending { result: result.with_context(replay), tally }
@@ -112,9 +117,6 @@ impl Play<'_> {
         let troubled = dice.u32(1..=3);
         for run in 0..troubled + CALM_RUNS {
             let trouble = if run < troubled { Trouble::draw(&*self.scene, goal, dice) } else { Trouble::default() };
-            if run > troubled {
-                self.tally.took("repeat a run that failed with no trouble");
-            }
             self.log.push(format!("== {goal:?} at step {}: {trouble:?}", self.scene.progress()?));
             let outcome = trouble.run(&*self.scene, goal, self.tally)?;
             self.log.push(outcome.to_string());
@@ -126,7 +128,7 @@ impl Play<'_> {
                 }
                 return self.scene.judge(goal).with_context(|| format!("{goal:?} succeeded, but the cloud is wrong"));
             }
-            if let Some(step) = self.scene.remedy(&outcome)? {
+            if let Some(step) = self.scene.remedy(&outcome)?.or((run >= troubled).then_some(REPEAT)) {
                 self.tally.took(step);
                 self.log.push(format!("== by hand: {step}"));
             }
@@ -134,7 +136,7 @@ impl Play<'_> {
         bail!("{goal:?} still fails after {CALM_RUNS} runs with no trouble:\n{}", self.log.last().map_or("", |it| it))
     }
 
-    fn keep(&self, folder: &Path) -> Result<PathBuf> {
+    fn keep(&self, folder: &Path) -> Result<()> {
         if folder.exists() {
             fs::remove_dir_all(folder)?;
         }
@@ -148,6 +150,6 @@ impl Play<'_> {
         }
         let copied = Command::new("cp").arg("-a").arg(self.scene.folder()).arg(folder.join("user")).status()?;
         ensure!(copied.success(), "`cp` ended with {copied}");
-        Ok(folder.to_owned())
+        Ok(())
     }
 }
