@@ -27,9 +27,9 @@ pub use model::{
 pub use ops::disks::*;
 pub use ops::networks::*;
 pub use ops::{
-    Answer, Attachment, CloneSource, Composed, Composition, Findings, Guess, InternalDiskWish, Media, MetadataWish,
-    NetworkView, NewVm, NicWish, Presence, Progress, Source, Survey, TemplateName, Trial, VappListing, VappWish,
-    VmView, VmWish, cores_for,
+    Answer, Attachment, CLOUD, CloneSource, Composed, Composition, Findings, Guess, InternalDiskWish, Left, Made,
+    Media, MetadataWish, NetworkView, NewVm, NicWish, Presence, Progress, Source, Survey, TemplateName, Trial,
+    VappListing, VappWish, VmView, VmWish, cores_for,
 };
 pub use xml::is_xml_text;
 

@@ -1,10 +1,11 @@
 //! Many resources become few tasks, and no task touches a VM that did not ask for it.
 
 use anyhow::Result;
-use serde_json::json;
-use vmuster_testkit::Tool;
+use fs_err as fs;
+use serde_json::{Value, json};
 use vmuster_testkit::simulator::Power;
-use vmuster_testkit::vcd::{COMPOSE, Lab, POWER_OFF, POWER_ON, RECOMPOSE, vapp_with};
+use vmuster_testkit::vcd::{COMPOSE, Lab, MEMORY, POWER_OFF, POWER_ON, RECOMPOSE, vapp_with};
+use vmuster_testkit::{Config, Tool, wait_for};
 
 use crate::support::{Scene, instant};
 
@@ -134,4 +135,43 @@ fn stopping_some_vms_leaves_the_others_running() -> Result<()> {
     assert_eq!(scene.vms_that_are(Power::Off)?, ["a", "b"]);
     assert_eq!(scene.cloud.vm("kept")?, kept);
     scene.check_settled()
+}
+
+const EIGHT: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
+
+fn resized(vms: &[&str]) -> Config {
+    let resize = |config: Config, vm| config.with(&format!("vcd_vapp_vm.{vm}"), json!({"memory": 2 * MEMORY}));
+    vms.iter().fold(vapp_with(&EIGHT), resize)
+}
+
+#[test]
+fn a_few_vms_of_many_are_read_back_by_themselves() -> Result<()> {
+    let mut scene = Scene::applied(&resized(&[]))?;
+    let log = json!({"logging": true, "logging_file": "requests.log"});
+
+    let tasks = scene.apply(&resized(&["a", "b"]).with_provider("vcd", log))?;
+
+    assert_eq!(tasks.sizes(POWER_ON), [2]);
+    let log = fs::read_to_string(scene.workspace.path().join("requests.log"))?;
+    let changing = log.lines().skip_while(|line| !line.contains("/action/undeploy"));
+    let is_whole = |line: &&str| line.split_once("GET /api/vApp/vapp-").is_some_and(|(_, rest)| !rest.contains('/'));
+    assert_eq!(changing.filter(is_whole).count(), 1, "only before the vApp is started: {log}");
+    assert_eq!(scene.vms_that_are(Power::On)?, EIGHT);
+    scene.check_settled()
+}
+
+#[test]
+fn a_vm_that_someone_stops_during_an_update_of_others_stays_off() -> Result<()> {
+    let mut scene = Scene::applied(&resized(&[]))?;
+    scene.workspace.configure(&resized(&["a", "b"]))?;
+    scene.cloud.hold(&json!({"tasks": scene.cloud.tasks()?.len() + 1}))?;
+    let apply = scene.workspace.start_apply()?;
+    wait_for("the first power-off", || Ok(scene.cloud.is_holding()?.then_some(())))?;
+
+    scene.cloud.patch_vm("h", &json!({"power": "off"}))?;
+    scene.cloud.hold(&Value::Null)?;
+    apply.wait()?.success()?;
+
+    assert_eq!(scene.vms_that_are(Power::Off)?, ["h"]);
+    Ok(())
 }

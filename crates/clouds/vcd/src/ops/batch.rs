@@ -66,6 +66,7 @@ impl Client {
             }
         }
         bench.attach_networks(attaches).await;
+        bench.may_read_in_part = detaches.is_empty();
         bench.serve_with_disks(vms, disks).await;
         bench.detach_networks(detaches).await;
     }

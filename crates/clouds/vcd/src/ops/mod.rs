@@ -5,6 +5,7 @@ mod composed;
 pub(crate) mod disks;
 mod fleet;
 mod founding;
+mod leftovers;
 mod lookups;
 mod metadata;
 pub(crate) mod networks;
@@ -21,6 +22,7 @@ mod workbench;
 pub(crate) use batch::Call;
 pub use composed::{Composed, Composition};
 pub use fleet::VappListing;
+pub use leftovers::{CLOUD, Left, Made};
 pub(crate) use lookups::Lookups;
 pub use metadata::MetadataWish;
 pub(crate) use reads::Reads;
@@ -79,7 +81,7 @@ impl Client {
     where
         T: serde::Serialize + serde::de::DeserializeOwned + Send + 'static,
     {
-        self.0.journal.claim(part.journal_key(vapp), evidence).await.map_err(|error| match error {
+        self.journal_for(vapp, part).claim(part.journal_key(vapp), evidence).await.map_err(|error| match error {
             journal::Error::Held => {
                 let problem = format!("{} is a duplicate: {error}", part.journal_key(vapp));
                 Error::invalid(crate::Subject::Name, problem)

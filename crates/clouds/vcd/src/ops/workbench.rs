@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
+use futures_util::future::{join_all, try_join_all};
 
 use crate::api::Change;
 use crate::model::Task;
-use crate::{Client, Error, Result, Subject, Vapp, VappId, VappName, Vm};
+use crate::{Client, Error, Result, Subject, Vapp, VappId, VappName, Vm, VmId};
+
+/// VMs are read by themselves when their vApp has at least this many times their number.
+const VMS_FOR_EACH_READ_ALONE: usize = 4;
 
 pub(super) struct Workbench<'a> {
     pub(super) client: &'a Client,
@@ -15,6 +18,10 @@ pub(super) struct Workbench<'a> {
     pub(super) vapp: Arc<Vapp>,
     /// Whether a later read found it deleted.
     pub(super) is_gone: bool,
+    /// Whether the last read was of some VMs alone, so that the rest of `vapp` is older.
+    pub(super) is_partial: bool,
+    /// Set it only if nothing but calls for single VMs is left to do.
+    pub(super) may_read_in_part: bool,
 }
 
 impl VappName {
@@ -24,8 +31,8 @@ impl VappName {
 }
 
 impl<'a> Workbench<'a> {
-    pub(super) fn holding(client: &'a Client, name: &'a VappName, vapp: Vapp) -> Self {
-        Self { client, name, vapp: Arc::new(vapp), is_gone: false }
+    pub(super) fn holding(client: &'a Client, name: &'a VappName, vapp: impl Into<Arc<Vapp>>) -> Self {
+        Self { client, name, vapp: vapp.into(), is_gone: false, is_partial: false, may_read_in_part: false }
     }
 
     /// `None` if the vApp is gone.
@@ -51,6 +58,29 @@ impl<'a> Workbench<'a> {
         self.client.0.reads.vapps.forget(&self.vapp.id);
         self.is_gone = vapp.is_none();
         self.vapp = Arc::new(vapp.ok_or_else(|| self.name.missing())?);
+        self.is_partial = false;
+        Ok(())
+    }
+
+    /// As `refresh`, after changes to these VMs and to nothing else.
+    ///
+    /// A server takes about 0.1 s for each VM of a vApp that is read, so a few of many are read by themselves.
+    pub(super) async fn refresh_vms(&mut self, ids: &[VmId]) -> Result<()> {
+        if !self.may_read_in_part || ids.len() * VMS_FOR_EACH_READ_ALONE > self.vapp.vms.len() {
+            return self.refresh().await;
+        }
+        let read = async |id: &VmId| self.client.0.api.get_visible::<Vm>(&id.path()).await;
+        let still_here = |vm: Option<Vm>| vm.filter(|vm| vm.vapp == Some(self.vapp.id));
+        let found: Option<Vec<Vm>> = try_join_all(ids.iter().map(read)).await?.into_iter().map(still_here).collect();
+        let Some(found) = found else { return self.refresh().await };
+        self.client.0.reads.vapps.forget(&self.vapp.id);
+        let vms = &mut Arc::make_mut(&mut self.vapp).vms;
+        for vm in found {
+            if let Some(old) = vms.iter_mut().find(|old| old.id == vm.id) {
+                *old = Arc::new(vm);
+            }
+        }
+        self.is_partial = true;
         Ok(())
     }
 

@@ -80,12 +80,20 @@ impl Workbench<'_> {
             }
             let due = entries.iter().map(|entry| &entry.job).enumerate().filter(|(index, _)| phases[*index] == phase);
             let errands = errands(&self.vapp, phase, &due.collect::<Vec<_>>());
+            // A request for the whole vApp can touch other VMs, or carry the vApp's own settings.
+            if self.is_partial && (matches!(phase, Phase::Add | Phase::Remove) || errands.iter().any(|it| it.whole)) {
+                self.refresh().await?;
+                continue;
+            }
             let outcomes = self.run_errands(&errands).await;
 
             met_busy = outcomes.iter().any(|outcome| outcome.as_ref().is_err_and(Error::is_busy));
             let pauses = errands.iter().zip(&outcomes).map(|(errand, outcome)| absorb(entries, phase, errand, outcome));
             tokio::time::sleep(pauses.max().unwrap_or_default()).await;
-            self.refresh().await?;
+            match enough_to_read(entries, phase).filter(|_| outcomes.iter().all(Result::is_ok)) {
+                Some(vms) => self.refresh_vms(&vms).await?,
+                None => self.refresh().await?,
+            }
         }
         Ok(())
     }
@@ -135,6 +143,18 @@ impl Workbench<'_> {
             Err(error) => Err(Failure::leaving(error, Some(view))),
         });
     }
+}
+
+/// The VMs to read after `phase` went well. `None` if it or the next step may concern the whole vApp.
+fn enough_to_read(entries: &[Entry], phase: Phase) -> Option<Vec<VmId>> {
+    let vms: Vec<&Vm> = entries.iter().map(|entry| entry.job.vm.as_deref()).collect::<Option<_>>()?;
+    let is_enough = match phase {
+        Phase::Stop | Phase::Start => true,
+        // Several may be started by one task.
+        Phase::Edit => vms.iter().filter(|vm| vm.status != Status::POWERED_ON).count() < 2,
+        Phase::StopToRemove | Phase::Detach | Phase::Remove | Phase::Add => false,
+    };
+    is_enough.then(|| vms.iter().map(|vm| vm.id).collect())
 }
 
 /// Hands an errand's outcome to its jobs, and returns the pause that they ask for.

@@ -65,7 +65,7 @@ impl Client {
             if let Some(vapp) = self.vapp_at_rest(&name, id).await? {
                 let home = VappName { name: vapp.name.clone(), ..place.clone() };
                 let view = vapp.vms.first().map(|vm| VmView { vm: vm.clone(), vapp: vapp.clone() });
-                let mut bench = Workbench { client: self, name: &home, vapp, is_gone: false };
+                let mut bench = Workbench::holding(self, &home, vapp);
                 if let Some(VmView { vm, .. }) = &view {
                     self.take_up(&mut claim, vm.id).await?;
                     if claim.evidence.source != recipe.source_href() {
