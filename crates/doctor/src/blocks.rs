@@ -69,6 +69,12 @@ pub(crate) fn read(folder: &Path, var_files: &[PathBuf]) -> Result<Vec<Block>> {
 }
 
 impl Block {
+    /// The arguments if all are known, and otherwise which are not.
+    pub(crate) fn known(&self) -> Result<&BTreeMap<String, String>, String> {
+        let lack = || format!("`{}` needs an engine, or `--var-file`", self.unknown.join("` and `"));
+        self.unknown.is_empty().then_some(&self.arguments).ok_or_else(lack)
+    }
+
     fn of(provider: String, alias: Option<String>, body: &Map<String, Value>, scope: &Value) -> Self {
         let mut block = Self { provider, alias, ..Self::default() };
         let is_argument =

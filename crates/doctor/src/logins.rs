@@ -55,12 +55,9 @@ pub(crate) async fn check(named: &[Cloud], blocks: &[Block], journal: &Path, sto
         let (mut found, name) = (Vec::new(), cloud.name());
         for block in blocks.iter().filter(|block| simulator.is_none() && cloud.is_set_up_by(block)) {
             let subject = block.alias.as_ref().map_or(name.into(), |alias| format!("{name}.{alias}"));
-            if block.unknown.is_empty() {
-                found.push((subject, &block.arguments));
-            } else {
-                let arguments = block.unknown.join("` and `");
-                let problem = format!("its block is not checked: `{arguments}` needs an engine, or `--var-file`");
-                checks.push(Check::warning(&subject, problem));
+            match block.known() {
+                Ok(arguments) => found.push((subject, arguments)),
+                Err(lack) => checks.push(Check::warning(&subject, format!("its block is not checked: {lack}"))),
             }
         }
         if found.is_empty() {

@@ -1,5 +1,6 @@
 //! `--trial`: asking first, telling the steps, and removing the vApp however they end.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -22,7 +23,7 @@ pub(crate) struct Options {
     /// The template whose first VM the trial copies. One with a small disk is quickest
     #[arg(long, value_name = "CATALOG/TEMPLATE", requires = "trial", value_parser = template_name)]
     template: Option<TemplateName>,
-    /// The VDC for the trial [default: the one in the environment]
+    /// The VDC for the trial [default: the provider block's, or VCD_VDC]
     #[arg(long, value_name = "NAME", requires = "trial")]
     vdc: Option<String>,
     /// Start the trial without asking
@@ -44,8 +45,15 @@ pub(crate) async fn run(
     stop: &CancellationToken,
 ) -> Result<ExitCode> {
     let is_simulated = is_simulated();
-    let block = blocks.iter().find(|it| it.provider == "vcd" && it.alias.is_none() && it.unknown.is_empty());
-    let given = block.filter(|_| !is_simulated).map(|block| block.arguments.clone()).unwrap_or_default();
+    let block = blocks.iter().find(|it| !is_simulated && it.provider == "vcd" && it.alias.is_none());
+    let given = match block.map(Block::known) {
+        Some(Ok(arguments)) => arguments.clone(),
+        Some(Err(lack)) => {
+            eprintln!("warning: the trial takes its login from VCD_* alone, since the provider block's {lack}");
+            BTreeMap::new()
+        }
+        None => BTreeMap::new(),
+    };
     let mut settings = Settings::of_arguments(&given, journal.into())?;
     settings.default_vdc = options.vdc.clone().or(settings.default_vdc);
     let client = Client::new(settings, Arc::default()).await?;

@@ -136,6 +136,9 @@ fn each_provider_block_is_a_login() -> Result<()> {
     assert_line(&outcome, "ok", "vcd", "VDCs: 2");
     assert_line(&outcome, "FAILED", "vcd.wrong", "refused the login");
     assert_line(&outcome, "warning", "vcd.late", "`password` needs an engine");
+
+    let trial = user.run("doctor --trial")?;
+    assert!(trial.stderr.contains("from VCD_* alone, since the provider block's `url` needs"), "{trial}");
     Ok(())
 }
 
