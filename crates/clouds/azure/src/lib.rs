@@ -28,5 +28,5 @@ pub use error::{Error, Fault};
 pub use fields::{Fields, Object, Progress};
 pub use id::{Kind, ResourceId, normal_location, same};
 pub use login::Principal;
-pub use ops::{Debt, Edit, Held};
+pub use ops::{CLOUD, Debt, Edit, Held, Left};
 pub use settings::Settings;

@@ -14,7 +14,7 @@ pub mod v7;
 pub mod v8;
 
 pub use access::{Access, HalfALogin};
-pub use api::{Credentials, Limits, Settings, parse_url};
+pub use api::{Credentials, Left, Limits, Settings, parse_url};
 pub use error::{Error, Failure, Result, Subject};
 pub use machine::{Deployed, Machine, Power};
 pub use text::{Properties, same_time, spells, text_of};

@@ -129,6 +129,15 @@ impl Parent {
         String::from_utf8_lossy(&line).split(['\0', ' ', '\n']).map(Into::into).collect()
     }
 
+    /// Tells it from other processes: its id, and where the system tells, when it started.
+    pub fn identity(&self) -> String {
+        const START_AFTER_NAME: usize = 20;
+        let pid = Pid::as_raw(self.0);
+        let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+        let start = status.rsplit(')').next().and_then(|fields| fields.split(' ').nth(START_AFTER_NAME));
+        format!("{pid} {}", start.unwrap_or_default())
+    }
+
     /// Waits until it is gone, or whoever reads our stdout is.
     pub async fn died(&self) {
         while getppid() == self.0 && !stdout_is_abandoned() {

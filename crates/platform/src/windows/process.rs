@@ -85,6 +85,11 @@ impl Parent {
         Vec::new()
     }
 
+    /// Windows does not tell it, so no two processes seem to have the same parent.
+    pub fn identity(&self) -> String {
+        std::process::id().to_string()
+    }
+
     pub async fn died(&self) {
         std::future::pending::<()>().await;
     }

@@ -3,6 +3,7 @@
 mod common;
 mod hosted_service;
 mod instance;
+mod leftovers;
 mod lifecycle;
 mod parts;
 mod provider;

@@ -6,6 +6,7 @@ use tokio::sync::OnceCell;
 use vmuster_azure::classic::{self, Login};
 use vmuster_azure::{Client, Error, Settings};
 use vmuster_plugin::{Attr, Diagnostics, Provider, Registry, block, workspace_dir};
+use vmuster_runtime::journal::Leftover;
 
 use crate::hosted_service::HostedService;
 use crate::instance::Instance;
@@ -48,6 +49,8 @@ pub struct Azure {
 impl Provider for Azure {
     type Config = Config;
 
+    const CLOUD: Option<&'static str> = Some(vmuster_azure::CLOUD);
+
     fn resources(registry: &mut Registry<Self>) {
         registry
             .resource::<Switched<HostedService>>()
@@ -57,6 +60,10 @@ impl Provider for Azure {
 
     fn configure(config: Config) -> Result<Self, Diagnostics> {
         Ok(Self { config, manager: OnceCell::new(), classic: OnceCell::new() })
+    }
+
+    async fn trace(&self, leftover: &Leftover) -> Result<Option<String>, String> {
+        crate::leftovers::trace(self, leftover).await.map_err(|error| error.to_string())
     }
 
     fn close(&self) {

@@ -4,6 +4,7 @@ mod client_config;
 mod common;
 mod compute;
 mod features;
+mod leftovers;
 mod lifecycle;
 mod network;
 mod provider;

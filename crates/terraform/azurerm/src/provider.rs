@@ -6,6 +6,7 @@ use tokio::sync::OnceCell;
 use vmuster_azure::{Client, Error, Settings};
 use vmuster_plugin::{Attr, Diagnostics, Event, Provider, Registry, block};
 use vmuster_runtime::Arrivals;
+use vmuster_runtime::journal::Leftover;
 
 use crate::client_config::ClientConfig;
 use crate::common::must;
@@ -129,6 +130,8 @@ pub struct AzureRm {
 impl Provider for AzureRm {
     type Config = Config;
 
+    const CLOUD: Option<&'static str> = Some(vmuster_azure::CLOUD);
+
     fn resources(registry: &mut Registry<Self>) {
         registry
             .resource::<Whole<resource_group::Group>>()
@@ -150,6 +153,10 @@ impl Provider for AzureRm {
             Event::PlannedChangeArrived => self.arrivals.arrive(),
             Event::Stop => self.arrivals.interrupt(),
         }
+    }
+
+    async fn trace(&self, leftover: &Leftover) -> Result<Option<String>, String> {
+        crate::leftovers::trace(self, leftover).await.map_err(|error| error.to_string())
     }
 
     fn close(&self) {

@@ -15,6 +15,7 @@
 //! | `validate`, `plan` | The declared [`rules`], with the semantics of the old SDK |
 //! | `model` | Typed models, read from and written over dynamic values |
 
+mod command;
 mod data_dir;
 mod diagnostics;
 mod environment;
@@ -33,6 +34,7 @@ mod transport;
 mod validate;
 mod value;
 
+pub use command::Command;
 pub use data_dir::workspace_dir;
 pub use diagnostics::{Diagnostic, Diagnostics, Path, Severity, warn};
 pub use import_block::import_advice;

@@ -1,5 +1,7 @@
 //! What the author of a provider implements.
 
+use vmuster_runtime::journal::Leftover;
+
 use crate::diagnostics::{Diagnostic, Diagnostics};
 use crate::model::{Block, Mirror};
 use crate::server::Registry;
@@ -8,6 +10,9 @@ use crate::server::Registry;
 pub trait Provider: Send + Sync + Sized + 'static {
     /// The provider block.
     type Config: Block;
+
+    /// The cloud in the labels of its journal, if it can [`trace`](Self::trace) leftovers.
+    const CLOUD: Option<&'static str> = None;
 
     /// Lists the types, each with [`Registry::resource`] or [`Registry::data_source`].
     fn resources(registry: &mut Registry<Self>);
@@ -23,6 +28,11 @@ pub trait Provider: Send + Sync + Sized + 'static {
     /// Hears that the state holds a resource with this id, as it is planned. Under `-refresh=false` nothing else says so.
     fn acknowledge(&self, _id: &str) -> impl Future<Output = ()> + Send {
         std::future::ready(())
+    }
+
+    /// Looks for what an ended run was making. If it is there, this says so to the user, with a way to import it.
+    fn trace(&self, _leftover: &Leftover) -> impl Future<Output = Result<Option<String>, String>> + Send {
+        std::future::ready(Ok(None))
     }
 
     /// Hears that the engine has finished with the provider in good order, and so holds every state that it was given.

@@ -8,6 +8,7 @@ mod errors;
 mod import_id;
 mod independent_disk;
 mod internal_disk;
+mod leftovers;
 mod metadata;
 mod network_resource;
 mod provider;

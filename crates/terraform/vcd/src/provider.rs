@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Path, Provider, Registry, block, warn};
 use vmuster_runtime::Arrivals;
+use vmuster_runtime::journal::Leftover;
 use vmuster_vcd::{Access, Client, Credentials, Error, Mistake, Settings, VappName, login_org};
 
 use crate::common::is_true;
@@ -77,6 +78,8 @@ pub struct Vcd {
 impl Provider for Vcd {
     type Config = Config;
 
+    const CLOUD: Option<&'static str> = Some(vmuster_vcd::CLOUD);
+
     fn resources(registry: &mut Registry<Self>) {
         crate::register(registry);
     }
@@ -105,6 +108,10 @@ impl Provider for Vcd {
             Event::PlannedChangeArrived => self.arrivals.arrive(),
             Event::Stop => self.arrivals.interrupt(),
         }
+    }
+
+    async fn trace(&self, leftover: &Leftover) -> Result<Option<String>, String> {
+        crate::leftovers::trace(self, leftover).await.map_err(|error| error.to_string())
     }
 
     fn close(&self) {

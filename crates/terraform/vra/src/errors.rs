@@ -1,7 +1,7 @@
 //! Turns the client's errors into diagnostics that point at an argument and say what to do.
 
 use vmuster_plugin::{Diagnostic, Diagnostics, Failed, Path, import_advice};
-use vmuster_vra::{Error, Failure, Subject};
+use vmuster_vra::{Error, Failure, Left, Subject};
 
 const RERUN: &str = "Nothing was cancelled. Run the same command again in this directory: it waits for that request and \
                      does not send another.";
@@ -72,6 +72,12 @@ impl Context {
             diagnostics: self.explain("update", &failure.error),
         }
     }
+}
+
+/// What a search for the deployment of an ended run tells the user.
+pub(crate) fn finding(type_name: &str, search: Result<Option<Left>, Error>) -> Result<Option<String>, String> {
+    let tell = |Left { id, text }| format!("{text} {}", import_advice(type_name, &id));
+    Ok(search.map_err(|error| error.to_string())?.map(tell))
 }
 
 /// An error as a sentence.

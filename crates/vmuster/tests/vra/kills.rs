@@ -8,7 +8,7 @@ use crate::scene::{Kind, MANUAL_COLLECTION, on_both_versions};
 use crate::support::{Scene, assert_mentions};
 
 /// Strikes a command once vRA has begun so many more tasks, before the last one's reply arrives.
-fn kill_at(scene: &Scene, command: &str, tasks: u32, strike: fn(&mut Running) -> Result<()>) -> Result<()> {
+pub(crate) fn kill_at(scene: &Scene, command: &str, tasks: u32, strike: fn(&mut Running) -> Result<()>) -> Result<()> {
     scene.cloud.hold(&json!({"tasks": scene.cloud.stats()?.tasks + tasks, "requests": 0, "unheard": false}))?;
     let command = scene.workspace.engine_command(&[command, "-auto-approve", "-json"]);
     let mut run = Running::start_job(command, std::time::Duration::from_mins(5))?;
@@ -20,9 +20,10 @@ fn kill_at(scene: &Scene, command: &str, tasks: u32, strike: fn(&mut Running) ->
     run.wait().map(drop)
 }
 
-/// Adds the block that an error holds to the configuration, for the resource of this name.
-fn follow(error: &Diagnostic, workspace: &Workspace, name: &str) -> Result<()> {
-    let block = &error.detail[error.detail.find("import {").context("an import block")?..];
+/// Adds the block that a diagnostic holds to the configuration, for the resource of this name.
+pub(crate) fn follow(error: &Diagnostic, workspace: &Workspace, name: &str) -> Result<()> {
+    let mut from_block = error.detail[error.detail.find("import {").context("an import block")?..].split("\n\n");
+    let block = from_block.next().unwrap_or_default();
     Ok(fs_err::write(workspace.path().join("import.tf"), block.replace("NAME", name))?)
 }
 

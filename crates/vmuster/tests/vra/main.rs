@@ -14,6 +14,7 @@ mod day_two_v7;
 mod day_two_v8;
 mod errors;
 mod kills;
+mod leftovers;
 mod lookups;
 mod old_state;
 mod once;

@@ -9,13 +9,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
+use vmuster_runtime::journal::{Label, Leftover, Trace};
 use vmuster_runtime::lock;
 
 use super::Client;
 use super::api::Request;
 use crate::Error;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Thing {
     Service(String),
     Role { service: String, name: String },
@@ -25,6 +26,11 @@ pub enum Thing {
 impl Thing {
     pub fn role(service: &str, name: &str) -> Self {
         Self::Role { service: service.into(), name: name.into() }
+    }
+
+    /// What a leftover is, if it is of this API.
+    pub fn of(leftover: &Leftover) -> Option<Self> {
+        Self::deserialize(&leftover.label.place).ok()
     }
 
     /// Its name in the journal and in errors.
@@ -83,7 +89,8 @@ impl Client {
     {
         let _turn = self.turn(&thing).await;
         let (key, found) = (thing.key(), self.marks(&thing).await?);
-        let mut claim = self.journal.claim(key.clone(), None::<Evidence>).await?;
+        let label = Label { cloud: crate::CLOUD.into(), text: key.clone(), place: serde_json::json!(thing) };
+        let mut claim = self.journal.labelled(label).claim(key.clone(), None::<Evidence>).await?;
         let evidence = match (found, claim.evidence.take()) {
             (Some(marks), Some(earlier)) if marks.contains(&earlier.proof) => earlier,
             (Some(_), _) => {
@@ -156,6 +163,16 @@ impl Client {
             self.journal.deliver(thing.key());
         }
         is_left
+    }
+
+    /// A sentence for the user about what an ended run made, if it is there.
+    pub async fn trace(&self, leftover: &Leftover) -> Result<Option<String>, Error> {
+        let Some(thing) = self.journal.place_of::<Thing>(leftover) else { return Ok(None) };
+        let found = self.marks(&thing).await?.zip(leftover.evidence::<Evidence>());
+        let is_ours = found.is_some_and(|(marks, evidence)| marks.contains(&evidence.proof));
+        let trace = if is_ours { Trace::Proven(thing.key()) } else { Trace::Nothing };
+        self.journal.conclude(leftover, &trace).await;
+        Ok(is_ours.then(|| leftover.sentence(&trace, "")))
     }
 
     /// Forgets its create. Call it when the stored state is seen to hold it.

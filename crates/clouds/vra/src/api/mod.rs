@@ -27,6 +27,7 @@ use vmuster_runtime::{Backoff, Pace, Rehearsal, SharedLogin, lock};
 
 pub use endpoint::{Settings, parse_url};
 pub(crate) use paging::{MAX_ROWS, every_page};
+pub use proof::Left;
 pub(crate) use proof::Proof;
 pub(crate) use reply::decode;
 pub use session::Credentials;

@@ -22,6 +22,14 @@ pub(crate) struct Proof {
     pub(crate) is_delivered: bool,
 }
 
+/// A deployment that an ended run requested.
+pub struct Left {
+    /// It imports the deployment.
+    pub id: String,
+    /// A sentence for the user.
+    pub text: String,
+}
+
 impl Api {
     pub(crate) fn proof(&self, purpose: String) -> Proof {
         Proof { nonce: Uuid::new_v4(), since: self.server_time(), purpose, is_delivered: false }

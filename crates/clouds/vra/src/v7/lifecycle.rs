@@ -28,7 +28,7 @@ impl Client {
         let mut claim = self.claim(&order).await?;
         let create = async {
             let requested = plain(&order.body["data"]);
-            let mut deployment = self.provision(order, wish, &mut claim, limits.request).await?;
+            let mut deployment = self.provision(order, &mut claim, limits.request).await?;
             let converged = async {
                 let goal = Goal::new([wish, wish], &deployment, requested, Value::Null)?;
                 self.converge(&goal, &mut deployment, limits.request).await

@@ -33,6 +33,8 @@ pub use wish::{CLUSTER, Components, LEASE_DAYS, Reference, SIZES, UNCERTAIN, Wis
 use crate::api::{Api, MAX_ROWS, Progress, every_page};
 use crate::{Credentials, Result, Settings};
 
+/// The cloud in the labels of the journal.
+pub const CLOUD: &str = "vra7";
 const CONSUMER: &str = "/catalog-service/api/consumer";
 /// Keeps the address of a filtered list under 4 KiB.
 const IDS_PER_FILTER: usize = 50;

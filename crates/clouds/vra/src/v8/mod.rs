@@ -27,6 +27,8 @@ pub use lookups::Key;
 use crate::api::{Api, MAX_ROWS, every_page};
 use crate::{Credentials, Error, Power, Properties, Result, Settings};
 
+/// The cloud in the labels of the journal.
+pub const CLOUD: &str = "vra8";
 const DEPLOYMENTS: &str = "/deployment/api/deployments";
 const API_VERSION: &str = "apiVersion=2020-08-25";
 const PAGE_SIZE: usize = 200;

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use vmuster_runtime::journal::Claim;
+use vmuster_runtime::journal::{Claim, Label, Leftover, Trace};
 
 use super::inputs::Schema;
 use super::mark::marked;
 use super::requests::{BLUEPRINT_REQUESTS, progress};
-use super::{API_VERSION, Client, Deployment, Wish, deployment_path};
+use super::{API_VERSION, CLOUD, Client, Deployment, Wish, deployment_path};
 use crate::api::Proof;
 use crate::text::{digest, escaped};
-use crate::{Error, Result, Subject, text_of};
+use crate::{Error, Left, Result, Subject, text_of};
 
 /// No other request can be in the way of a new deployment, so a conflict is not waited out for long.
 const PATIENCE: Duration = Duration::from_mins(1);
@@ -33,7 +33,9 @@ impl Client {
             json!([path, wish.item_version, wish.blueprint, wish.blueprint_version, wish.content, wish.inputs]);
         let purpose = digest(&source);
         let key = format!("{}/{}", wish.project, wish.name);
-        let mut claim = self.api.journal.claim(key, self.api.proof(purpose.clone())).await?;
+        let text = format!("the deployment {:?}", wish.name);
+        let label = Label { cloud: CLOUD.into(), text, place: json!([wish.project, wish.name]) };
+        let mut claim = self.api.journal.labelled(label).claim(key, self.api.proof(purpose.clone())).await?;
 
         let request = async {
             if let Some(id) = self.find_requested(wish, &claim).await? {
@@ -55,6 +57,9 @@ impl Client {
             id => id?,
         };
         if claim.evidence.purpose != purpose {
+            // With the id, an import settles the entry.
+            claim.id = Some(id.clone());
+            claim.save().await?;
             let problem = format!("an unfinished run made the deployment {:?} from other arguments", wish.name);
             return Err(Error::Unproven { problem, id });
         }
@@ -64,8 +69,7 @@ impl Client {
 
     /// The deployment that a claim made, or `None` if the name is free.
     async fn find_requested(&self, wish: &Wish, claim: &Claim<Proof>) -> Result<Option<String>> {
-        let namesake = self.named(&wish.name).await?.into_iter().find(|it| it["projectId"] == *wish.project);
-        let Some(found) = namesake.map(|record| Deployment::new(record, Vec::new())) else { return Ok(None) };
+        let Some(found) = self.namesake(&wish.project, &wish.name).await? else { return Ok(None) };
         let id = found.id().to_owned();
         if claim.id.as_ref() == Some(&id) || found.nonce == Some(claim.evidence.nonce) {
             return Ok(Some(id));
@@ -76,6 +80,32 @@ impl Client {
             wish.name
         );
         Err(Error::Unproven { problem, id })
+    }
+
+    /// What an ended run requested, if it is there.
+    pub async fn trace(&self, leftover: &Leftover) -> Result<Option<Left>> {
+        let journal = &self.api.journal;
+        let Some(([project, name], proof)) =
+            journal.place_of::<[String; 2]>(leftover).zip(leftover.evidence::<Proof>())
+        else {
+            return Ok(None);
+        };
+        let id = match &leftover.id {
+            Some(id) => self.record(id).await?.map(|_| id.clone()),
+            None => self
+                .namesake(&project, &name)
+                .await?
+                .filter(|it| it.nonce == Some(proof.nonce))
+                .map(|it| it.id().into()),
+        };
+        let trace = id.map_or(Trace::Nothing, Trace::Proven);
+        journal.conclude(leftover, &trace).await;
+        Ok(trace.id().map(|id| Left { id: id.into(), text: leftover.sentence(&trace, "") }))
+    }
+
+    async fn namesake(&self, project: &str, name: &str) -> Result<Option<Deployment>> {
+        let record = self.named(name).await?.into_iter().find(|it| it["projectId"] == project);
+        Ok(record.map(|record| Deployment::new(record, Vec::new())))
     }
 
     /// The path and the body of the request that takes the mark off a deployment, if it has one.

@@ -49,7 +49,7 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
         let (server, request) = (self.clone(), request.into_inner());
         let configured = isolated(async move {
             let config = decode(&server.schema, request.config.as_ref())?;
-            let (outcome, warnings) = with_warnings(async { server.start_session(config) }).await;
+            let (outcome, warnings) = with_warnings(server.take_settings(config)).await;
             outcome.map(|()| warnings)
         });
         let (Ok(diagnostics) | Err(diagnostics)) = configured.await;
@@ -65,7 +65,11 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
         let checked = isolated(async move {
             let resource = server.registry.find(&request.type_name)?;
             let config = decode(&resource.schema, request.config.as_ref())?;
-            Ok(resource.validate(&config, &Value::Null))
+            let mut diagnostics = resource.validate(&config, &Value::Null);
+            if server.session.get().is_none() {
+                diagnostics.extend(server.leftovers.on_validation());
+            }
+            Ok(diagnostics)
         });
         let (Ok(diagnostics) | Err(diagnostics)) = checked.await;
         Ok(Response::new(proto::DiagnosticsResponse { diagnostics: diagnostics.into() }))
@@ -88,7 +92,7 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             let resource = server.registry.find(&request.type_name)?;
             let prior = Instance { state: decode(&resource.schema, request.state.as_ref())?, private: request.private };
             let (current, warnings) = with_warnings(resource.read(server.session()?, &prior)).await;
-            let current = current?;
+            let current = current.inspect_err(|_| server.leftovers.hear_failure_to_plan())?;
             Ok(proto::ReadResponse {
                 state: Some((&current.state).into()),
                 private: current.private,
@@ -104,8 +108,11 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             let resource = server.registry.find(&request.type_name)?;
             let prior = Instance { state: decode(&resource.schema, request.prior.as_ref())?, private: request.private };
             let config = decode(&resource.schema, request.config.as_ref())?;
-            let plan = resource.plan(server.session()?, &prior, &config).await?;
-            if !config.is_null() && plan.planned.state != prior.state && plan.requires_replace.is_empty() {
+            let plan = resource.plan(server.session()?, &prior, &config).await;
+            let plan = plan.inspect_err(|_| server.leftovers.hear_failure_to_plan())?;
+            let is_change = !config.is_null() && plan.planned.state != prior.state && plan.requires_replace.is_empty();
+            server.leftovers.hear_plan(prior.state.attribute("id").as_str(), is_change);
+            if is_change {
                 server.observe(Event::ChangePlanned);
             }
             Ok(proto::PlanResponse {
@@ -130,7 +137,12 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             if !planned.is_null() {
                 server.observe(Event::PlannedChangeArrived);
             }
-            let (new, diagnostics) = resource.apply(server.session()?, &prior, &config, &planned).await?;
+            server.leftovers.hear_call(true);
+            let session = server.session()?;
+            let (new, mut diagnostics) = resource.apply(session, &prior, &config, &planned).await?;
+            let has_state = !new.state.is_null();
+            let is_made = has_state && !diagnostics.has_errors();
+            diagnostics.extend(server.leftovers.on_apply(&session.provider, is_made, has_state).await);
             Ok(proto::ApplyResponse {
                 state: Some((&new.state).into()),
                 private: new.private,
@@ -196,6 +208,7 @@ impl<P: Provider> Server<P> {
     /// Announces a call about a resource, and unpacks it for a task of its own.
     fn receive<T>(self: &Arc<Self>, request: Request<T>) -> (Arc<Self>, T) {
         self.observe(Event::Call);
+        self.leftovers.hear_call(false);
         (Arc::clone(self), request.into_inner())
     }
 }

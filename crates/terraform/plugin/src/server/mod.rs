@@ -4,6 +4,7 @@ mod data_source;
 mod front;
 mod grpc;
 mod isolation;
+mod leftovers;
 mod lifecycle;
 mod pages;
 mod reference;
@@ -19,6 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use front::FrontService;
 pub(crate) use isolation::report_panics_without_values;
+use leftovers::Leftovers;
 use lifecycle::Session;
 pub use pages::stale_reference_pages;
 pub use reference::reference_pages;
@@ -26,7 +28,7 @@ pub use registry::Registry;
 use rehearsal::Mode;
 use serde_json::json;
 
-use crate::diagnostics::{Diagnostic, Diagnostics};
+use crate::diagnostics::{Diagnostic, Diagnostics, warn};
 use crate::environment::Environment;
 use crate::model::{Block, Data};
 use crate::plan::plan;
@@ -55,6 +57,7 @@ pub(crate) struct Server<P> {
     schema: Schema,
     registry: Registry<P>,
     session: OnceLock<Session<P>>,
+    leftovers: Leftovers,
     /// After a second interrupt an engine still ends its providers in order, but drops their answers.
     was_interrupted: AtomicBool,
 }
@@ -65,6 +68,7 @@ impl<P: Provider> Server<P> {
             schema: Schema::declared(0, P::Config::declaration(), &env),
             registry: Registry::of_provider(),
             session: OnceLock::new(),
+            leftovers: Leftovers::of(P::CLOUD),
             was_interrupted: AtomicBool::new(false),
             env,
         }
@@ -86,6 +90,15 @@ impl<P: Provider> Server<P> {
         (self.session.set(session)).map_err(|_| out_of_order("configured the provider twice"))
     }
 
+    /// It may call [`warn`].
+    async fn take_settings(&self, config: Value) -> Result<(), Diagnostics> {
+        self.start_session(config)?;
+        if let Some(notice) = self.leftovers.on_configuration(&self.session()?.provider).await {
+            warn(notice);
+        }
+        Ok(())
+    }
+
     fn session(&self) -> Result<&Session<P>, Diagnostics> {
         (self.session.get()).ok_or_else(|| out_of_order("used the provider before configuring it"))
     }
@@ -93,6 +106,7 @@ impl<P: Provider> Server<P> {
     pub(crate) fn close(&self) {
         if let Some(session) = self.session.get().filter(|_| !self.was_interrupted.load(Ordering::Relaxed)) {
             session.provider.close();
+            self.leftovers.close();
         }
     }
 

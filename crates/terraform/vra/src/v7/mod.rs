@@ -10,6 +10,7 @@ mod properties;
 mod resource;
 
 use vmuster_plugin::{Attr, Diagnostics, Event, Provider, Registry, block};
+use vmuster_runtime::journal::Leftover;
 use vmuster_vra::v7::Client;
 use vmuster_vra::{Credentials, Error};
 
@@ -42,6 +43,8 @@ pub struct Version7<const LEGACY: bool>(Connection<Client>);
 impl<const LEGACY: bool> Provider for Version7<LEGACY> {
     type Config = Config;
 
+    const CLOUD: Option<&'static str> = Some(vmuster_vra::v7::CLOUD);
+
     fn resources(registry: &mut Registry<Self>) {
         if LEGACY {
             registry.resource::<Deployments<map_form::Deployment, LEGACY>>();
@@ -70,6 +73,10 @@ impl<const LEGACY: bool> Provider for Version7<LEGACY> {
         if let Ok(client) = self.client().await {
             client.acknowledge(id).await;
         }
+    }
+
+    async fn trace(&self, leftover: &Leftover) -> Result<Option<String>, String> {
+        crate::errors::finding("vra7_deployment", async { self.client().await?.trace(leftover).await }.await)
     }
 
     fn close(&self) {

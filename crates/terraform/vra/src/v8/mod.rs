@@ -13,6 +13,7 @@ mod status;
 use std::time::Duration;
 
 use vmuster_plugin::{Attr, Diagnostic, Diagnostics, Event, Provider, Registry, block};
+use vmuster_runtime::journal::Leftover;
 use vmuster_vra::v8::{Client, Key};
 use vmuster_vra::{Access, Credentials, Error, Settings};
 
@@ -54,6 +55,8 @@ pub struct Vra(Connection<Client>);
 impl Provider for Vra {
     type Config = Config;
 
+    const CLOUD: Option<&'static str> = Some(vmuster_vra::v8::CLOUD);
+
     fn resources(registry: &mut Registry<Self>) {
         registry
             .resource::<deployment::Deployment>()
@@ -86,6 +89,10 @@ impl Provider for Vra {
         if let Ok(client) = self.client().await {
             client.acknowledge(id).await;
         }
+    }
+
+    async fn trace(&self, leftover: &Leftover) -> Result<Option<String>, String> {
+        crate::errors::finding("vra_deployment", async { self.client().await?.trace(leftover).await }.await)
     }
 
     fn close(&self) {

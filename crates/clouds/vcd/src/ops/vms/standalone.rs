@@ -46,10 +46,11 @@ impl Client {
         let recipe = self.recipe(&name, new).await?;
         // VMs of one name are made one after another, so that none can be taken for another.
         let _turn = self.0.lanes.turn(&name).await.ok_or(Error::Interrupted)?;
-        let kind = format!("{} ", Part::InVdc("a VM").journal_key(&name));
+        let part = Part::InVdc("a VM");
+        let (kind, journal) = (format!("{} ", part.journal_key(&name)), self.journal_for(&name, part));
         let mut second_chance = true;
         loop {
-            let mut claim = self.0.journal.claim_any(kind.clone(), Intent::default()).await.map_err(Error::from)?;
+            let mut claim = journal.claim_any(kind.clone(), Intent::default()).await.map_err(Error::from)?;
             let (id, made) = match Box::pin(self.instantiate(&name, &recipe, &mut claim)).await {
                 Ok(made) => made,
                 Err(error) if claim.evidence.attempts.is_empty() => {

@@ -37,6 +37,8 @@ impl<P: StandIn> Front<P> {
         let (catalog, registry) = (&self.catalog, &self.catalog.server.registry);
         let obstacle = self.settings.get().and_then(|settings| settings.obstacle.as_ref());
 
+        catalog.server.leftovers.hear_call(method == "ApplyResourceChange");
+
         let (is_served, fit) = match method {
             "ValidateDataSourceConfig" | "ReadDataSource" => {
                 (registry.data_sources.contains_key(name), catalog.data_sources.get(name))

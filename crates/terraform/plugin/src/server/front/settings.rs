@@ -35,7 +35,7 @@ impl<P: StandIn> Front<P> {
     }
 
     pub(super) async fn configure(&self, request: Bytes) -> Result<Bytes, Failure> {
-        let start = async { self.catalog.server.start_session(self.our_block(&request, CONFIGURED_BLOCK)?) };
+        let start = async { self.catalog.server.take_settings(self.our_block(&request, CONFIGURED_BLOCK)?).await };
         let (outcome, mut warnings) = with_warnings(start).await;
         _ = self.settings.set(Settings { request, obstacle: outcome.clone().err() });
         if let Err(obstacle) = outcome {

@@ -4,6 +4,8 @@
 //! its own for as long as it lives. The system frees that lock on any death, so a later run can tell which entries it
 //! may take over. Entries hold no secret.
 
+mod leftover;
+
 use std::collections::HashMap;
 use std::fs::TryLockError;
 use std::io::{self, Write};
@@ -16,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
+pub use self::leftover::{Label, Leftover, Trace};
 use crate::lock;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -43,17 +46,21 @@ struct Entry<T> {
     /// Whether its run returned the thing to its caller, and then ended in good order.
     #[serde(default)]
     delivered: bool,
+    /// Present if the user is to be told when no run takes the entry up.
+    label: Option<Label>,
+    /// The id of what a search found, and could not prove.
+    suspect: Option<String>,
 }
 
 impl<T> Entry<T> {
     fn new(key: String, owner: Uuid, evidence: T) -> Self {
-        Self { key, owner, id: None, evidence, delivered: false }
+        Self { key, owner, id: None, evidence, delivered: false, label: None, suspect: None }
     }
 }
 
 /// The entries of one endpoint. Nothing is written until the first claim.
 #[derive(Clone, Debug)]
-pub struct Journal(Arc<Folder>);
+pub struct Journal(Arc<Folder>, Option<Arc<Label>>);
 
 #[derive(Debug)]
 struct Folder {
@@ -83,14 +90,7 @@ pub struct Claim<T> {
 
 impl Journal {
     pub fn new(root: &Path, endpoint: &str) -> Self {
-        Self(Arc::new(Folder {
-            path: root.join(file_name(endpoint)),
-            run: Uuid::new_v4(),
-            alive: Mutex::default(),
-            keys: Mutex::default(),
-            leftovers: Mutex::default(),
-            delivered: Mutex::default(),
-        }))
+        Self(Arc::new(Folder::new(root.join(file_name(endpoint)))), None)
     }
 
     /// Takes over the entry that an ended run left for `key`, or else records a new one with `evidence`.
@@ -124,7 +124,8 @@ impl Journal {
 
     fn take<T: Serialize>(self, earlier: Option<Entry<T>>, key: String, evidence: T) -> Result<Claim<T>, Error> {
         let (owner, inherited) = (self.0.run, earlier.is_some());
-        let entry = earlier.map_or(Entry::new(key, owner, evidence), |entry| Entry { owner, ..entry });
+        let label = self.1.as_deref().cloned();
+        let entry = Entry { owner, label, suspect: None, ..earlier.unwrap_or(Entry::new(key, owner, evidence)) };
         self.0.write(&entry)?;
         let Entry { key, id, evidence, delivered, .. } = entry;
         Ok(Claim { journal: self, key, id, evidence, inherited, delivered })
@@ -211,7 +212,8 @@ impl<T: Serialize + Clone + Send + 'static> Claim<T> {
 
     fn entry(&self, owner: Uuid) -> Entry<T> {
         let Self { key, id, evidence, delivered, .. } = self;
-        Entry { key: key.clone(), owner, id: id.clone(), evidence: evidence.clone(), delivered: *delivered }
+        let label = self.journal.1.as_deref().cloned();
+        Entry { id: id.clone(), delivered: *delivered, label, ..Entry::new(key.clone(), owner, evidence.clone()) }
     }
 
     /// Drops the entry, when it is certain that nothing made for it exists. One that stays by mistake matches nothing.
@@ -222,6 +224,17 @@ impl<T: Serialize + Clone + Send + 'static> Claim<T> {
 }
 
 impl Folder {
+    fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            run: Uuid::new_v4(),
+            alive: Mutex::default(),
+            keys: Mutex::default(),
+            leftovers: Mutex::default(),
+            delivered: Mutex::default(),
+        }
+    }
+
     fn entry_path(&self, key: &str) -> PathBuf {
         self.path.join(file_name(key)).with_extension("json")
     }
@@ -264,7 +277,7 @@ impl Folder {
         read_entry(&self.entry_path(key))
     }
 
-    fn entries(&self) -> impl Iterator<Item = io::Result<Entry<IgnoredAny>>> {
+    fn entries<T: DeserializeOwned>(&self) -> impl Iterator<Item = io::Result<Entry<T>>> {
         let files = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|file| file.path());
         let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
         files.filter_map(|path| read_entry(&path).transpose())
@@ -275,7 +288,7 @@ impl Folder {
         let mut leftovers = lock(&self.leftovers);
         if leftovers.is_none() {
             let mut by_kind = HashMap::<_, Vec<_>>::new();
-            let mut entries = self.entries().collect::<io::Result<Vec<_>>>()?;
+            let mut entries = self.entries::<IgnoredAny>().collect::<io::Result<Vec<_>>>()?;
             // Those that are known to have made something are handed out first.
             entries.sort_by_key(|entry| entry.id.is_some());
             for Entry { key, .. } in entries {
@@ -308,7 +321,7 @@ impl Folder {
     }
 
     fn with_entry_of(&self, id: &str, work: impl FnOnce(Entry<Value>) -> io::Result<()>) -> io::Result<()> {
-        let scan = || self.entries().flatten().filter_map(|entry| Some((entry.id?, entry.key))).collect();
+        let scan = || self.entries::<IgnoredAny>().flatten().filter_map(|entry| Some((entry.id?, entry.key))).collect();
         let Some(key) = lock(&self.keys).get_or_insert_with(scan).remove(id) else { return Ok(()) };
         let _exclusive = self.exclusive()?;
         self.read(&key)?.filter(|entry| entry.id.as_deref() == Some(id)).map_or(Ok(()), work)
