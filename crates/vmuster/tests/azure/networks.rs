@@ -7,6 +7,7 @@ use vmuster_testkit::{Config, Tool, differences};
 use crate::scene::{
     GROUP, NIC_GUARD, SUBNET_GUARD, Scene, every_type, instant, ip_configuration, network_id, workspace,
 };
+use crate::support::assert_mentions;
 
 #[test]
 fn changes_are_made_in_place() -> Result<()> {
@@ -135,5 +136,29 @@ fn an_empty_list_deletes_the_children_and_silence_keeps_them() -> Result<()> {
         .with("azurerm_virtual_network.net", json!({"subnet": []}));
     scene.apply(&emptied)?;
     assert_eq!(scene.held("virtualNetworks/net")?["properties"]["subnets"], json!([]));
+    scene.workspace.check_plan_is_empty()
+}
+
+#[test]
+fn the_id_of_an_inline_subnet_is_read_only() -> Result<()> {
+    let scene = Scene::applied(&crate::scene::group())?;
+    let file = scene.workspace.path().join("network.tf");
+    let write = |id: &str, ignored: &str| {
+        let lines = [
+            r#"resource "azurerm_virtual_network" "net" {"#,
+            "name = \"net\"\nresource_group_name = \"lab\"\nlocation = \"westeurope\"",
+            r#"address_space = ["10.0.0.0/16"]"#,
+            &format!("subnet {{\nname = \"a\"\naddress_prefixes = [\"10.0.0.0/24\"]\nid = {id}\n}}"),
+            &format!("lifecycle {{ ignore_changes = [{ignored}] }}\n}}"),
+        ];
+        fs_err::write(&file, lines.join("\n"))
+    };
+    for id in [r#""""#, r#""mine""#] {
+        write(id, "")?;
+        assert_mentions(&scene.workspace.try_plan()?.only_error()?, &["id` is read-only"]);
+    }
+    // The engine copies the stored id into the configuration that it plans.
+    write("null", "subnet")?;
+    scene.workspace.apply()?;
     scene.workspace.check_plan_is_empty()
 }

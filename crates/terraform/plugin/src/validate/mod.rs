@@ -108,6 +108,10 @@ impl Scope<'_> {
             let problem = "is chosen by the provider. To manage an existing object, import it";
             return Some(self.error("Invalid argument", field, problem));
         }
+        // The engine refuses these itself, except inside blocks that are an attribute.
+        if field.presence == Presence::Computed {
+            return Some(self.error("Invalid argument", field, "is read-only. Leave it out, or write null"));
+        }
         let asks_for_nothing = || match &field.default {
             Some(default) => value == default,
             None if field.is_computed() => field.is_unset(value) || value.is_empty_collection(),
