@@ -94,11 +94,11 @@ impl Fields for Value {
     }
 }
 
-/// Where the last change to a resource stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Where the last change to a resource stands. The greatest of several is the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Progress {
-    Running,
     Succeeded,
+    Running,
     Failed,
 }
 

@@ -118,9 +118,13 @@ impl Managed for HostedService {
         Ok(())
     }
 
+    fn settings(&self) -> Value {
+        json!({"tags": self.common.tags_json()})
+    }
+
     async fn update(&self, prior: &Self, parts: &Parts<'_>) -> Result<(), Error> {
-        if self.common.tags_json() != prior.common.tags_json() {
-            parts.client.patch(&parts.id(Kind::Group)?, json!({"tags": self.common.tags_json()})).await?;
+        if self.settings() != prior.settings() {
+            parts.client.patch(&parts.id(Kind::Group)?, self.settings()).await?;
         }
         Ok(())
     }

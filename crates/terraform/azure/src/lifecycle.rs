@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use vmuster_azure::classic::{Attempts, Client};
 use vmuster_azure::{Error, Kind, ResourceId};
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Resource, Update, warn};
-use vmuster_setbacks as setbacks;
+use vmuster_setbacks::{self as setbacks, Unfinished};
 
 use crate::Azure;
 use crate::common::{Common, Refusals};
@@ -50,6 +50,12 @@ pub(crate) trait Model: Block {
         false
     }
 
+    /// Adjusts the plan for arguments that an import could not read.
+    fn plan_untold(&mut self, _prior: &Self, _config: &Self, _diagnostics: &mut Diagnostics) {}
+
+    /// Follows an update, and notes what [`plan_untold`](Self::plan_untold) will need.
+    fn note_untold(_prior: &Self, _config: &Self) {}
+
     fn common(&self) -> &Common;
     fn common_mut(&mut self) -> &mut Common;
 
@@ -81,6 +87,8 @@ pub(crate) trait Managed: Model {
     fn possible_parts(&self, parts: &Parts<'_>) -> Result<Vec<ResourceId>, Error>;
     fn create(&self, config: &Self, parts: &Parts<'_>) -> impl Step;
     fn show(&mut self, main: &Value, parts: &Parts<'_>) -> impl Step;
+    /// What can change in place.
+    fn settings(&self) -> Value;
     fn update(&self, prior: &Self, parts: &Parts<'_>) -> impl Step;
 
     /// Whether its resource group is deleted with whatever else it holds.
@@ -176,10 +184,17 @@ impl<M: Classic + Managed> Resource for Switched<M> {
         let has_tags = tags.is_unknown() || tags.get().is_some_and(|tags| !tags.is_empty());
         refusals.manager_only(config.common().is_classic() && has_tags, "tags");
         planned.plan(config, &mut refusals);
+        let Some(prior) = prior else { return };
+        planned.plan_untold(prior, config, diagnostics);
+        if Unfinished::Change.is_noted() {
+            planned.common_mut().arm_resources = Attr::Unknown;
+            diagnostics.push(Unfinished::Change.warning());
+        }
     }
 
     async fn create(provider: &Azure, change: Create<M>) -> Result<M, Failed<M>> {
         let Create { config, planned: mut state } = change;
+        Unfinished::clear();
         state.common_mut().id = state.common().name.clone();
         let api = if state.common().is_classic() { CLASSIC } else { "" };
         let task = Task::of::<M>("create")
@@ -222,9 +237,10 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             let found = api.read(&mut state).await?;
             if let Api::Manager(parts) = &api
                 && found == Found::Whole
-                && setbacks::hides_failed_update(Box::pin(parts.any_failed())).await?
             {
-                state = stored;
+                // Only an import has no location yet.
+                let has_changed = || !stored.common().location.is_null() && stored.settings() != state.settings();
+                setbacks::watch_change(parts.client, &parts.id(M::MAIN)?.key(), parts.progress(), has_changed).await?;
             }
             Ok(found)
         };
@@ -244,12 +260,17 @@ impl<M: Classic + Managed> Resource for Switched<M> {
             let api = Api::of(provider, prior.common()).await?;
             match &api {
                 Api::Classic(client) => Classic::update(&state, &prior, client).await?,
-                Api::Manager(parts) => Managed::update(&state, &prior, parts).await?,
+                Api::Manager(parts) => {
+                    let write = Box::pin(Managed::update(&state, &prior, parts));
+                    setbacks::run_update(parts.client, &parts.id(M::MAIN)?.key(), write).await?;
+                    state.common_mut().arm_resources = parts.listed();
+                }
             }
             api.read_back(&mut state).await
         };
-        let outcome = Task::of::<M>("update").hiding(config.secrets()).run(Box::pin(update)).await;
-        setbacks::after_update(outcome.map(|()| state), prior)
+        Task::of::<M>("update").hiding(config.secrets()).run(Box::pin(update)).await?;
+        M::note_untold(&prior, &config);
+        Ok(state)
     }
 
     async fn delete(provider: &Azure, state: M) -> Result<(), Diagnostics> {

@@ -7,7 +7,7 @@ use vmuster_azure::compute::Deletion;
 use vmuster_azure::{Client, Error, Kind, Object, Progress, ResourceId, apply_changes};
 use vmuster_plugin::Attr;
 use vmuster_runtime::{journal, lock};
-use vmuster_setbacks as setbacks;
+use vmuster_setbacks::{self as setbacks, Unfinished};
 
 use crate::common::Common;
 
@@ -19,12 +19,13 @@ pub(crate) struct Parts<'a> {
     ids: Mutex<Vec<ResourceId>>,
     /// Those that a create has begun, and that may or may not exist.
     in_doubt: Mutex<Vec<ResourceId>>,
+    progress: Mutex<Progress>,
 }
 
 impl<'a> Parts<'a> {
     pub(crate) fn of(client: &'a Client, common: &Common) -> Self {
         let ids = common.arm_resources.items().iter().filter_map(|id| ResourceId::recognise(id)).collect();
-        Self { client, ids: Mutex::new(ids), in_doubt: Mutex::default() }
+        Self { client, ids: Mutex::new(ids), in_doubt: Mutex::default(), progress: Mutex::new(Progress::Succeeded) }
     }
 
     /// Each comes before all that it refers to.
@@ -52,7 +53,15 @@ impl<'a> Parts<'a> {
 
     pub(crate) async fn read(&self, kind: Kind) -> Result<Option<Object>, Error> {
         let Some(id) = self.find(kind) else { return Ok(None) };
-        self.client.read(&id).await
+        let found = self.client.read(&id).await?;
+        let mut worst = lock(&self.progress);
+        *worst = found.as_deref().map(Progress::of).into_iter().fold(*worst, Progress::max);
+        Ok(found)
+    }
+
+    /// The worst of those that were [`read`](Self::read).
+    pub(crate) fn progress(&self) -> Progress {
+        *lock(&self.progress)
     }
 
     pub(crate) async fn make(&self, id: &ResourceId, body: Value) -> Result<(), Error> {
@@ -85,9 +94,9 @@ impl<'a> Parts<'a> {
         outcome
     }
 
-    /// Writes the difference between two descriptions of a part, if there is one.
+    /// Writes the difference between two descriptions of a part, and finishes an earlier change to it.
     pub(crate) async fn change(&self, kind: Kind, before: Value, after: Value) -> Result<(), Error> {
-        if before != after {
+        if before != after || Unfinished::Change.is_noted() {
             self.client.edit(&self.id(kind)?, changes(before, after)).await?;
         }
         Ok(())
@@ -135,15 +144,6 @@ impl<'a> Parts<'a> {
     pub(crate) async fn are_replaced(&self) -> Result<bool, Error> {
         for id in self.ids() {
             if setbacks::is_replaced(self.client, &id).await? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    pub(crate) async fn any_failed(&self) -> Result<bool, Error> {
-        for id in self.ids() {
-            if self.client.read(&id).await?.is_some_and(|part| Progress::of(&part) == Progress::Failed) {
                 return Ok(true);
             }
         }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use vmuster_azure::Error;
-use vmuster_plugin::{Diagnostic, Path, import_advice};
+use vmuster_plugin::{Diagnostic, import_advice};
 use vmuster_runtime::Mask;
+use vmuster_setbacks::explain_as;
 
 use crate::lifecycle::{Model, Step};
 
@@ -40,18 +41,11 @@ impl Task {
     }
 
     fn explain(&self, error: &Error) -> Diagnostic {
-        let told = self.mask.hide(&error.to_string(), "(hidden)");
-        let mut detail = format!("{}.", told.trim_end_matches('.'));
-        if let Some(first) = detail.get_mut(..1).filter(|_| !told.starts_with("http")) {
-            first.make_ascii_uppercase();
+        let mut diagnostic = explain_as(&self.summary, error, &self.mask.hide(&error.to_string(), "(hidden)"));
+        if let Error::Exists(_) = error {
+            diagnostic.detail += &self.advice;
         }
-        match error {
-            Error::Exists(_) => Diagnostic::error(&self.summary, detail + &self.advice),
-            Error::Invalid { argument: Some(name), .. } => {
-                Diagnostic::error(&self.summary, detail).at(Path::attribute(*name))
-            }
-            _ => Diagnostic::error(&self.summary, detail),
-        }
+        diagnostic
     }
 }
 

@@ -83,19 +83,6 @@ impl VirtualNetwork {
         }
     }
 
-    fn body(&self) -> Value {
-        let subnet = |it: &Subnet| {
-            let mut properties = json!({"addressPrefix": text(&it.address_prefix), "addressPrefixes": null});
-            properties.refer("/networkSecurityGroup", it.security_group.non_empty());
-            json!({"name": text(&it.name), "properties": properties})
-        };
-        self.common.placed(json!({"properties": {
-            "addressSpace": {"addressPrefixes": self.address_space.items()},
-            "dhcpOptions": {"dnsServers": self.dns_servers_names.items()},
-            "subnets": self.subnet.items().iter().map(subnet).collect::<Value>(),
-        }}))
-    }
-
     /// A subnet that is as the model has it keeps the model's spelling.
     fn show_subnets<'a>(&mut self, found: impl Iterator<Item = [&'a str; 3]>) {
         let show = |[name, prefix, group]: [&str; 3]| {
@@ -148,7 +135,7 @@ impl Managed for VirtualNetwork {
     async fn create(&self, _: &Self, parts: &Parts<'_>) -> Result<(), Error> {
         let id = id_of(self.common.name(), parts)?;
         parts.make(&id.group(), self.common.region()).await?;
-        parts.make(&id, self.body()).await
+        parts.make(&id, self.settings()).await
     }
 
     async fn show(&mut self, network: &Value, _: &Parts<'_>) -> Result<(), Error> {
@@ -162,7 +149,20 @@ impl Managed for VirtualNetwork {
         Ok(())
     }
 
+    fn settings(&self) -> Value {
+        let subnet = |it: &Subnet| {
+            let mut properties = json!({"addressPrefix": text(&it.address_prefix), "addressPrefixes": null});
+            properties.refer("/networkSecurityGroup", it.security_group.non_empty());
+            json!({"name": text(&it.name), "properties": properties})
+        };
+        self.common.placed(json!({"properties": {
+            "addressSpace": {"addressPrefixes": self.address_space.items()},
+            "dhcpOptions": {"dnsServers": self.dns_servers_names.items()},
+            "subnets": self.subnet.items().iter().map(subnet).collect::<Value>(),
+        }}))
+    }
+
     async fn update(&self, prior: &Self, parts: &Parts<'_>) -> Result<(), Error> {
-        parts.change(Kind::VirtualNetwork, prior.body(), self.body()).await
+        parts.change(Kind::VirtualNetwork, prior.settings(), self.settings()).await
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use vmuster_azure::{Error, Fields, Kind, ResourceId, normal_location, same};
-use vmuster_plugin::{Attr, block};
+use vmuster_plugin::{Attr, Block, block};
 
 pub(crate) type Tags = BTreeMap<String, String>;
 
@@ -71,6 +71,8 @@ pub(crate) enum Step {
 pub(crate) trait Base {
     fn id(&mut self) -> &mut Attr<String>;
     fn timeout(&self, step: Step) -> Option<Duration>;
+    /// Sets `timeouts.read`, and returns what it was.
+    fn swap_read_timeout(&mut self, new: Attr<String>) -> Attr<String>;
 }
 
 impl Base for Tracked {
@@ -82,6 +84,10 @@ impl Base for Tracked {
         let timeouts = self.timeouts.get()?;
         if step == Step::Update { duration(timeouts.update.get()?) } else { timeouts.lasting.of(step) }
     }
+
+    fn swap_read_timeout(&mut self, new: Attr<String>) -> Attr<String> {
+        swap_in(&mut self.timeouts, |it| &mut it.lasting.reading.read, new)
+    }
 }
 
 impl Base for Fixed {
@@ -91,6 +97,10 @@ impl Base for Fixed {
 
     fn timeout(&self, step: Step) -> Option<Duration> {
         self.timeouts.get()?.of(step)
+    }
+
+    fn swap_read_timeout(&mut self, new: Attr<String>) -> Attr<String> {
+        swap_in(&mut self.timeouts, |it| &mut it.reading.read, new)
     }
 }
 
@@ -102,6 +112,18 @@ impl Base for Sought {
     fn timeout(&self, _: Step) -> Option<Duration> {
         duration(self.timeouts.get()?.read.get()?)
     }
+
+    fn swap_read_timeout(&mut self, new: Attr<String>) -> Attr<String> {
+        swap_in(&mut self.timeouts, |it| &mut it.read, new)
+    }
+}
+
+/// A block that then sets nothing is left out.
+fn swap_in<B: Block>(block: &mut Attr<B>, field: fn(&mut B) -> &mut Attr<String>, new: Attr<String>) -> Attr<String> {
+    let mut changed = block.cloned().unwrap_or_default();
+    let old = std::mem::replace(field(&mut changed), new);
+    *block = Some(changed).filter(|it| *it != B::default()).into();
+    old
 }
 
 impl FixedTimeouts {

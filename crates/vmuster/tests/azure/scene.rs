@@ -77,6 +77,27 @@ impl Scene {
         apply.wait().map(drop)
     }
 
+    /// Kills an apply of `config` once Azure has taken a write to a path with these words. That write fails.
+    pub(crate) fn kill_failing_write(&mut self, config: &Config, path: &str) -> Result<()> {
+        self.workspace.configure(config)?;
+        self.cloud.fault_next("task-failure", path, 1)?;
+        let earlier = self.cloud.tasks()?.len();
+        self.cloud.hold(&json!({"tasks": earlier + 1, "requests": 0}))?;
+        self.kill_apply_when(|| self.cloud.is_holding())?;
+        self.cloud.hold(&Value::Null)
+    }
+
+    /// As a new runner would find it.
+    pub(crate) fn lose_journal(&self) -> Result<()> {
+        Ok(fs_err::remove_dir_all(self.workspace.path().join(".terraform/vmuster"))?)
+    }
+
+    /// The id of each resource whose last change has not succeeded.
+    pub(crate) fn unsettled(&self) -> Result<Vec<Value>> {
+        let is_unsettled = |it: &Value| it["properties"].get("provisioningState").is_some_and(|it| it != "Succeeded");
+        Ok(self.cloud.azure_resources()?.into_iter().filter(is_unsettled).map(|mut it| it["id"].take()).collect())
+    }
+
     pub(crate) fn during(&self, work: impl FnOnce() -> Result<()>) -> Result<Requests> {
         let earlier = self.requests()?.0.len();
         work()?;

@@ -1,6 +1,7 @@
 //! OS images and VM images.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use vmuster_runtime::Wanted;
 use vmuster_xml::Element;
@@ -43,15 +44,24 @@ impl Image {
 }
 
 impl Client {
-    /// The image with this label or name. Of several, a VM image goes first, and then the newest.
-    pub async fn image(&self, wanted: &str) -> Result<Image, Error> {
-        Wanted::named("classic image", wanted).improvise_then(|| self.images.forget_all()).await;
+    async fn all_images(&self) -> Result<Arc<[Image]>, Error> {
         let list = async {
             let whole = self.api.get(&["vmimages"], "VMImages").await?.unwrap_or_default();
             let disks = self.api.get(&["images"], "Images").await?.unwrap_or_default();
             Ok(whole.all("VMImage").into_iter().chain(disks.all("OSImage")).map(Image::read).collect())
         };
-        let images = self.images.get(&(), list).await?;
+        self.images.get(&(), list).await
+    }
+
+    /// Whether the image of this name has that label, as several versions may.
+    pub async fn is_label_of(&self, label: &str, name: &str) -> Result<bool, Error> {
+        Ok(self.all_images().await?.iter().any(|image| image.name == name && image.label == label))
+    }
+
+    /// The image with this label or name. Of several, a VM image goes first, and then the newest.
+    pub async fn image(&self, wanted: &str) -> Result<Image, Error> {
+        Wanted::named("classic image", wanted).improvise_then(|| self.images.forget_all()).await;
+        let images = self.all_images().await?;
         let matches = images.iter().filter(|image| image.label == wanted || image.name == wanted);
         matches.max_by_key(|&image| (image.is_whole_vm, &image.published)).cloned().ok_or_else(|| {
             let labels: BTreeSet<_> = images.iter().map(|image| image.label.as_str()).collect();

@@ -56,6 +56,9 @@ pub struct Role {
     pub subnet: String,
     pub address: String,
     pub vip: String,
+    /// The name of the OS image that it was made from, if there was one.
+    pub image: String,
+    pub disk_label: String,
     /// The URL of its OS disk.
     pub(super) blob: String,
 }
@@ -130,8 +133,15 @@ impl Role {
             subnet: network.text_at("SubnetNames/SubnetName").into(),
             address: instance.map_or("", |it| it.text_at("IpAddress")).into(),
             vip: deployment.text_at("VirtualIPs/VirtualIP/Address").into(),
+            image: role.text_at("OSVirtualHardDisk/SourceImageName").into(),
+            disk_label: role.text_at("OSVirtualHardDisk/DiskLabel").into(),
             blob: role.text_at("OSVirtualHardDisk/MediaLink").into(),
         })
+    }
+
+    /// The one that holds its OS disk.
+    pub fn storage_account(&self) -> &str {
+        self.blob.split_once("://").and_then(|(_, host)| host.split_once('.')).unwrap_or_default().0
     }
 
     /// The text in which the proof of its create would be.

@@ -40,9 +40,10 @@ impl Client {
     }
 
     async fn change_disk(&self, id: &ResourceId, change: &DiskChange, grow_live: bool) -> Result<Object, Error> {
-        let object = self.require(id).await?;
-        let disk: Disk = parse(&object)?;
-        let Some((change, body)) = self.disk_request(&disk, change).await? else { return Ok(object) };
+        let disk: Disk = parse(&*self.require(id).await?)?;
+        let Some((change, body)) = self.disk_request(&disk, change).await? else {
+            return self.lock(id).await.finish_change().await;
+        };
         let growth = change.growth(&disk);
         if growth == Growth::None && !change.0.needs_downtime() {
             return self.patch(id, body).await;

@@ -46,7 +46,10 @@ impl Client {
         if let Some((disk, body)) = resize {
             self.patch(&disk, body).await?;
         }
-        if patch.is_empty() { self.require(id).await } else { locked.held.patch(request(&patch, &locked.vm)).await }
+        if patch.is_empty() {
+            return locked.held.finish_change().await;
+        }
+        locked.held.patch(request(&patch, &locked.vm)).await
     }
 
     /// The OS disk as a resource, for a refresh. An ephemeral one is none.

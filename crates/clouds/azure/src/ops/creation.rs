@@ -11,7 +11,7 @@ use vmuster_runtime::{Arrivals, Memo, lock};
 use super::Edit;
 use super::evidence::Evidence;
 use super::queues::Change;
-use crate::{Client, Error, Object, Progress, ResourceId};
+use crate::{Client, Error, Fields, Kind, Object, Progress, ResourceId};
 
 /// A journal entry. It has no evidence unless the name was seen to be free.
 type Entry = Arc<tokio::sync::Mutex<Claim<Option<Evidence>>>>;
@@ -65,7 +65,7 @@ impl Client {
             vmuster_runtime::Wanted::with_id("resource", &parent).improvise().await;
         }
         let found = self.staying(id).await?;
-        let is_ours = |evidence: &Evidence| found.as_ref().is_some_and(|found| evidence.proves(found));
+        let is_ours = self.judge(id, found.clone()).await?;
         let entry = self.begin(&id.to_string(), id, &body, found.is_some(), is_ours).await?;
         drop(expected);
         let outcome = match found {
@@ -116,7 +116,8 @@ impl Client {
     /// Whether it exists, and the journal proves that an interrupted run made it.
     pub async fn is_inherited(&self, id: &ResourceId) -> Result<bool, Error> {
         let Some(found) = self.get(id).await? else { return Ok(false) };
-        match self.begin(&id.to_string(), id, &json!({}), true, |evidence| evidence.proves(&found)).await {
+        let is_ours = self.judge(id, Some(found)).await?;
+        match self.begin(&id.to_string(), id, &json!({}), true, is_ours).await {
             Err(Error::Exists(_) | Error::Journal(vmuster_runtime::journal::Error::Held)) => Ok(false),
             entry => entry.map(|_| true),
         }
@@ -136,6 +137,20 @@ impl Client {
     /// Forgets the create of this id or part. Call it when the stored state is seen to hold it, or it is deleted.
     pub async fn settle(&self, name: &str) {
         self.0.journal.settle(name.to_lowercase()).await;
+    }
+
+    /// Tells whether evidence proves `found` to be ours. Nothing of ours is built on a create that has not finished, so
+    /// until then a user of it is someone else's.
+    async fn judge(&self, id: &ResourceId, found: Option<Object>) -> Result<impl Fn(&Evidence) -> bool + use<>, Error> {
+        let is_in_use = match (&found, id.kind()) {
+            (Some(_), Kind::Group) => !self.contents(id).await?.is_empty(),
+            (Some(subnet), Kind::Subnet) => !subnet.items("/properties/ipConfigurations").is_empty(),
+            (Some(set), Kind::AvailabilitySet) => !set.items("/properties/virtualMachines").is_empty(),
+            _ => false,
+        };
+        Ok(move |evidence: &Evidence| {
+            found.as_ref().is_some_and(|found| evidence.proves(found)) && (evidence.was_finished || !is_in_use)
+        })
     }
 
     async fn begin(

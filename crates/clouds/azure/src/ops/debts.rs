@@ -1,5 +1,5 @@
-//! What a change in several steps has yet to do. It is in the journal from before the first step until after the last,
-//! so the next run can finish it.
+//! What a change has yet to do. It is in the journal from before the first step until after the last, so the next run
+//! can finish it.
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -8,6 +8,8 @@ use crate::{Client, Error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Debt {
+    /// A change to this resource or part was begun, and has not been seen to succeed.
+    Change,
     /// A change to this VM or disk took VMs down. Its next update or deletion brings them back.
     Downtime,
     /// This part was taken out of its owner for such a change, and goes back with it.
@@ -19,6 +21,7 @@ pub enum Debt {
 impl Debt {
     fn key(self, id: &str) -> String {
         let name = match self {
+            Self::Change => "change",
             Self::Downtime => "downtime",
             Self::Absence => "absence",
             Self::OsDisk => "os-disk",
@@ -38,7 +41,8 @@ impl Client {
         Ok(self.0.journal.forget(debt.key(id)).await?)
     }
 
-    pub(crate) async fn owe<T: Serialize + Send + 'static>(&self, id: &str, debt: Debt, what: T) -> Result<(), Error> {
+    /// Call it before the first step, with what the next run needs in order to finish.
+    pub async fn owe<T: Serialize + Send + 'static>(&self, id: &str, debt: Debt, what: T) -> Result<(), Error> {
         Ok(self.0.journal.note(debt.key(id), what).await?)
     }
 

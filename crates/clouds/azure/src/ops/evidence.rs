@@ -21,6 +21,9 @@ const SECRETS: [&str; 4] = [
     "/properties/userData",
 ];
 const UNIQUE_IDS: [&str; 3] = ["/properties/vmId", "/properties/uniqueId", "/properties/resourceGuid"];
+/// What Azure never fills in by itself for a group, a subnet, a rule or an availability set.
+const OPTIONS: [&str; 4] =
+    ["/managedBy", "/properties/description", "/properties/proximityPlacementGroup", "/properties/sharingScope"];
 /// Allows for a wait for Azure's budgets, and for a clock that is wrong.
 const LATEST_CREATION: SignedDuration = SignedDuration::from_hours(1);
 
@@ -63,10 +66,10 @@ impl Evidence {
         self.unique_id.is_some()
     }
 
-    /// For a later run. Anything may have happened since, so without a unique id even a further tag is a doubt.
+    /// For a later run. Anything may have happened since, so without a unique id all that we did not send is a doubt.
     pub(super) fn proves(&self, found: &Value) -> bool {
         let has_unique_id = self.unique_id.as_ref().is_some_and(|id| !id.is_empty());
-        self.fits(found) && (has_unique_id || self.tags == found.pairs("/tags"))
+        self.fits(found) && (has_unique_id || self.tags == found.pairs("/tags") && !has_more(found, &self.sent))
     }
 
     /// For the run that has just seen the name free.
@@ -117,6 +120,17 @@ fn digest(salt: Uuid, body: &Value) -> [u8; 2] {
 
 fn unique_id(object: &Value) -> &str {
     UNIQUE_IDS.iter().map(|pointer| object.text(pointer)).find(|id| !id.is_empty()).unwrap_or_default()
+}
+
+/// Whether a resource of a kind with no unique id has an option, or more items in a list, than were sent.
+fn has_more(found: &Value, sent: &Value) -> bool {
+    let size = |value: &Value| value.as_array().map_or(usize::from(!value.is_null() && value != ""), Vec::len);
+    let is_longer = |(key, sent): (&String, &Value)| sent.is_array() && size(&found["properties"][key]) > size(sent);
+    let is_part = sent.as_object().is_some_and(serde_json::Map::is_empty);
+    unique_id(found).is_empty()
+        && !is_part
+        && (OPTIONS.iter().any(|option| size(found.at(option)) > size(sent.at(option)))
+            || sent["properties"].as_object().into_iter().flatten().any(is_longer))
 }
 
 /// Whether `found` agrees with all of `sent`, in any order and spelling. `echoes` says that it must also show it all.
@@ -178,6 +192,25 @@ mod tests {
         let evidence = Evidence::of(&json!({ "properties": { "addressPrefix": "10.0.1.0/24", "delegations": [] } }));
         assert!(evidence.proves(&json!({ "properties": { "addressPrefix": "10.0.1.0/24" } })));
         assert!(!evidence.proves(&json!({ "properties": { "addressPrefixes": ["10.0.2.0/24"] } })));
+    }
+
+    #[test]
+    fn a_kind_with_neither_must_show_no_more_than_was_sent() {
+        let sent = json!({ "properties": { "destinationPortRanges": ["22"], "delegations": [] } });
+        let evidence = Evidence::of(&sent);
+        for (pointer, value, is_ours) in [
+            ("/properties/provisioningState", json!("Succeeded"), true),
+            ("/properties/description", json!(""), true),
+            ("/properties/description", json!("theirs"), false),
+            ("/properties/destinationPortRanges", json!(["22", "80"]), false),
+            ("/properties/delegations", json!([{ "name": "theirs" }]), false),
+            ("/managedBy", json!("a cluster"), false),
+        ] {
+            let mut found = sent.clone();
+            found.set(pointer, value);
+            assert_eq!(evidence.proves(&found), is_ours, "{found}");
+            assert!(Evidence::of(&json!({})).proves(&found), "the owner of a part may hold anything");
+        }
     }
 
     #[test]

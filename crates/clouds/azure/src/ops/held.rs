@@ -36,6 +36,11 @@ impl Held {
         self.client.rewrite(&self.id, false, &edit).await
     }
 
+    /// Waits for the last change to the resource, and writes it again if that failed.
+    pub async fn finish_change(&self) -> Result<Object, Error> {
+        Box::pin(self.edit(|_: &mut Value| Ok(()))).await
+    }
+
     pub async fn patch(&self, body: Value) -> Result<Object, Error> {
         let request = self.client.api().request(Method::PATCH, &self.id).body(Some(body));
         let answer = self.client.start(&request).await?;

@@ -124,9 +124,11 @@ impl Client {
 
     async fn serve(&self, root: &ResourceId, calls: Vec<Call>) {
         let mut batches = vec![calls];
+        // A write that failed has put its changes into the parent, where they look done until that is written again.
+        let mut has_failed = false;
         while let Some(mut calls) = batches.pop() {
             calls.retain(|call| !call.reply.is_closed());
-            if calls.len() < 2 {
+            if calls.is_empty() || calls.len() == 1 && !has_failed {
                 for Call { change, reply } in calls {
                     let _ = reply.send(self.alone(&change).await);
                 }
@@ -135,7 +137,10 @@ impl Client {
             let changes: Vec<_> = calls.iter().map(|call| call.change.clone()).collect();
             let edit = move |object: &mut Value| changes.iter().try_for_each(|change| change.apply_to_root(object));
             match self.rewrite(root, false, &edit).await {
-                Err(error) if may_be_due_to_one(&error) => batches.extend([calls.split_off(calls.len() / 2), calls]),
+                Err(error) if calls.len() > 1 && may_be_due_to_one(&error) => {
+                    has_failed |= matches!(error, Error::Failed(_));
+                    batches.extend([calls.split_off(calls.len() / 2), calls]);
+                }
                 outcome => {
                     for Call { change, reply } in calls {
                         let _ = reply.send(outcome.clone().map(|object| member(&object, root, &change.id)));

@@ -2,9 +2,10 @@
 
 use vmuster_azure::Error;
 use vmuster_azure::classic::{self, Attempts, Client, Domain, Guest, NewRole, Service, Settable, Thing};
-use vmuster_plugin::Attr;
+use vmuster_plugin::{Attr, remember};
 use vmuster_runtime::Wanted;
 
+use super::import::{Differences, NO_IMAGE};
 use super::{Endpoint, Instance};
 use crate::common::{APART, FLAG, check_region, is_set, text};
 use crate::lifecycle::{Classic, Found, Model};
@@ -47,6 +48,22 @@ impl Instance {
                 unit: text(&self.domain_ou),
             }),
         }
+    }
+
+    /// Refuses a configuration that the role was not made from.
+    async fn check_imported_role(&self, client: &Client) -> Result<(), Error> {
+        let gone = || Error::Unexpected("Azure no longer shows it".into());
+        let service = client.service(self.service()).await?.ok_or_else(gone)?;
+        let role = client.role(self.service(), self.common.name()).await?.ok_or_else(gone)?;
+        let mut differences = Differences::default();
+        if !role.image.is_empty() && !client.is_label_of(text(&self.image), &role.image).await? {
+            differences.compare("image", text(&self.image), &role.image);
+        }
+        differences.compare("storage_service_name", text(&self.storage_service_name), role.storage_account());
+        let description = if self.is_dedicated() { &service.description } else { &role.disk_label };
+        differences.compare("description", text(&self.description), description);
+        differences.compare("reverse_dns", text(&self.reverse_dns), &service.reverse_dns);
+        differences.refuse()
     }
 
     async fn check_references(&self, client: &Client) -> Result<(), Error> {
@@ -139,6 +156,9 @@ impl Classic for Instance {
         self.security_group = role.settable.security_group.into();
         if self.is_just_imported() {
             self.virtual_network = role.network.into();
+            if role.image.is_empty() {
+                remember(NO_IMAGE, "true");
+            }
         }
         self.subnet = role.subnet.into();
         self.ip_address = role.address.into();
@@ -147,6 +167,9 @@ impl Classic for Instance {
     }
 
     async fn update(&self, prior: &Self, client: &Client) -> Result<(), Error> {
+        if prior.is_just_imported() {
+            self.check_imported_role(client).await?;
+        }
         client.update_role(self.service(), self.common.name(), &prior.settable(), &self.settable()).await
     }
 

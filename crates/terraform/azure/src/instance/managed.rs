@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use vmuster_azure::compute::{ImageReference, SshKey, Vm, VmChange, parse};
 use vmuster_azure::{Error, Fields, Kind, ResourceId, same};
 use vmuster_plugin::Attr;
+use vmuster_setbacks::Unfinished;
 
+use super::import::Differences;
 use super::{Endpoint, Instance, urn};
 use crate::common::{APART, FLAG, check_region, is_set, text};
 use crate::lifecycle::{Managed, Model};
@@ -125,13 +127,42 @@ impl Instance {
         parse(&vm)
     }
 
+    fn wanted_network(&self, parts: &Parts<'_>) -> Result<Option<ResourceId>, Error> {
+        match self.virtual_network.non_empty() {
+            Some(id) if id.starts_with('/') => ResourceId::parse(Kind::VirtualNetwork, id).map(Some),
+            name => name.map(|name| virtual_network::id_of(name, parts)).transpose(),
+        }
+    }
+
+    /// Refuses a configuration that the VM was not made from.
+    async fn check_imported_vm(&self, parts: &Parts<'_>) -> Result<(), Error> {
+        let vm = parts.client.require(&parts.id(Kind::Vm)?).await?;
+        let nic = parts.client.require(&parts.id(Kind::Nic)?).await?;
+        let subnet = ResourceId::parse(Kind::Subnet, nic.text("/properties/ipConfigurations/0/properties/subnet/id"))?;
+        let network = self.wanted_network(parts)?.map(|id| id.to_string()).unwrap_or_default();
+        let image = parse::<Vm>(&vm)?.properties.storage_profile.image_reference;
+        let by_name = format!("{}:{}:{}:{}", image.publisher, image.offer, image.sku, image.version);
+        let guest = vm.at("/properties/osProfile");
+        let (linux, windows) = (&guest["linuxConfiguration"], &guest["windowsConfiguration"]);
+
+        let mut differences = Differences::default();
+        differences.compare("image", text(&self.image), image.any_id().unwrap_or(&by_name));
+        differences.compare("virtual_network", &network, &subnet.root().to_string());
+        differences.compare("username", text(&self.username), guest.text("/adminUsername"));
+        differences.compare("time_zone", text(&self.time_zone), windows.text("/timeZone"));
+        let has_no_updates = self.automatic_updates == Attr::Known(true) && !windows.flag("/enableAutomaticUpdates");
+        differences.note(has_no_updates, "automatic_updates", "has them off");
+        let has_no_password = is_set(&self.password) && linux.flag("/disablePasswordAuthentication");
+        differences.note(has_no_password, "password", "takes none");
+        let is_wanted = |key: &Value| key.text("/keyData").trim() == text(&self.ssh_public_key).trim();
+        let lacks_key = is_set(&self.ssh_public_key) && !linux.items("/ssh/publicKeys").iter().any(is_wanted);
+        differences.note(lacks_key, "ssh_public_key", "lacks this key");
+        differences.refuse()
+    }
+
     /// The subnet that it asks for, if it names a network.
     async fn wanted_subnet(&self, parts: &Parts<'_>) -> Result<Option<String>, Error> {
-        let id = match self.virtual_network.non_empty() {
-            Some(id) if id.starts_with('/') => ResourceId::parse(Kind::VirtualNetwork, id)?,
-            Some(name) => virtual_network::id_of(name, parts)?,
-            None => return Ok(None),
-        };
+        let Some(id) = self.wanted_network(parts)? else { return Ok(None) };
         let network = parts.client.get(&id).await?.ok_or_else(|| not_managed("virtual_network", &id))?;
         check_region(&self.common, "virtual_network", network.text("/location"))?;
         let subnet = match self.subnet.non_empty() {
@@ -221,18 +252,25 @@ impl Managed for Instance {
         Ok(())
     }
 
+    fn settings(&self) -> Value {
+        json!([self.security_rules(), text(&self.security_group), self.settable_vm()])
+    }
+
     async fn update(&self, prior: &Self, parts: &Parts<'_>) -> Result<(), Error> {
+        if prior.is_just_imported() {
+            Box::pin(self.check_imported_vm(parts)).await?;
+        }
         let [mut before, after] = [prior, self].map(|it| json!({"properties": {"securityRules": it.security_rules()}}));
         if before != after {
             // The state does not tell the present priorities, so all are written.
             before.items_mut(RULES).iter_mut().for_each(|rule| rule.set("/properties/priority", Value::Null));
-            parts.change(Kind::SecurityGroup, before, after).await?;
         }
+        parts.change(Kind::SecurityGroup, before, after).await?;
         let own = parts.id(Kind::SecurityGroup)?;
         let [before, after] = [prior, self].map(|it| json!({"properties": {"networkSecurityGroup": it.guard(&own)}}));
         parts.change(Kind::Nic, before, after).await?;
         let [before, after] = [prior, self].map(Self::settable_vm);
-        if before != after {
+        if before != after || Unfinished::Change.is_noted() {
             let change = VmChange::between(&parse(&before)?, &parse(&after)?);
             Box::pin(parts.client.update_vm(&parts.id(Kind::Vm)?, &change)).await?;
         }

@@ -1,6 +1,7 @@
 //! `azure_instance`: its attributes, and what each API refuses.
 
 mod classic;
+mod import;
 mod managed;
 
 use std::collections::HashSet;
@@ -10,7 +11,7 @@ use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use vmuster_azure::Error;
-use vmuster_plugin::{Attr, block};
+use vmuster_plugin::{Attr, Diagnostics, block};
 
 use crate::common::{APART, Common, FLAG, Refusals, is_set, text};
 use crate::lifecycle::Model;
@@ -135,6 +136,14 @@ impl Model for Instance {
     /// Every configuration has an image.
     fn is_just_imported(&self) -> bool {
         self.image.is_null()
+    }
+
+    fn plan_untold(&mut self, prior: &Self, config: &Self, diagnostics: &mut Diagnostics) {
+        import::plan_untold(self, prior, config, diagnostics);
+    }
+
+    fn note_untold(prior: &Self, config: &Self) {
+        import::note_untold(prior, config);
     }
 
     fn common(&self) -> &Common {

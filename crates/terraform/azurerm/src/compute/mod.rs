@@ -6,7 +6,6 @@ mod availability_set;
 mod conformance;
 mod disk;
 mod rules;
-mod unfinished;
 mod vm;
 
 use vmuster_plugin::{Attr, Registry};

@@ -13,7 +13,9 @@ mod whole;
 use std::time::Duration;
 
 use vmuster_azure::{Client, Error, Object};
-use vmuster_plugin::{Diagnostic, Diagnostics, Path, import_advice};
+use vmuster_plugin::{Attr, Block, Diagnostic, Diagnostics, import_advice, replacing_changes};
+use vmuster_setbacks::Unfinished;
+pub(crate) use vmuster_setbacks::explain;
 
 pub(crate) use self::lookup::{Found, Lookup};
 pub(crate) use self::part::{Inside, Part};
@@ -78,22 +80,30 @@ impl Task {
     }
 }
 
-/// An error as a sentence, which points at its argument if it has one.
-pub(crate) fn explain(summary: &str, error: &Error) -> Diagnostic {
-    let text = error.to_string();
-    let mut detail = format!("{}.", text.trim_end().trim_end_matches('.'));
-    if let Some(first) = detail.get_mut(..1).filter(|_| !text.starts_with("http")) {
-        first.make_ascii_uppercase();
-    }
-    match error {
-        Error::Invalid { argument: Some(name), .. } => Diagnostic::error(summary, detail).at(Path::attribute(*name)),
-        _ => Diagnostic::error(summary, detail),
-    }
-}
-
 /// What the failed create of `name` left in Azure.
 async fn remains(provider: &AzureRm, name: &str) -> Option<Object> {
     tokio::time::timeout(LAST_LOOK, provider.opened()?.remains(name)).await.ok()?
+}
+
+/// Makes the engine call for an update, by an attribute that every type has and that no other resource refers to.
+fn plan_unfinished_change<B: Block>(
+    prior: Option<&B>,
+    config: &B,
+    planned: &mut B,
+    base: fn(&mut B) -> &mut dyn Base,
+    diagnostics: &mut Diagnostics,
+) {
+    if Unfinished::Change.is_noted() && prior.is_some_and(|it| replacing_changes(it, config, planned).is_empty()) {
+        base(planned).swap_read_timeout(Attr::Unknown);
+        diagnostics.push(Unfinished::Change.warning());
+    }
+}
+
+/// Gives back the attribute that [`plan_unfinished_change`] took.
+fn begin_update(planned: &mut dyn Base, config: &mut dyn Base) {
+    if Unfinished::Change.is_noted() {
+        planned.swap_read_timeout(config.swap_read_timeout(Attr::Null));
+    }
 }
 
 fn tainted(mut diagnostic: Diagnostic) -> Diagnostics {

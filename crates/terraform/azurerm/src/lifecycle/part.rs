@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use serde_json::Value;
 use vmuster_azure::{Debt, Error, Progress, ResourceId};
 use vmuster_plugin::{Block, Create, Diagnostics, Failed, Resource, Update};
+use vmuster_setbacks as setbacks;
 
-use super::{Task, explain, remains, tainted};
+use super::{Task, begin_update, explain, plan_unfinished_change, remains, tainted};
 use crate::common::{Base, Step, text};
 use crate::provider::AzureRm;
 
@@ -73,7 +74,12 @@ impl<P: Part> Resource for Inside<P> {
     const TYPE_NAME: &'static str = P::TYPE_NAME;
     const IMPORT_ID: Option<&'static str> = Some(P::IMPORT_ID);
 
+    fn plan(_: &AzureRm, prior: Option<&P>, config: &P, planned: &mut P, diagnostics: &mut Diagnostics) {
+        plan_unfinished_change(prior, config, planned, P::base, diagnostics);
+    }
+
     async fn create(provider: &AzureRm, Create { mut planned, .. }: Create<P>) -> Result<P, Failed<P>> {
+        setbacks::Unfinished::clear();
         let task = Self::task(Step::Create, &mut planned);
         let id = planned.new_id().map_err(|error| task.explain(&error))?;
         let name = Self::journal_name(&id);
@@ -106,20 +112,25 @@ impl<P: Part> Resource for Inside<P> {
                 Some(_) => client.at_rest(&owner).await?,
                 None => None,
             };
+            let Some(owner) = found else { return Ok(None) };
+            let (progress, is_import) = (Progress::of(&owner), state.new_id().is_err());
+            let shown = Self::shown(state.clone(), &id, &owner);
+            let has_changed = || !is_import && shown.as_ref() != Some(&state);
+            setbacks::watch_change(client, &Self::journal_name(&id), progress, has_changed).await?;
             // After a removal that failed, the owner no longer shows the part and may still hold it.
-            if found.as_ref().is_some_and(|owner| !P::is_in(&id, owner) && Progress::of(owner) == Progress::Failed) {
-                return Ok(Some(state));
-            }
-            Ok(found.and_then(|owner| Self::shown(state, &id, &owner)))
+            Ok(shown.or((progress == Progress::Failed && !is_import).then_some(state)))
         };
         Ok(task.run(read).await?)
     }
 
-    async fn update(provider: &AzureRm, Update { mut prior, mut planned, .. }: Update<P>) -> Result<P, Failed<P>> {
+    async fn update(provider: &AzureRm, change: Update<P>) -> Result<P, Failed<P>> {
+        let Update { mut prior, mut config, mut planned } = change;
+        begin_update(planned.base(), config.base());
         let (task, id) = (Self::task(Step::Update, &mut planned), Self::stored_id(&mut prior));
         let update = async {
-            let (client, part) = (provider.context().await?.client, planned.clone());
-            let owner = client.edit(&P::owner(&id)?, move |owner: &mut Value| part.write(owner)).await?;
+            let (client, owner, part) = (provider.context().await?.client, P::owner(&id)?, planned.clone());
+            let write = client.edit(&owner, move |owner: &mut Value| part.write(owner));
+            let owner = setbacks::run_update(client, &Self::journal_name(&id), write).await?;
             Self::written(planned, &id, &owner)
         };
         Ok(task.run(update).await?)

@@ -7,7 +7,7 @@ use vmuster_azure::{Edit, Error, Kind, Object, Progress, ResourceId, apply_chang
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Failed, Resource, Update, warn};
 use vmuster_setbacks as setbacks;
 
-use super::{Context, Task, explain, remains, tainted};
+use super::{Context, Task, begin_update, explain, plan_unfinished_change, remains, tainted};
 use crate::common::{Base, Step, id_in, text};
 use crate::provider::AzureRm;
 
@@ -34,14 +34,14 @@ pub(crate) trait Managed: Block {
     /// Takes every attribute but `id` from Azure's JSON. `self` is the plan or the state, and empty for an import.
     fn show(&mut self, id: &ResourceId, object: &Value);
 
-    /// Follows `show`, for attributes that need further reads.
+    /// Follows `show`, for attributes that need further reads. Returns the worst progress of all that they come from.
     fn complete(
         &mut self,
         _context: Context<'_>,
         _id: &ResourceId,
-        _object: &Value,
-    ) -> impl Future<Output = Result<(), Error>> + Send {
-        async { Ok(()) }
+        object: &Value,
+    ) -> impl Future<Output = Result<Progress, Error>> + Send {
+        async { Ok(Progress::of(object)) }
     }
 
     /// Hears that a refresh found the resource of this state gone. `true` keeps it there for its `delete` to finish.
@@ -95,11 +95,10 @@ impl<M: Managed> Whole<M> {
         Task::new(step, M::TYPE_NAME, M::KIND.noun(), M::MINUTES, model.base())
     }
 
-    async fn shown(mut model: M, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<M, Error> {
+    async fn show(model: &mut M, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<Progress, Error> {
         *model.base().id() = id.to_string().into();
         model.show(id, object);
-        model.complete(context, id, object).await?;
-        Ok(model)
+        model.complete(context, id, object).await
     }
 }
 
@@ -117,6 +116,7 @@ impl<M: Managed> Resource for Whole<M> {
 
     fn plan(_: &AzureRm, prior: Option<&M>, config: &M, planned: &mut M, diagnostics: &mut Diagnostics) {
         planned.plan(prior, config, diagnostics);
+        plan_unfinished_change(prior, config, planned, M::base, diagnostics);
     }
 
     fn upgrade(version: i64, state: Value) -> Result<Value, Diagnostics> {
@@ -124,13 +124,14 @@ impl<M: Managed> Resource for Whole<M> {
     }
 
     async fn create(provider: &AzureRm, mut change: Create<M>) -> Result<M, Failed<M>> {
+        setbacks::Unfinished::clear();
         let task = Self::task(Step::Create, &mut change.planned);
         let context = task.run(provider.context()).await?;
         let names: Vec<_> = change.planned.names().into_iter().map(text).collect();
         let id = ResourceId::new(M::KIND, context.client.subscription(), &names).map_err(|it| task.explain(&it))?;
         let create = async {
-            let object = M::create(context, &id, &change).await?;
-            Self::shown(change.planned.clone(), context, &id, &object).await
+            let (object, mut state) = (M::create(context, &id, &change).await?, change.planned.clone());
+            Self::show(&mut state, context, &id, &object).await.map(|_| state)
         };
         let diagnostic = match task.run(create).await {
             Ok(state) => return Ok(state),
@@ -157,27 +158,29 @@ impl<M: Managed> Resource for Whole<M> {
             let Some(object) = context.client.read(&id).await? else {
                 return Ok(state.lingers(context, &id).await?.then_some(state));
             };
-            let is_failed = Progress::of(&object) == Progress::Failed;
-            if is_failed {
+            let stored = (!state.names().iter().any(|name| name.is_null())).then(|| state.clone());
+            let progress = Self::show(&mut state, context, &id, &object).await?;
+            if progress == Progress::Failed {
                 let detail = format!("Azure failed to make or change {id}, so it may not be as the state says.");
                 warn(Diagnostic::warning(format!("A {} is in a failed state", M::KIND.noun()), detail));
             }
-            if setbacks::hides_failed_update(async { Ok(is_failed) }).await? {
-                return Ok(Some(state));
-            }
-            Self::shown(state, context, &id, &object).await.map(Some)
+            let has_changed = || stored.is_some_and(|stored| stored.wish() != state.wish());
+            setbacks::watch_change(context.client, &id.key(), progress, has_changed).await?;
+            Ok(Some(state))
         };
         Ok(task.run(read).await?)
     }
 
     async fn update(provider: &AzureRm, mut change: Update<M>) -> Result<M, Failed<M>> {
+        begin_update(change.planned.base(), change.config.base());
         let task = Self::task(Step::Update, &mut change.planned);
         let update = async {
             let (context, id) = (provider.context().await?, id_in(M::KIND, change.prior.base().id())?);
-            let object = M::update(context, &id, &change).await?;
-            Self::shown(change.planned.clone(), context, &id, &object).await
+            let object = setbacks::run_update(context.client, &id.key(), M::update(context, &id, &change)).await?;
+            let mut state = change.planned;
+            Self::show(&mut state, context, &id, &object).await.map(|_| state)
         };
-        setbacks::after_update(task.run(update).await, change.prior)
+        Ok(task.run(update).await?)
     }
 
     async fn delete(provider: &AzureRm, mut state: M) -> Result<(), Diagnostics> {

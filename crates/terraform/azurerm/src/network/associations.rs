@@ -35,6 +35,10 @@ pub(crate) trait Association: Block {
     const IMPORT_ID: &'static str;
     const OWNER: Kind;
 
+    fn id(owner: &ResourceId, group: &ResourceId) -> String;
+
+    fn owner_in(id: &str) -> Result<ResourceId, Error>;
+
     /// The argument that names the owner, and the rest.
     fn arguments(&mut self) -> (&mut Attr<String>, &mut Guard);
 
@@ -47,6 +51,14 @@ impl Association for SubnetAssociation {
     const NOUN: &'static str = "subnet's association with its security group";
     const IMPORT_ID: &'static str = "SUBNET_ID";
     const OWNER: Kind = Kind::Subnet;
+
+    fn id(subnet: &ResourceId, _: &ResourceId) -> String {
+        subnet.to_string()
+    }
+
+    fn owner_in(id: &str) -> Result<ResourceId, Error> {
+        ResourceId::parse(Kind::Subnet, id)
+    }
 
     fn arguments(&mut self) -> (&mut Attr<String>, &mut Guard) {
         (&mut self.subnet_id, &mut self.guard)
@@ -62,6 +74,17 @@ impl Association for NicAssociation {
     const NOUN: &'static str = "interface's association with its security group";
     const IMPORT_ID: &'static str = "INTERFACE_ID|SECURITY_GROUP_ID";
     const OWNER: Kind = Kind::Nic;
+
+    fn id(nic: &ResourceId, group: &ResourceId) -> String {
+        format!("{nic}|{group}")
+    }
+
+    fn owner_in(id: &str) -> Result<ResourceId, Error> {
+        let wrong = || Error::invalid(format!("{id:?} does not have the form {}", <Self as Part>::IMPORT_ID));
+        let (nic, group) = id.split_once('|').ok_or_else(wrong)?;
+        ResourceId::parse(Kind::SecurityGroup, group)?;
+        ResourceId::parse(Kind::Nic, nic)
+    }
 
     fn arguments(&mut self) -> (&mut Attr<String>, &mut Guard) {
         (&mut self.network_interface_id, &mut self.guard)
@@ -87,17 +110,11 @@ impl<A: Association> Part for A {
 
     fn new_id(&self) -> Result<String, Error> {
         let (owner, group) = (id_in(A::OWNER, self.ids().0)?, id_in(Kind::SecurityGroup, self.ids().1)?);
-        Ok(if A::OWNER == Kind::Nic { format!("{owner}|{group}") } else { owner.to_string() })
+        Ok(A::id(&owner, &group))
     }
 
     fn owner(id: &str) -> Result<ResourceId, Error> {
-        if A::OWNER != Kind::Nic {
-            return ResourceId::parse(A::OWNER, id);
-        }
-        let wrong = || Error::invalid(format!("{id:?} does not have the form {}", <A as Part>::IMPORT_ID));
-        let (nic, group) = id.split_once('|').ok_or_else(wrong)?;
-        ResourceId::parse(Kind::SecurityGroup, group)?;
-        ResourceId::parse(Kind::Nic, nic)
+        A::owner_in(id)
     }
 
     fn is_in(_: &str, owner: &Value) -> bool {

@@ -37,10 +37,63 @@ fn a_runner_with_no_journal_is_told_what_to_import(api: Api) -> Result<()> {
         assert_eq!(state[address][name], made[address][name], "{name} of {address}");
     }
 
+    assert_eq!([&state[WEB]["password"], &state[WEB]["custom_data"]], ["ignored-as-imported"; 2]);
+    assert_eq!(state[WEB]["username"], if api == Api::Classic { "ignored-as-imported" } else { "ops" });
+    scene.workspace.check_plan_is_empty()?;
+
     // From then on, what the import could not read counts.
-    scene.workspace.configure(&config.with(BOX, json!({"custom_data": "#!/bin/sh"})))?;
-    assert_eq!(scene.workspace.plan()?.actions(), [format!("delete+create {BOX}")]);
+    let changed = config.with(BOX, json!({"custom_data": "#!/bin/sh"})).with(WEB, json!({"password": "Another-one-2"}));
+    scene.workspace.configure(&changed)?;
+    assert_eq!(scene.workspace.plan()?.actions(), [BOX, WEB].map(|it| format!("delete+create {it}")));
+    scene.workspace.apply()?;
+    assert_eq!(scene.workspace.state()?[WEB]["password"], "Another-one-2");
     destroy(&scene)
+}
+
+cases!(what_an_imported_vm_contradicts_is_refused_by_name: classic(Api::Classic), manager(Api::Manager));
+fn what_an_imported_vm_contradicts_is_refused_by_name(api: Api) -> Result<()> {
+    let (id, right, wrong) = match api {
+        Api::Classic => (
+            "classic:web",
+            json!({"image": "Windows Server 2012 R2 Datacenter", "time_zone": "UTC", "automatic_updates": true}),
+            json!({
+                "image": "Ubuntu Server 14.04 LTS", "storage_service_name": "other", "description": "other",
+                "size": "Large",
+            }),
+        ),
+        Api::Manager => (
+            "web",
+            json!({"password": null, "ssh_public_key": vmuster_testkit::azure::SSH_KEY}),
+            json!({
+                "image": "Acme:box:1:latest", "username": "them", "password": PASSWORD, "virtual_network": "net",
+                "ssh_public_key": "ssh-rsa AAAA", "time_zone": "UTC", "automatic_updates": true, "size": "Standard_B2s",
+            }),
+        ),
+    };
+    let (mut scene, config) = (scene()?, api.lone().with(WEB, right));
+    scene.apply(&config)?;
+    let (before, config) = (scene.cloud.condition()?, config.with_imports([(WEB.into(), id.into())]));
+    scene.workspace = workspace(Tool::OPENTOFU, &scene.cloud)?;
+
+    let error = scene.refusal(&config.clone().with(WEB, wrong.clone()))?;
+    for name in wrong.as_object().unwrap().keys() {
+        assert_eq!(error.detail.contains(&format!("`{name}`")), name != "size", "{name}: {error}");
+    }
+    scene.apply(&config)?;
+    assert_eq!(scene.cloud.condition()?, before);
+    assert_ne!(scene.workspace.state()?[WEB]["automatic_updates"], true);
+    scene.workspace.check_plan_is_empty()
+}
+
+#[test]
+fn an_image_that_azure_does_not_name_is_not_claimed() -> Result<()> {
+    let (mut scene, config) = (scene()?, Api::Classic.lone().with(WEB, json!({"image": "Lab Appliance"})));
+    scene.apply(&config)?;
+    scene.workspace = workspace(Tool::OPENTOFU, &scene.cloud)?;
+    scene.workspace.configure(&config.with_imports([(WEB.into(), "classic:web".into())]))?;
+    assert!(!scene.workspace.try_apply()?.success()?.warnings_about("`image`").is_empty());
+    assert_eq!(scene.workspace.state()?[WEB]["image"], "ignored-as-imported");
+    scene.workspace.check_plan_is_empty()
 }
 
 #[test]

@@ -120,6 +120,26 @@ fn a_failed_create_is_tracked(api: Api, request: &str) -> Result<()> {
     destroy(&scene)
 }
 
+#[test]
+fn an_update_that_fails_after_its_run_was_killed_is_made_again() -> Result<()> {
+    let (mut scene, mut config) = (scene()?, Api::Manager.lone());
+    scene.apply(&config)?;
+    for (path, change) in [
+        ("virtualMachines", json!({"size": "Standard_B2s"})),
+        ("networkSecurityGroups", json!({"endpoint": [endpoint("ssh", 22, 22)]})),
+    ] {
+        config = config.with(WEB, change);
+        scene.kill_failing_write(&config, path)?;
+        scene.lose_journal()?;
+        assert_eq!(scene.workspace.plan()?.actions(), [format!("update {WEB}")]);
+        assert!(!scene.unsettled()?.is_empty());
+        scene.workspace.apply()?;
+        assert_eq!(scene.unsettled()?, [""; 0]);
+        scene.workspace.check_plan_is_empty()?;
+    }
+    destroy(&scene)
+}
+
 cases!(only_a_confirmed_absence_counts: classic(Api::Classic), manager(Api::Manager));
 fn only_a_confirmed_absence_counts(api: Api) -> Result<()> {
     let mut scene = scene()?;

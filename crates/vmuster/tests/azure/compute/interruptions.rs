@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde_json::json;
-use vmuster_testkit::Config;
 use vmuster_testkit::simulator::INSTANT;
+use vmuster_testkit::{Config, azure};
 
-use super::{NIC, VM, attachment, disk, one_vm, with_disk};
+use super::{NIC, VM, attachment, disk, one_vm, os_disk, with_disk};
 use crate::scene::Scene;
 use crate::support::assert_mentions;
 
@@ -17,6 +17,15 @@ impl Scene {
         let earlier = self.requests()?.count(words);
         self.kill_apply_when(|| Ok(self.requests()?.count(words) > earlier))?;
         self.set_speed(INSTANT)
+    }
+
+    /// The next apply must update only this, and leave nothing failed and nothing to do.
+    fn finish_only(&self, address: &str) -> Result<()> {
+        assert_eq!(self.workspace.plan()?.actions(), [format!("update {address}")]);
+        assert!(!self.unsettled()?.is_empty(), "{address}");
+        self.workspace.apply()?;
+        assert_eq!(self.unsettled()?, [""; 0], "{address}");
+        self.workspace.check_plan_is_empty()
     }
 }
 
@@ -52,21 +61,74 @@ fn a_replacement_that_a_killed_run_made_and_built_on_is_adopted() -> Result<()> 
 
 #[test]
 fn an_update_that_failed_is_made_again() -> Result<()> {
-    let mut config = one_vm().with(&disk("data"), vmuster_testkit::azure::disk("data"));
+    let mut config = one_vm().with(&disk("data"), azure::disk("data"));
     let mut scene = Scene::applied(&config)?;
     for (address, path, change) in [
-        (NIC, "networkInterfaces", json!({"ip_forwarding_enabled": true})),
+        (NIC, "networkInterfaces", json!({"ip_forwarding_enabled": true, "timeouts": {"read": "9m"}})),
+        (VM, "PATCH /subscriptions", os_disk(json!({"disk_size_gb": 200}))),
         (VM, "virtualMachines", json!({"size": "Standard_D2s_v5"})),
         (&disk("data"), "disks", json!({"disk_size_gb": 512})),
     ] {
         config = config.with(address, change);
         scene.cloud.fault_next("task-failure", path, 1)?;
         scene.refusal(&config)?;
-
-        assert_eq!(scene.workspace.plan()?.actions(), [format!("update {address}")]);
-        scene.workspace.apply()?;
-        assert!(scene.workspace.try_plan()?.success()?.warnings_about("failed state").is_empty(), "{address}");
+        scene.finish_only(address)?;
     }
+    Ok(())
+}
+
+#[test]
+fn an_update_that_fails_after_its_run_was_killed_is_made_again_without_a_journal() -> Result<()> {
+    let mut config = with_disk(one_vm(), "data", 0);
+    let mut scene = Scene::applied(&config)?;
+    for (address, path, change) in [
+        (azure::SUBNET, "subnets", json!({"service_endpoints": ["Microsoft.Storage"]})),
+        (VM, "virtualMachines", json!({"size": "Standard_D2s_v5"})),
+        (&attachment("data"), "virtualMachines", json!({"caching": "ReadOnly"})),
+    ] {
+        config = config.with(address, change);
+        scene.kill_failing_write(&config, path)?;
+        scene.lose_journal()?;
+        // What the plan needs must outlast a refresh that is stored.
+        scene.workspace.refresh()?;
+        scene.finish_only(address)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failed_update_that_shows_what_the_state_holds_is_known_from_the_journal() -> Result<()> {
+    let mut scene = Scene::applied(&one_vm())?;
+    let stored = fs_err::read(scene.workspace.state_file())?;
+    scene.tamper("networkInterfaces/web", |it| it["properties"]["enableIPForwarding"] = true.into())?;
+    scene.kill_failing_write(&one_vm(), "networkInterfaces")?;
+    fs_err::write(scene.workspace.state_file(), stored)?;
+    scene.finish_only(NIC)
+}
+
+#[test]
+fn an_update_that_is_still_running_is_waited_for() -> Result<()> {
+    let mut scene = Scene::applied(&one_vm())?;
+    scene.cloud.set_speed(1)?;
+    scene.kill_failing_write(&one_vm().with(VM, json!({"size": "Standard_D2s_v5"})), "virtualMachines")?;
+    assert_eq!(scene.workspace.plan()?.actions(), [format!("update {VM}")]);
+    assert_eq!(scene.web()?.state, "Updating");
+    scene.set_speed(40)?;
+    scene.finish_only(VM)
+}
+
+#[test]
+fn a_failed_update_can_be_taken_back_and_another_failure_is_left_alone() -> Result<()> {
+    let mut scene = Scene::applied(&one_vm())?;
+    scene.cloud.fault_next("task-failure", "virtualMachines", 1)?;
+    scene.refusal(&one_vm().with(VM, json!({"size": "Standard_D2s_v5"})))?;
+    assert_eq!(scene.settle(&one_vm())?, ["PATCH virtualMachines"]);
+    assert_eq!(scene.web()?.size, "Standard_D4s_v5");
+
+    scene.cloud.fault_next("task-failure", "virtualMachines", 1)?;
+    scene.refusal(&with_disk(one_vm(), "data", 0))?;
+    assert_eq!(scene.web()?.state, "Failed");
+    assert_eq!(scene.workspace.plan()?.actions(), [format!("delete+create {}", attachment("data"))]);
     Ok(())
 }
 

@@ -6,13 +6,12 @@ mod schema;
 
 use serde_json::{Value, json};
 use vmuster_azure::compute::{Disk, DiskChange, parse};
-use vmuster_azure::{Error, Fields, Kind, Object, ResourceId};
+use vmuster_azure::{Error, Fields, Kind, Object, Progress, ResourceId};
 use vmuster_plugin::{Attr, Create, Diagnostics, Update, replacing_changes};
 
 pub(super) use self::lookup::FoundDisk;
 pub(super) use self::schema::ManagedDisk;
 use super::rules::Breaches;
-use super::unfinished::Unfinished;
 use crate::common::Base;
 use crate::lifecycle::{Context, Managed, explain};
 
@@ -41,9 +40,9 @@ impl Managed for ManagedDisk {
         }
     }
 
-    async fn complete(&mut self, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<(), Error> {
+    async fn complete(&mut self, _: Context<'_>, _: &ResourceId, object: &Value) -> Result<Progress, Error> {
         parse::<Disk>(object)?;
-        Unfinished::look_up(context, id).await
+        Ok(Progress::of(object))
     }
 
     fn plan(&mut self, prior: Option<&Self>, config: &Self, diagnostics: &mut Diagnostics) {
@@ -61,7 +60,6 @@ impl Managed for ManagedDisk {
         let sets = [&prior.disk_encryption_set_id, &self.disk_encryption_set_id];
         diagnostics.extend(Breaches::of_disk_change("", [&prior.disk_size_gb, &self.disk_size_gb], sets));
         self.forget_performance(prior, config);
-        Unfinished::Change.plan(&mut self.disk_mbps_read_only, &prior.disk_mbps_read_only, diagnostics);
     }
 
     /// Version 0 kept the id as Azure spelled it.

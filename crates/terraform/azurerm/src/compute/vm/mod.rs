@@ -11,14 +11,14 @@ mod windows;
 
 use serde_json::{Value, json};
 use vmuster_azure::compute::{Deletion, Vm, VmChange, parse};
-use vmuster_azure::{Debt, Error, Kind, Object, ResourceId};
+use vmuster_azure::{Debt, Error, Kind, Object, Progress, ResourceId};
 use vmuster_plugin::{Attr, Block, Create, Diagnostic, Diagnostics, Update, recall, remember, replacing_changes, warn};
+use vmuster_setbacks::Unfinished;
 
 pub(super) use self::linux::LinuxVm;
 use self::schema::Machine;
 pub(super) use self::windows::WindowsVm;
 use super::rules::Breaches;
-use super::unfinished::Unfinished;
 use crate::common::{Base, id_in, text};
 use crate::lifecycle::{Context, Managed};
 
@@ -73,7 +73,7 @@ impl<G: Guest> Managed for G {
         }
     }
 
-    async fn complete(&mut self, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<(), Error> {
+    async fn complete(&mut self, context: Context<'_>, id: &ResourceId, object: &Value) -> Result<Progress, Error> {
         let mut vm: Vm = parse(object)?;
         check_fit::<G>(&vm)?;
         // A list omits `userData`, but the state's is right for as long as the VM stays the same.
@@ -90,7 +90,7 @@ impl<G: Guest> Managed for G {
         let (disk, addresses) = tokio::try_join!(context.client.os_disk(&vm), context.client.addresses(&vm))?;
         self.machine_mut().take_surroundings(disk.as_ref(), addresses);
         context.client.keep_os_disk(id).await?;
-        Unfinished::look_up(context, id).await
+        Ok(Progress::of(object).max(Progress::of(&json!(disk))))
     }
 
     async fn lingers(&self, context: Context<'_>, id: &ResourceId) -> Result<bool, Error> {
@@ -98,8 +98,7 @@ impl<G: Guest> Managed for G {
             Unfinished::Deletion.note();
             return Ok(true);
         }
-        let disk = self.machine().os_disk.items().first().and_then(|disk| id_in(Kind::Disk, &disk.id).ok());
-        if let Some(disk) = disk.filter(|_| context.features.delete_os_disk_on_deletion)
+        if let Some(disk) = self.machine().os_disk_id().filter(|_| context.features.delete_os_disk_on_deletion)
             && let Ok(Some(found)) = context.client.read(&disk).await
             && found["managedBy"].is_null()
         {
@@ -111,12 +110,9 @@ impl<G: Guest> Managed for G {
     }
 
     fn plan(&mut self, prior: Option<&Self>, config: &Self, diagnostics: &mut Diagnostics) {
-        if let Some(prior) = prior.map(Self::machine) {
-            Unfinished::Deletion.plan(
-                &mut self.machine_mut().provision_vm_agent,
-                &prior.provision_vm_agent,
-                diagnostics,
-            );
+        if prior.is_some() && Unfinished::Deletion.is_noted() {
+            self.machine_mut().provision_vm_agent = Attr::Unknown;
+            diagnostics.push(Unfinished::Deletion.warning());
         }
         if prior.is_some_and(|prior| !replacing_changes(prior, config, self).is_empty()) {
             return;
@@ -135,6 +131,9 @@ impl<G: Guest> Managed for G {
     }
 
     async fn update(context: Context<'_>, id: &ResourceId, change: &Update<Self>) -> Result<Object, Error> {
+        if let Some(disk) = change.prior.machine().os_disk_id().filter(|_| Unfinished::Change.is_noted()) {
+            context.client.lock(&disk).await.finish_change().await?;
+        }
         let edits = VmChange::between(&change.prior.describe(), &change.planned.describe());
         let object = context.client.update_vm(id, &edits).await?;
         change.planned.machine().note_written(&object)?;
@@ -151,6 +150,12 @@ impl<G: Guest> Managed for G {
 }
 
 impl Machine {
+    /// An ephemeral one is no resource.
+    fn os_disk_id(&self) -> Option<ResourceId> {
+        let disk = self.os_disk.items().first().filter(|disk| disk.diff_disk_settings.items().is_empty())?;
+        id_in(Kind::Disk, &disk.id).ok()
+    }
+
     /// Spares a second read of a VM that a write has just returned whole.
     fn note_written(&self, object: &Value) -> Result<(), Error> {
         let vm: Vm = parse(object)?;

@@ -6,7 +6,6 @@ use super::schema::Machine;
 use crate::common::{is_on, text};
 use crate::compute::Check;
 use crate::compute::rules::{Breaches, is_none_of, is_off, is_set, is_unset};
-use crate::compute::unfinished::Unfinished;
 
 pub(super) const BY_PLATFORM: &str = "AutomaticByPlatform";
 pub(super) const NEEDS_PLATFORM: &str = "needs the `patch_mode` AutomaticByPlatform";
@@ -105,7 +104,6 @@ impl Machine {
             diagnostics.push(Diagnostic::error("Impossible change", detail).at(Path::attribute(AGENT_UPDATES)));
         }
         *updates = held;
-        Unfinished::Change.plan(updates, &held, diagnostics);
         if self.network_interface_ids != prior.network_interface_ids {
             (self.private_ip_address, self.private_ip_addresses) = (Attr::Unknown, Attr::Unknown);
             (self.public_ip_address, self.public_ip_addresses) = (Attr::Unknown, Attr::Unknown);
