@@ -22,6 +22,7 @@ mod independent_disks;
 mod install;
 mod internal_disks;
 mod interruption;
+mod leftovers;
 mod login;
 mod logins;
 mod merging;

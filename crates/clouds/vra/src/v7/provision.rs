@@ -54,7 +54,7 @@ impl Client {
 
     /// The entry that an earlier run left for the same order, or a new one.
     pub(super) async fn claim(&self, order: &Order) -> Result<Claim<Proof>> {
-        let text = format!("a deployment of {:?}, requested at {:.0}", order.title, jiff::Timestamp::now());
+        let text = format!("a deployment of {:?} from the apply of {:.0}", order.title, jiff::Timestamp::now());
         let journal = self.api.journal.labelled(Label { cloud: CLOUD.into(), text, place: json!(order.likeness) });
         loop {
             let claim = journal.claim_any(order.kind.clone(), self.api.proof(String::new())).await?;
@@ -82,8 +82,8 @@ impl Client {
             None => Found::Gone,
         };
         let (trace, more) = match found {
-            Found::Present(deployment) => (trace, format!(" and named {:?}", deployment.name)),
-            Found::Pending => (trace, " and not yet built".into()),
+            Found::Present(deployment) => (trace, format!(", named {:?}", deployment.name)),
+            Found::Pending => (trace, ", not yet built".into()),
             Found::Gone => (Trace::Nothing, String::new()),
         };
         journal.conclude(leftover, &trace).await;

@@ -111,7 +111,7 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             let plan = resource.plan(server.session()?, &prior, &config).await;
             let plan = plan.inspect_err(|_| server.leftovers.hear_failure_to_plan())?;
             let is_change = !config.is_null() && plan.planned.state != prior.state && plan.requires_replace.is_empty();
-            server.leftovers.hear_plan(prior.state.attribute("id").as_str(), is_change);
+            server.leftovers.hear_plan(&prior.state, is_change);
             if is_change {
                 server.observe(Event::ChangePlanned);
             }
@@ -140,9 +140,7 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             server.leftovers.hear_call(true);
             let session = server.session()?;
             let (new, mut diagnostics) = resource.apply(session, &prior, &config, &planned).await?;
-            let has_state = !new.state.is_null();
-            let is_made = has_state && !diagnostics.has_errors();
-            diagnostics.extend(server.leftovers.on_apply(&session.provider, is_made, has_state).await);
+            diagnostics.extend(server.leftovers.on_apply(&session.provider, &new.state, diagnostics.has_errors()).await);
             Ok(proto::ApplyResponse {
                 state: Some((&new.state).into()),
                 private: new.private,

@@ -120,7 +120,11 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
             if let Some(keys) = client.noted(id).await? {
                 Keys::recover(keys, &state.wish());
             }
-            client.read(id, deployment_id, |it| state.wants_details(it)).await
+            let found = client.read(id, deployment_id, |it| state.wants_details(it)).await;
+            if let Ok(Found::Gone) = found {
+                _ = client.note(id, None::<()>).await;
+            }
+            found
         };
         Ok(match read.await.map_err(|error| Self::CONTEXT.explain("read", &error))? {
             Found::Present(deployment) => Some(observe(state, &deployment)),

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-/// The sets hold the tokens of leftovers.
+/// All sets but `returned` hold the tokens of leftovers.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Ledger {
@@ -25,6 +25,8 @@ pub(super) struct Ledger {
     pub(super) unclaimed: BTreeSet<String>,
     /// Whether a state has been returned to an engine since the last whole plan.
     pub(super) has_returned: bool,
+    /// The ids that an engine had when it ended in good order. A plan that fails elsewhere may never come to them.
+    pub(super) returned: BTreeSet<String>,
 }
 
 impl Ledger {

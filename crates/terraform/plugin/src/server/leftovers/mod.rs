@@ -7,7 +7,7 @@
 mod ledger;
 mod notices;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -18,6 +18,7 @@ use vmuster_runtime::lock;
 
 use crate::diagnostics::Diagnostic;
 use crate::provider::Provider;
+use crate::value::Value;
 use crate::{Command, workspace_dir};
 
 pub(super) struct Leftovers {
@@ -37,8 +38,9 @@ struct Seen {
     /// Whether the ledger is known to have no leftovers, so that changes need not be counted off.
     is_clear: bool,
     planned_changes: usize,
-    /// Those of the state, in lower case.
-    ids: HashSet<String>,
+    /// The ids in the states that plans began from, and in those that applies ended with.
+    planned: BTreeSet<String>,
+    returned: BTreeSet<String>,
     told: BTreeSet<String>,
 }
 
@@ -53,9 +55,9 @@ impl Leftovers {
         seen.has_applied |= is_apply;
     }
 
-    pub(super) fn hear_plan(&self, prior_id: Option<&str>, is_change: bool) {
+    pub(super) fn hear_plan(&self, prior: &Value, is_change: bool) {
         let mut seen = lock(&self.seen);
-        seen.ids.extend(prior_id.map(str::to_lowercase));
+        add_ids(prior, &mut seen.planned);
         seen.planned_changes += usize::from(is_change);
     }
 
@@ -89,15 +91,18 @@ impl Leftovers {
         notices::traced(provider, &unclaimed).await
     }
 
-    /// `is_made`: a create or an update succeeded. `has_state`: the engine is given something to store.
+    /// Call it with the answer to an apply.
     pub(super) async fn on_apply(
         &self,
         provider: &impl Provider,
-        is_made: bool,
-        has_state: bool,
+        state: &Value,
+        has_failed: bool,
     ) -> Option<Diagnostic> {
+        let has_state = !state.is_null();
+        let is_made = has_state && !has_failed;
         let has_news = {
             let mut seen = lock(&self.seen);
+            add_ids(state, &mut seen.returned);
             (has_state && !std::mem::replace(&mut seen.has_returned, true)) || !seen.is_clear
         };
         let unclaimed = Ledger::change(&self.ledger().filter(|_| has_news)?, |ledger| {
@@ -113,7 +118,10 @@ impl Leftovers {
     /// Call it when a configured process ends in good order.
     pub(super) fn close(&self) {
         let seen = std::mem::take(&mut *lock(&self.seen));
-        let Some(path) = self.ledger().filter(|_| seen.has_been_called && !seen.has_applied) else { return };
+        let Some(path) = self.ledger().filter(|_| seen.has_been_called) else { return };
+        if seen.has_applied {
+            return Ledger::change(&path, |ledger| ledger.returned.extend(seen.returned));
+        }
         let (command, engine) = (Command::of_engine(), Parent::current().identity());
         Ledger::change(&path, |ledger| {
             if ledger.engine != engine {
@@ -125,7 +133,10 @@ impl Leftovers {
             // A destroy first refreshes by a plan that is never applied.
             ledger.changes_to_come += if command.destroys() { 0 } else { seen.planned_changes };
             let left = self.all();
-            let is_held = |it: &&Leftover| it.likely_id().is_some_and(|id| seen.ids.contains(&id.to_lowercase()));
+            let id = |leftover: &Leftover| leftover.likely_id().map(str::to_lowercase);
+            ledger.returned = &ledger.returned & &left.iter().filter_map(id).collect();
+            let is_held =
+                |it: &&Leftover| id(it).is_some_and(|id| seen.planned.contains(&id) || ledger.returned.contains(&id));
             ledger.held.extend(left.iter().filter(is_held).map(Leftover::token));
             ledger.waiting = &left.iter().map(Leftover::token).collect() - &ledger.held;
             ledger.unclaimed = &ledger.unclaimed & &ledger.waiting;
@@ -149,5 +160,15 @@ impl Leftovers {
     fn ledger(&self) -> Option<PathBuf> {
         let (name, folder) = (format!("leftovers-{}", self.cloud?), workspace_dir());
         folder.is_dir().then(|| folder.join(name))
+    }
+}
+
+/// In lower case, and at any depth, as one resource may stand for several things.
+fn add_ids(state: &Value, ids: &mut BTreeSet<String>) {
+    ids.extend(state.attribute("id").as_str().map(str::to_lowercase));
+    match state {
+        Value::Map(members) => members.values().for_each(|member| add_ids(member, ids)),
+        Value::List(items) => items.iter().for_each(|item| add_ids(item, ids)),
+        _ => {}
     }
 }

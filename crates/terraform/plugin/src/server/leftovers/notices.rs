@@ -16,8 +16,8 @@ pub(super) async fn traced(provider: &impl Provider, unclaimed: &[Leftover]) -> 
     };
     let findings: String = join_all(unclaimed.iter().map(paragraph)).await.into_iter().flatten().collect();
     let detail = format!(
-        "An apply ended before it could record all that it made, and no resource has asked for the rest since. Delete \
-         each in the cloud or import it, and this warning stops.{findings}"
+        "An apply ended before it could record all that it made. The last plan did not come across the rest in the \
+         state, and no resource has taken it up. Import each or delete it in the cloud, and this warning stops.{findings}"
     );
     (!findings.is_empty()).then(|| Diagnostic::warning("An unfinished apply left something outside the state", detail))
 }
