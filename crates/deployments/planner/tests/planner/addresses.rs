@@ -127,3 +127,19 @@ fn static_addresses_on_many_networks_of_many_subnets_are_paired() {
     world.edit(json!({"azs": ["z1"], "networks": (0..12).map(listed).collect::<Value>()}));
     assert_eq!(world.plan().changes.len(), 10);
 }
+
+/// Subnets of one zone are alike to the search, which would otherwise try every order of them and give up.
+#[test]
+fn many_subnets_in_a_zone_do_not_hide_whether_addresses_pair_up() {
+    let mut world = World::new([group("web", 25, &["z1", "z2"])]);
+    let ips = |numbers: std::ops::Range<u32>| numbers.map(|at| format!("10.0.{at}.200")).collect::<Value>();
+    let front = (0..25).map(|at| subnet(at, if at == 0 { &["z1", "z2"] } else { &["z1"] }));
+    let back = (100..126).map(|at| subnet(at, if at == 100 { &["z2"] } else { &["z1"] }));
+    world.cloud_config["networks"] = json!([{"name": "net", "subnets": front.collect::<Value>()}, {"name": "back", "subnets": back.collect::<Value>()}]);
+    let listed = |front, back| {
+        let front = json!({"name": "net", "static_ips": ips(front), "default": ["dns", "gateway"]});
+        json!({"instances": 24, "networks": [front, {"name": "back", "static_ips": ips(back)}]})
+    };
+    assert_eq!(world.edit(listed(0..24, 100..124)).plan().changes.len(), 24);
+    assert_has(&world.edit(listed(1..25, 100..124)).refusal(), "on `net` and `back` cannot be paired by zone");
+}
