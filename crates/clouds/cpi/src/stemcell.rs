@@ -30,9 +30,7 @@ impl Stemcell {
         let lacks = |file| problem(format!("this archive has no `{file}`")).hint("give a BOSH stemcell's tarball");
         let manifest = manifest.ok_or_else(|| lacks("stemcell.MF"))?;
         let image = image.ok_or_else(|| lacks("image"))?;
-        let text =
-            String::from_utf8(manifest).map_err(|_| problem("its `stemcell.MF` is not UTF-8 text".to_owned()))?;
-        let document = Node::parse(&format!("{}/stemcell.MF", path.display()), &text)?;
+        let document = Node::decode(&format!("{}/stemcell.MF", path.display()), &manifest)?;
 
         let reader = Reader::default();
         let stemcell = reader.flawless(|| {

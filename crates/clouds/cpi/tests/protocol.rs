@@ -230,3 +230,14 @@ async fn a_stemcell_is_read_and_uploaded() {
     assert!(open(&[("stemcell.MF", manifest)]).err().unwrap().contains("has no `image`"));
     assert!(open(&[("stemcell.MF", b"name: x"), ("image", b"")]).err().unwrap().contains("needs `version`"));
 }
+
+#[test]
+fn a_stemcell_that_is_too_large_is_refused_unread() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("stemcell.tgz");
+    for (file, size, words) in [("image", 64 << 30, "65536 MiB"), ("stemcell.MF", (1 << 20) + 1, "1 MiB")] {
+        fs::write(&path, vmuster_tarball::header_alone(file, size).unwrap()).unwrap();
+        let refusal = Stemcell::open(&path).err().unwrap().to_string();
+        assert!(refusal.contains(&format!("the limit of {words}")), "{refusal}");
+    }
+}

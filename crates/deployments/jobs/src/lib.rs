@@ -12,5 +12,5 @@ mod resolve;
 pub use files::Files;
 pub use guest::{Fate, Guest, Script, Stop};
 pub use release::Releases;
-pub use render::Instance;
+pub use render::{Instance, Limits};
 pub use resolve::Jobs;

@@ -118,12 +118,21 @@ fn invalid(message: impl Into<String>) -> io::Error {
 
 /// Makes an archive of these files, for tests of what reads one.
 pub fn pack(files: &[(&str, &[u8])]) -> io::Result<Vec<u8>> {
+    pack_sized(files.iter().map(|&(path, contents)| (path, contents.len() as u64, contents)))
+}
+
+/// For tests: an archive that announces a file of any size, and lacks its contents.
+pub fn header_alone(path: &str, size: u64) -> io::Result<Vec<u8>> {
+    pack_sized([(path, size, &[][..])])
+}
+
+fn pack_sized<'a>(files: impl IntoIterator<Item = (&'a str, u64, &'a [u8])>) -> io::Result<Vec<u8>> {
     let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
-    for (path, contents) in files {
+    for (path, size, contents) in files {
         let mut header = tar::Header::new_gnu();
         header.set_mode(0o644);
-        header.set_size(contents.len() as u64);
-        archive.append_data(&mut header, path, *contents)?;
+        header.set_size(size);
+        archive.append_data(&mut header, path, contents)?;
     }
     archive.into_inner()?.finish()
 }
@@ -192,6 +201,12 @@ mod tests {
             read_all(&raw(&[], 17 << 20), 1 << 30, 1).unwrap_err(),
             "it goes on for 16 MiB after its last entry"
         );
+    }
+
+    #[test]
+    fn endless_entries_are_refused() {
+        let archive = raw(&[(tar::EntryType::Directory, "a", 0, &[][..]); 1000], 0).repeat(101);
+        assert_eq!(read_all(&archive, 1 << 30, 1).unwrap_err(), "it has more than the limit of 100000 entries");
     }
 
     /// `VMUSTER_TEST_SEEDS=0..1000000` tries more.

@@ -4,7 +4,6 @@ mod creation;
 mod disks;
 mod jobs;
 mod ledger;
-mod masking;
 mod phase;
 mod stages;
 mod step;
@@ -36,6 +35,7 @@ pub(crate) struct Manner {
     pub(crate) skip_drain: HashSet<Uuid>,
     /// The size that each group's one disk is to have, in MiB.
     pub(crate) disk_sizes: HashMap<String, u64>,
+    /// Keeps the values of job properties out of what a failing script wrote.
     pub(crate) mask: Mask,
     /// The whole deployment goes.
     pub(crate) deleting: bool,
@@ -57,7 +57,7 @@ impl Manner {
             requests: planning.requests.clone(),
             skip_drain: planning.skip_drain.clone(),
             disk_sizes: disk_sizes.collect(),
-            mask: masking::job_secrets(planning.deployment),
+            mask: Mask::of(planning.deployment.job_values().into_iter().filter_map(|value| value.as_str())),
             ..Self::default()
         }
     }
@@ -156,7 +156,6 @@ impl<'a> Run<'a> {
     /// Closes the connections, and says how the run went.
     async fn end(self) -> Result<(), Error> {
         self.guests.leave_all().await;
-
         let failures = std::mem::take(&mut *locked(&self.failures));
         match (failures.is_empty(), self.halt.is_cancelled()) {
             (false, _) => Err(Error::Failed(failures)),

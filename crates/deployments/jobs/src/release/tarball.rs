@@ -13,12 +13,12 @@ use super::{JobFiles, MAX_FILE_BYTES, MAX_JOB_BYTES, Release, StoredJob, is_job_
 /// Packages included, which are passed over.
 const MAX_RELEASE_BYTES: u64 = 32 << 30;
 /// For the archives of all jobs, which are kept in memory.
-const MAX_KEPT_BYTES: usize = 256 << 20;
+const MAX_KEPT_MIB: usize = 256;
 
 pub(super) fn open(path: &Path) -> Result<Release, Problems> {
     let problem = |message: String| Problem::new(&Origin::of_file(path), message);
     let mut contents = Contents::default();
-    contents.scan(path).map_err(|error| problem(format!("cannot read this release: {error}")))?;
+    contents.scan(path, MAX_KEPT_MIB).map_err(|error| problem(format!("cannot read this release: {error}")))?;
     let manifest = contents.manifest.ok_or_else(|| {
         problem("this archive has no `release.MF`".to_owned())
             .hint("give a tarball made by `bosh create-release`, or unpack a source archive and give its folder")
@@ -43,18 +43,15 @@ struct Contents {
 
 impl Contents {
     /// Stops at the last job, as the packages that follow can be gigabytes.
-    fn scan(&mut self, path: &Path) -> io::Result<()> {
+    fn scan(&mut self, path: &Path, most_mib: usize) -> io::Result<()> {
         let mut kept = 0;
         vmuster_tarball::visit(BufReader::new(File::open(path)?), MAX_RELEASE_BYTES, |file| {
             let job = file.path.strip_prefix("jobs/").and_then(|name| name.strip_suffix(".tgz"));
             if let Some(job) = job.filter(|job| is_job_name(job)) {
                 let archive = file.read(MAX_JOB_BYTES)?;
                 kept += archive.len();
-                if kept > MAX_KEPT_BYTES {
-                    return Err(io::Error::other(format!(
-                        "its jobs are past the limit of {} MiB",
-                        MAX_KEPT_BYTES >> 20
-                    )));
+                if kept > most_mib << 20 {
+                    return Err(io::Error::other(format!("its jobs are past the limit of {most_mib} MiB")));
                 }
                 self.awaited.remove(job);
                 self.jobs.insert(job.to_owned(), StoredJob::Archive(archive));
@@ -100,5 +97,18 @@ impl JobFiles for Job {
 
     fn spec_path(&self) -> &'static str {
         "job.MF"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_archives_of_jobs_count_together() {
+        let (file, job) = (tempfile::NamedTempFile::new().unwrap(), vec![0; 600_000]);
+        fs_err::write(&file, vmuster_tarball::pack(&[("jobs/a.tgz", &job), ("jobs/b.tgz", &job)]).unwrap()).unwrap();
+        let scan = |most_mib| Contents::default().scan(file.path(), most_mib).map_err(|error| error.to_string());
+        assert_eq!([2, 1].map(scan), [Ok(()), Err("its jobs are past the limit of 1 MiB".into())]);
     }
 }

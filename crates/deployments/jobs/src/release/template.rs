@@ -16,8 +16,8 @@ pub(crate) struct Template {
     /// Under `/var/vcap/jobs`, so it starts with the job's name.
     pub(crate) destination: Arc<str>,
     pub(crate) contents: Arc<[u8]>,
-    /// The same as text, if it has ERB tags. Other files are copied and may be binary.
-    pub(crate) erb: Option<String>,
+    /// The same bytes as text, if they have ERB tags. Other files are copied and may be binary.
+    pub(crate) erb: Option<Arc<str>>,
 }
 
 impl Template {
@@ -41,10 +41,11 @@ impl Template {
         let is_wide = contents.starts_with(b"\xff\xfe") || contents.starts_with(b"\xfe\xff");
         let tag: &[u8] = if is_wide { b"<\0%" } else { b"<%" };
         let has_tags = contents.windows(tag.len()).any(|window| window == tag);
-        let erb = has_tags.then(|| String::from_utf8(contents.clone())).transpose();
+        let erb = has_tags.then(|| str::from_utf8(&contents).map(Arc::<str>::from)).transpose();
         let erb =
             erb.map_err(|_| Problem::new(&whole_file(&name), "this file is not UTF-8 text").hint("save it as UTF-8"))?;
-        Ok(Self { name, destination: destination.into(), contents: contents.into(), erb })
+        let contents = erb.clone().map_or_else(|| contents.into(), Arc::from);
+        Ok(Self { name, destination: destination.into(), contents, erb })
     }
 
     /// BOSH gives monit a job's `monit` and `*.monit` files.
@@ -77,10 +78,12 @@ impl Destinations {
 pub(super) fn relative_path(written: &str, origin: &Origin) -> Result<String, Problem> {
     let parts: Vec<&str> = written.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
     let is_odd = written.starts_with('/') || written.contains('\\') || written.contains(char::is_control);
-    if is_odd || parts.is_empty() || parts.contains(&"..") || written.len() > MAX_PATH_BYTES {
-        let hint =
-            format!("write a relative path such as `bin/pre-start`, without `..`, of at most {MAX_PATH_BYTES} bytes");
+    if is_odd || parts.is_empty() || parts.contains(&"..") {
+        let hint = "write a relative path such as `bin/pre-start`, without `..`";
         return Err(Problem::new(origin, "this path does not stay inside the job").hint(hint));
+    }
+    if written.len() > MAX_PATH_BYTES {
+        return Err(Problem::new(origin, format!("this path is past the limit of {MAX_PATH_BYTES} bytes")));
     }
     Ok(parts.join("/"))
 }

@@ -5,7 +5,9 @@ mod request;
 mod ruby;
 
 use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::Duration;
 
 use vmuster_document::{Origin, Problem, Problems};
 
@@ -16,8 +18,21 @@ pub use instance::Instance;
 use request::Request;
 use ruby::{Answer, Failure, Ruby};
 
-/// For all rendered files, where a file that is the same from one instance to the next counts once.
-const MAX_TOTAL_BYTES: usize = 1 << 30;
+/// What rendering may take. docs/limits.md states the defaults.
+pub struct Limits {
+    /// For one template on one instance.
+    pub seconds: u32,
+    /// How much longer Ruby gets to stop such a template and name its line, before it is killed.
+    pub grace: Duration,
+    /// For all rendered files, where a file that is the same from one instance to the next counts once.
+    pub total_mib: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { seconds: 30, grace: Duration::from_secs(10), total_mib: 1024 }
+    }
+}
 
 impl Jobs {
     /// Changes whenever [`Jobs::render`] could give other files. It does not start Ruby.
@@ -45,6 +60,8 @@ impl Jobs {
         let mut failures = Failures::default();
         let mut ruby = None;
         let mut total = 0;
+        let Limits { seconds, grace, total_mib } = self.limits;
+        let patience = Duration::from_secs(seconds.into()) + grace;
         for group in &request.groups {
             let mut latest: Vec<Arc<[u8]>> = group.templates.iter().map(|template| template.contents.clone()).collect();
             for &position in &group.instances {
@@ -52,7 +69,7 @@ impl Jobs {
                     if template.erb.is_some() {
                         let ruby = match &mut ruby {
                             Some(ruby) => ruby,
-                            None => ruby.insert(Ruby::start(&request.json)?),
+                            None => ruby.insert(Ruby::start(&request.json, patience)?),
                         };
                         let instance = &instances[position];
                         match ruby.answer() {
@@ -62,13 +79,16 @@ impl Jobs {
                                 *contents = file.into();
                             }
                             Ok(Answer::Failed(failure)) => failures.add(template, instance, failure),
+                            Err(error) if error.kind() == ErrorKind::TimedOut => {
+                                let message = format!("it ran past the limit of {seconds} s");
+                                return Err(failures.ending_with(template, instance, &message));
+                            }
                             Err(_) => {
                                 return Err(failures.ending_with(template, instance, "Ruby ended without an answer"));
                             }
                         }
-                        if total > MAX_TOTAL_BYTES {
-                            let message =
-                                format!("the rendered files are past the limit of {} MiB", MAX_TOTAL_BYTES >> 20);
+                        if total > total_mib << 20 {
+                            let message = format!("the rendered files are past the limit of {total_mib} MiB");
                             return Err(failures.ending_with(template, instance, &message));
                         }
                     }

@@ -44,17 +44,20 @@ module Vmuster
 
     # The line, a message and a hint.
     def explain(error)
-      line = (error.is_a?(SyntaxError) ? error.message : error.backtrace.to_a.join("\n"))[/\(template\):(\d+)/, 1]
+      line = (error.is_a?(SyntaxError) ? error.message : trace(error))[/\(template\):(\d+)/, 1]
       [line.to_i, message(error).scrub[0, 2000], error.is_a?(Mistake) ? error.hint : '']
     end
 
     private
 
+    # A timeout is raised outside the template, and only its cause knows where that was.
+    def trace(error) = [*error.backtrace, *error.cause&.backtrace].join("\n")
+
     def message(error) # rubocop:disable Metrics/CyclomaticComplexity -- a table
       case error
       when Mistake then error.message
       when SyntaxError then "Ruby syntax error: #{error.message[/\^~* (.*)/, 1] || error.message[/:\d+: (.*)/, 1]}"
-      when Timeout::Error then "it ran for more than #{@request['seconds']} seconds"
+      when Timeout::Error then "it ran past the limit of #{@request['seconds']} s"
       when NoMemoryError then "it needs more memory than the limit of #{@request['memory'] >> 30} GiB"
       when Deliberate, TypeError, ZeroDivisionError, LoadError, SystemExit then redact(error.message)
       when NameError then "`#{redact(error.name.to_s)}` is not defined#{receiver(error)}"

@@ -1,18 +1,14 @@
 //! Everything that rendering depends on, in the form that `render.rb` reads. Nothing shared is repeated.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
-use vmuster_manifest::Consumes;
 
 use super::Instance;
 use crate::Jobs;
 use crate::release::{MAX_FILE_BYTES, Template};
 use crate::resolve::Members;
 
-/// For one template on one instance.
-const MAX_SECONDS: u32 = 30;
 /// For the Ruby process.
 const MAX_MEMORY_BYTES: u64 = 2 << 30;
 
@@ -72,7 +68,7 @@ impl<'a> Request<'a> {
                     "release": { "name": job.release, "version": job.version },
                     "properties": job.properties,
                     "links": job.links,
-                    "templates": erb.map(|(name, erb)| sources.position(name, || json!(erb))).collect::<Value>(),
+                    "templates": erb.map(|(name, erb)| sources.position(name, || json!(**erb))).collect::<Value>(),
                 })
             });
             let mut described = json!({ "name": group.name, "jobs": described.collect::<Value>() });
@@ -83,7 +79,7 @@ impl<'a> Request<'a> {
         }
 
         let mut request = json!({
-            "seconds": MAX_SECONDS, "bytes": MAX_FILE_BYTES, "memory": MAX_MEMORY_BYTES, "secrets": secrets(jobs),
+            "seconds": jobs.limits.seconds, "bytes": MAX_FILE_BYTES, "memory": MAX_MEMORY_BYTES, "secrets": secrets(jobs),
         });
         for (key, items) in
             [("sources", sources.items), ("rosters", rosters.items), ("links", links), ("groups", groups)]
@@ -115,27 +111,7 @@ impl<K: std::hash::Hash + Eq> Pool<K> {
     }
 }
 
-/// Every value that the manifest gives to a job or a link, as any of them may be a secret.
 fn secrets(jobs: &Jobs) -> BTreeSet<String> {
-    let (mut pending, mut seen) = (Vec::<&Value>::new(), HashSet::new());
-    for job in jobs.deployment.groups.iter().flat_map(|group| &group.jobs) {
-        let layers = job.properties.iter().filter(|layer| seen.insert(Arc::as_ptr(&layer.values)));
-        pending.extend(layers.flat_map(|layer| layer.values.values()));
-        for consumes in job.consumes.values() {
-            if let Consumes::Manual { properties, instances, .. } = consumes {
-                pending.extend(properties.values.values().chain(instances));
-            }
-        }
-    }
-    let mut found = BTreeSet::new();
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::String(text) => drop(found.insert(text.clone())),
-            Value::Number(number) => drop(found.insert(number.to_string())),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(map) => pending.extend(map.values()),
-            Value::Null | Value::Bool(_) => {}
-        }
-    }
-    found
+    let text = |value: &Value| value.as_str().map(str::to_owned).or_else(|| Some(value.as_number()?.to_string()));
+    jobs.deployment.job_values().into_iter().filter_map(text).collect()
 }

@@ -3,6 +3,9 @@
 use std::env;
 use std::io::{self, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use vmuster_document::{Origin, Problem};
 
@@ -24,12 +27,15 @@ pub(super) struct Failure {
 }
 
 pub(super) struct Ruby {
-    child: Child,
+    child: Arc<Mutex<Child>>,
     answers: BufReader<ChildStdout>,
+    patience: Duration,
+    /// Hears of each answer that is asked for, and kills Ruby after a silence as long as `patience`.
+    watchdog: mpsc::Sender<()>,
 }
 
 impl Ruby {
-    pub(super) fn start(request: &[u8]) -> Result<Self, Problem> {
+    pub(super) fn start(request: &[u8], patience: Duration) -> Result<Self, Problem> {
         let program = env::var_os("VMUSTER_RUBY").unwrap_or_else(|| "ruby".into());
         let mut command = Command::new(&program);
         command.args(["-W0", "-E", "UTF-8:UTF-8", "-e", &PROGRAM.concat()]);
@@ -46,11 +52,25 @@ impl Ruby {
         // It reads all of this before it answers. If it ends first, the missing answer is what gets reported.
         _ = child.stdin.take().expect("stdin is piped").write_all(request);
         let answers = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        Ok(Self { child, answers })
+        let (child, (watchdog, questions)) = (Arc::new(Mutex::new(child)), mpsc::channel());
+        let watched = Arc::clone(&child);
+        thread::spawn(move || {
+            while questions.recv_timeout(patience).is_ok() {}
+            kill(&watched);
+        });
+        Ok(Self { child, answers, patience, watchdog })
+    }
+
+    /// Fails with [`io::ErrorKind::TimedOut`] if Ruby had to be killed.
+    pub(super) fn answer(&mut self) -> io::Result<Answer> {
+        let asked = Instant::now();
+        _ = self.watchdog.send(());
+        let answer = self.read_answer();
+        answer.map_err(|error| if asked.elapsed() < self.patience { error } else { io::ErrorKind::TimedOut.into() })
     }
 
     /// An answer is a byte, 0 for success, then a file, or else a line number, a message and a hint.
-    pub(super) fn answer(&mut self) -> io::Result<Answer> {
+    fn read_answer(&mut self) -> io::Result<Answer> {
         if self.bytes::<1>()? == [0] {
             return self.field().map(Answer::Rendered);
         }
@@ -76,7 +96,13 @@ impl Ruby {
 
 impl Drop for Ruby {
     fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
+        kill(&self.child);
+    }
+}
+
+fn kill(child: &Mutex<Child>) {
+    if let Ok(mut child) = child.lock() {
+        _ = child.kill();
+        _ = child.wait();
     }
 }

@@ -11,8 +11,8 @@ use serde_json::Value;
 use vmuster_document::{Problem, Problems};
 use vmuster_manifest::{Deployment, Lifecycle};
 
-use crate::Releases;
 use crate::release::JobSpec;
+use crate::{Limits, Releases};
 use catalog::Catalog;
 pub(crate) use links::{Link, Members};
 
@@ -23,6 +23,7 @@ pub struct Jobs {
     pub(crate) groups: Vec<Vec<BoundJob>>,
     /// Each once, however many jobs consume it.
     pub(crate) links: Vec<Link>,
+    pub limits: Limits,
 }
 
 pub(crate) struct BoundJob {
@@ -48,7 +49,7 @@ impl Jobs {
         let mut problems = Problems::default();
         properties::bind(deployment, &mut groups, &mut problems);
         let links = links::bind(deployment, &mut groups, &mut problems);
-        problems.or(Self { deployment: deployment.clone(), groups, links })
+        problems.or(Self { deployment: deployment.clone(), groups, links, limits: Limits::default() })
     }
 
     /// Refuses each job that would be installed and needs BOSH's agent. Such a job can still be rendered.

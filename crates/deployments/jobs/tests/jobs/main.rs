@@ -3,6 +3,7 @@
 
 mod errors;
 mod guest;
+mod limits;
 mod links;
 mod releases;
 mod templates;

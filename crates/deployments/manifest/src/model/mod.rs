@@ -7,7 +7,11 @@ mod job;
 mod network;
 mod properties;
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
+use serde_json::Value;
 use vmuster_document::Origin;
 
 pub use addresses::{AddressRange, AddressSet};
@@ -44,6 +48,29 @@ impl Deployment {
 
     pub fn group(&self, name: &str) -> Option<&Group> {
         self.groups.iter().find(|group| group.name == name)
+    }
+
+    /// Every scalar that the manifest gives to a job or a link. Any of them may be a secret.
+    pub fn job_values(&self) -> Vec<&Value> {
+        let (mut pending, mut seen) = (Vec::<&Value>::new(), HashSet::new());
+        for job in self.groups.iter().flat_map(|group| &group.jobs) {
+            let layers = job.properties.iter().filter(|layer| seen.insert(Arc::as_ptr(&layer.values)));
+            pending.extend(layers.flat_map(|layer| layer.values.values()));
+            for consumes in job.consumes.values() {
+                if let Consumes::Manual { properties, instances, .. } = consumes {
+                    pending.extend(properties.values.values().chain(instances));
+                }
+            }
+        }
+        let mut scalars = Vec::new();
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Array(items) => pending.extend(items),
+                Value::Object(map) => pending.extend(map.values()),
+                scalar => scalars.push(scalar),
+            }
+        }
+        scalars
     }
 }
 
