@@ -92,6 +92,15 @@ fn changed_tags_reach_the_vms_that_stay_though_the_first_try_fails() -> Result<(
 }
 
 #[test]
+fn vms_that_move_to_another_group_get_its_tags() -> Result<()> {
+    let site = Site::deployed()?;
+    site.deploy(&[("- name: web\n", "- name: api\n  migrated_from: [{name: web}]\n  tags: {team: db}\n")])?;
+    assert_eq!(site.count("create_vm"), 3);
+    assert!(site.cpi.vms().values().all(|vm| vm["metadata"]["team"] == "db"));
+    Ok(())
+}
+
+#[test]
 fn what_a_cpi_cannot_do_is_refused_before_anything_is_made() -> Result<()> {
     let site = Site::new()?;
     for (flags, error) in [

@@ -13,11 +13,14 @@ pub(super) fn compare(settings: &mut store::Deployment, deployment: &Deployment,
     let Some(last) = &snapshot.deployment else { return };
     let with_vms = snapshot.instances.iter().filter(|instance| instance.vm.is_some());
     let with_vms: HashSet<&String> = with_vms.map(|instance| &instance.group).collect();
-    for name in deployment.groups.iter().map(|group| &group.name).filter(|name| with_vms.contains(name)) {
-        let (had, stale) = (last.tags.get(name), last.stale_tags.get(name));
-        if stale.is_some() || had != settings.tags.get(name) {
-            let former = had.into_iter().flat_map(|tags| tags.keys()).chain(stale.into_iter().flatten());
-            settings.stale_tags.insert(name.clone(), former.cloned().collect());
+    for group in &deployment.groups {
+        let sources = group.migrated_from.iter().map(|migration| &migration.name).chain([&group.name]);
+        for source in sources.filter(|source| with_vms.contains(source)) {
+            let (had, stale) = (last.tags.get(source), last.stale_tags.get(source));
+            if stale.is_some() || had != settings.tags.get(&group.name) {
+                let former = had.into_iter().flat_map(|tags| tags.keys()).chain(stale.into_iter().flatten());
+                settings.stale_tags.entry(group.name.clone()).or_default().extend(former.cloned());
+            }
         }
     }
 }
