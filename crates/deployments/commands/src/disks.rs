@@ -119,11 +119,12 @@ impl Delete {
         }
         context.ui.lines(&lines.concat());
         context.ui.confirm()?;
-        context.work(async |control| context.executor.delete_disks(&self.cids, control).await).await?;
-        for cid in cids {
+        let outcome = context.work(async |control| context.executor.delete_disks(&self.cids, control).await).await;
+        let left = if outcome.is_ok() { HashMap::new() } else { by_cid(context).await.unwrap_or(rows) };
+        for cid in cids.into_iter().filter(|cid| !left.contains_key(*cid)) {
             context.ui.note(&format!("The disk {cid} is deleted."));
         }
-        Ok(())
+        outcome
     }
 }
 

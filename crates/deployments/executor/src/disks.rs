@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use uuid::Uuid;
-use vmuster_drivers::Driver;
+use vmuster_drivers::{Driver, DriverError};
 use vmuster_planner::{self as planner, Action, Attachment, Disk, DiskRole, Instance, State};
 use vmuster_store::{self as store, Orphan, Snapshot, Store, Write};
 
@@ -102,7 +102,8 @@ impl Executor {
             if control.cancel.is_cancelled() {
                 return Err(Error::Interrupted);
             }
-            driver.delete_disk(cid).await?;
+            let failed = |cause| DriverError::Failed(format!("cannot delete the disk {cid}: {cause}"));
+            driver.delete_disk(cid).await.map_err(failed)?;
             Ok(lock.forget(token).await?)
         };
         let outcomes: Vec<_> = stream::iter(doomed).map(delete).buffer_unordered(DELETIONS_AT_ONCE).collect().await;

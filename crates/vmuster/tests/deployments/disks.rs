@@ -67,3 +67,15 @@ fn a_growth_that_the_cpi_lacks_is_undone_by_the_old_manifest() -> Result<()> {
     assert!(site.cpi.disks().values().all(|disk| disk["size"] == 1024));
     site.assert_in_step()
 }
+
+#[test]
+fn a_deletion_that_fails_in_part_says_which_disks_are_gone() -> Result<()> {
+    let site = Site::deployed()?;
+    site.run("-n -d shop delete-deployment")?;
+    site.cpi.on("delete_disk", vmuster_test_cpi::Effect::fail("busy"));
+    let said = site.ending(1, "-n delete-disk disk-1 disk-2 disk-3")?.stderr;
+    let left = site.cpi.disks().into_keys().collect::<Vec<_>>().concat();
+    assert_has(&said, &[&format!("cannot delete the disk {left}: "), "busy"]);
+    assert_eq!((said.matches("is deleted").count(), said.contains(&format!("{left} is deleted"))), (2, false));
+    site.assert_in_step()
+}
