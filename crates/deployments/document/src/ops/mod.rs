@@ -49,7 +49,10 @@ impl Op {
                 fields.refuse("value", "`remove` takes only a path");
                 Action::Remove
             }
-            _ if fields.boolean("absent") == Some(true) => Action::TestAbsent,
+            _ if fields.boolean("absent") == Some(true) => {
+                fields.refuse("value", "a `test` takes either `value` or `absent: true`");
+                Action::TestAbsent
+            }
             _ => Action::Test(value()?),
         };
         if matches!(action, Action::Replace(_) | Action::Remove) {

@@ -59,6 +59,7 @@ fn malformed_and_failing_ops_are_refused() {
     assert_refused(apply("type: replace"), 1, "must be a list");
     assert_refused(apply("- {type: replace, path: /l, value: null}"), 1, "needs `value`");
     assert_refused(apply("- {type: remove, path: /l, value: 1}"), 1, "takes only a path");
+    assert_refused(apply("- {type: test, path: /p, absent: true, value: 1}"), 1, "either `value` or `absent: true`");
     assert_refused(apply("- {type: delete, path: /l}"), 1, "unknown operation type `delete`");
     assert_refused(apply("- {type: test, path: /l, value: 1, error: apply base.yml first}"), 1, "apply base.yml first");
     assert_eq!(apply("- {type: remove, path: /p}\n- {type: remove, path: /q}").unwrap_err().len(), 2);

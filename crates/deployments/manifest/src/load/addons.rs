@@ -18,7 +18,7 @@ pub(super) struct Addon {
 impl Addon {
     pub(super) fn read(item: Field, jobs: &Jobs) -> Option<Self> {
         let fields = item.fields("an addon", &["name", "jobs", "properties", "include", "exclude"])?;
-        fields.require("name");
+        fields.require("name").and_then(|name| name.text());
         let [include, exclude] =
             ["include", "exclude"].map(|key| fields.get(key).and_then(Rule::read).unwrap_or_default());
         Some(Self { jobs: jobs.list(fields.get("jobs"), &[properties(fields, "properties")]), include, exclude })
