@@ -107,6 +107,15 @@ fn networks_that_could_not_work_are_refused() {
 }
 
 #[test]
+fn a_ninth_disk_is_refused() {
+    let lab = lab(&[]).unwrap();
+    let mut reader = lab.driver.reader();
+    wishes::check_disks(&mut reader, &vec![DiskRequest { size_mib: 1, ..DiskRequest::default() }; 10]);
+    let message = "on the local cloud, this VM takes at most 8 persistent disks".into();
+    assert_eq!(reader.refusals, [Refusal { subject: Subject::Disk(8), message, hint: None }]);
+}
+
+#[test]
 fn the_default_network_takes_the_routes_and_the_vips() {
     let lab = lab(&[]).unwrap();
     let network_file = |egress: bool| {

@@ -44,6 +44,11 @@ fn in_zones_and_types() {
     added("1_024}", "- {name: fast, disk_size: 1}", "duplicate disk type name");
     changed("1_024", "-1", "must not be negative");
     changed("{name: small,", "{name: small, network: bak,", "unknown network `bak`");
+    added(
+        "1_024}",
+        "resource_pools: [{name: p, stemcell: {os: a, version: 1}, network: bak}]",
+        "unknown network `bak`",
+    );
 }
 
 #[test]
@@ -198,6 +203,13 @@ fn past_a_limit() {
     assert!(zones.len() == 1 && zones.to_string().contains("257 availability zones"), "{zones}");
     changed("[{azs: [z3, z1]}]", &format!("[{}]", many(1025, "{az: z1}")), "1025 subnets are past the limit of 1024");
     added("    az: z1", &format!("    dns: [{}]", many(65, "10.0.0.#")), "65 name servers");
+    let networks = load(&edited("  - {name: back}\n", &"  - {name: back}\n".repeat(64))).unwrap_err();
+    assert!(networks.to_string().contains("65 networks are past the limit of 64"), "{networks}");
+    refused("  instances: 1\n", "  instances: 99_999\n", "99_999", "more than 100000 instances");
+    added("100-200", &format!("addons: [{}]", many(257, "{name: a#}")), "257 addons");
+    let addon =
+        format!("addons: [{{name: a, include: {{instance_groups: [web]}}, jobs: [{}]}}]", many(256, "{name: j#}"));
+    refused("100-200", &format!("100-200\n{addon}"), "name: web", "257 jobs in one group");
     changed("[balanced]", &format!("[{}]", many(65, "balanced")), "65 VM extensions");
     changed("persistent_disk_type: fast", &format!("persistent_disks: [{}]", many(65, "{name: d#}")), "65 disks");
     added("  instances: 1", &format!("  jobs: [{}]", many(257, "{name: j#}")), "257 jobs");

@@ -9,7 +9,11 @@ use vmuster_testkit::clouds::Cloud;
 use super::scene::Scene;
 use crate::site::{assert_has, column};
 
-on_both!(mistakes_are_refused_with_their_lines, a_second_network_reports_its_dynamic_address_and_tags_can_change);
+on_both!(
+    mistakes_are_refused_with_their_lines,
+    more_than_a_vm_takes_is_refused,
+    a_second_network_reports_its_dynamic_address_and_tags_can_change
+);
 
 const LAB: &str = "/subscriptions/00000000-0000-4000-8000-000000000001/resourceGroups/lab/providers/Microsoft.Network";
 
@@ -47,6 +51,27 @@ fn mistakes_are_refused_with_their_lines(cloud: Cloud) -> Result<()> {
     assert_has(&scene.refusal(&cloud.deploy().replace(cloud.image(), "linux"))?, &["the image `linux`"]);
     assert_has(&scene.refusal(&format!("{} --cloud-option region=x", cloud.deploy()))?, &["no cloud option `region`"]);
     assert!(!scene.operator.path("state").exists());
+    Ok(())
+}
+
+fn more_than_a_vm_takes_is_refused(cloud: Cloud) -> Result<()> {
+    let (scene, mut manifest) = (Scene::new(cloud)?, cloud.fleet(1, 1));
+    manifest["disk_types"] = json!([{"name": "data", "disk_size": 1024}]);
+    let disks = (0..9).map(|number| json!({"name": format!("d{number}"), "type": "data"}));
+    manifest["instance_groups"][0]["persistent_disks"] = disks.collect();
+    let mut expected = vec!["takes at most 4 persistent disks"];
+    if cloud == Cloud::Vcd {
+        let subnets = json!([{"az": "z1", "cloud_properties": {"name": "lab-net"}}]);
+        let names = (0..11).map(|number| format!("n{number}"));
+        manifest["networks"] =
+            names.clone().map(|it| json!({"name": it, "type": "dynamic", "subnets": subnets})).collect();
+        let networks = &mut manifest["instance_groups"][0]["networks"];
+        *networks = names.map(|name| json!({"name": name})).collect();
+        networks[0]["default"] = json!(["dns", "gateway"]);
+        expected = vec!["takes at most 8 persistent disks", "joins at most 10 networks"];
+    }
+    scene.write(&manifest)?;
+    assert_has(&scene.refusal(&cloud.deploy())?, &expected);
     Ok(())
 }
 
