@@ -51,7 +51,6 @@ impl CpiDriver {
             Some(resources) => self.size(resources).await?,
             None => Properties::new(),
         };
-
         let vm = self.cpi.create_vm(&NewVm { receipt, ..requests::new_vm(request, sized) }).await?;
         if let Err(error) = self.label(&vm.cid, &request.marks).await {
             // As BOSH does, since nothing would label it later.

@@ -6,12 +6,10 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use ipnet::IpNet;
-
 use vmuster_qemu::network::{Link, NicSpec, RESERVED_RANGE};
 use vmuster_qemu::{Hardware, Image, ImageKind, MAX_DISKS, VmSpec};
 
 use super::guest::PRIVATE_RANGES;
-
 use super::vm_id;
 use crate::properties::{Of, Reader};
 use crate::{Addressing, DiskRequest, Marks, NetworkRequest, Subject, VmRequest, VmResources};

@@ -47,7 +47,6 @@ impl Executor {
             match (finding.fault, resolution) {
                 (Fault::PossibleLeak(token), Resolution::ForgetLeak) => _ = dismissed.insert(token),
                 (_, Resolution::RecreateVm | Resolution::DeleteVm) => doomed.push(finding.instance),
-
                 (fault, _) => by_instance.entry(finding.instance).or_default().push((fault, *resolution)),
             }
         }
@@ -92,7 +91,6 @@ struct Repair<'a> {
 impl Repair<'_> {
     async fn take(&self, id: Uuid, fault: Fault, resolution: Resolution) -> Result<(), Error> {
         let instance = self.ledger.get(id);
-
         let token = match fault {
             Fault::MissingDisk(token) | Fault::InactiveDisk(token) | Fault::MountInfoMismatch(token) => Some(token),
             Fault::MissingVm
@@ -109,7 +107,6 @@ impl Repair<'_> {
                 unreachable!("these are taken for all instances together")
             }
             Resolution::RebootVm | Resolution::ReattachDiskAndReboot => self.reboot(&instance).await,
-
             Resolution::DeleteVmReference => {
                 self.update(id, |instance| made_vm(instance).into_iter().for_each(|vm| instance.forget_vm(vm))).await
             }

@@ -8,9 +8,9 @@ PATH=$PATH:/usr/sbin:/sbin
 device_of() {
     case $1 in
     scsi:*)
-      # Two disks that match are as good as none: the wrong one might be formatted.
-      # shellcheck disable=SC2086
-      set -- ${1#scsi:}/block/sd*
+        # Two disks that match are as good as none: the wrong one might be formatted.
+        # shellcheck disable=SC2086
+        set -- ${1#scsi:}/block/sd*
         [ "$#" -gt 1 ] || [ ! -b "/dev/${1##*/}" ] || echo "/dev/${1##*/}"
         ;;
     serial:*)
@@ -29,9 +29,9 @@ device_of() {
 
 # Not every controller announces a disk that is plugged in.
 scan_scsi() {
-  for host in /sys/class/scsi_host/*/scan; do
-    echo '- - -' 2>/dev/null >"$host" || true
-  done
+    for host in /sys/class/scsi_host/*/scan; do
+        echo '- - -' 2>/dev/null >"$host" || true
+    done
 }
 
 # A disk that was just attached takes a moment to appear.
@@ -44,7 +44,7 @@ await_device() {
             return
         fi
         [ "${1%%:*}" != scsi ] || [ $((tries % 50)) -ne 0 ] || scan_scsi
-    sleep 0.1
+        sleep 0.1
         tries=$((tries - 1))
     done
     echo "the disk with ${1%%:*} ${1#*:} did not appear within a minute" >&2
@@ -88,9 +88,9 @@ mount_disk() {
 fill_disk() {
     device=$(await_device "$1")
     # A SCSI disk that came back at the same place may still show its old size.
-  rescan=/sys/block/${device##*/}/device/rescan
-  [ ! -e "$rescan" ] || echo 1 >"$rescan"
-  resize2fs "$device" </dev/null >&2
+    rescan=/sys/block/${device##*/}/device/rescan
+    [ ! -e "$rescan" ] || echo 1 >"$rescan"
+    resize2fs "$device" </dev/null >&2
 }
 
 # Prints the last folder at which a device is mounted.

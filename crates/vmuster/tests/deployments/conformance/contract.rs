@@ -61,7 +61,6 @@ impl Subject {
         let vm = self.a_vm_is_made_and_found_again(2).await?;
         let disk = self.a_disk_is_made_and_found_again(&vm).await?;
         self.attaching_and_growing_can_be_repeated(&vm, &disk).await?;
-
         self.a_disk_outlives_its_vm(&vm, &disk).await?;
         let heir = self.a_vm_is_made_and_found_again(4).await.context("the address of a deleted VM is not free")?;
         self.later.attach_disk(&heir, &disk, &marks()).await?;
