@@ -94,6 +94,44 @@ fn something_that_took_the_name_after_a_kill_is_not_adopted() -> Result<()> {
 }
 
 #[test]
+fn an_equal_group_is_adopted_unless_it_holds_what_we_cannot_have_put_there() -> Result<()> {
+    for is_in_use in [true, false] {
+        let mut scene = Scene::on(&instant())?;
+        // With no clear answer, the intent stays in the journal.
+        scene.cloud.fault_next("error-500", "PUT", 100_000)?;
+        scene.refusal(&crate::scene::group())?;
+        assert!(scene.cloud.azure_resources()?.is_empty());
+
+        let region = json!({"location": "westeurope"});
+        scene.cloud.arm_put(crate::scene::GROUP, &region)?;
+        if is_in_use {
+            scene.cloud.arm_put(&network_id("networkSecurityGroups/theirs"), &region)?;
+            assert_mentions(&scene.refusal(&crate::scene::group())?, &["exists already", "import {"]);
+        } else {
+            scene.workspace.apply()?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn subnets_whose_shared_write_failed_are_written_again() -> Result<()> {
+    let mut scene = Scene::applied(&network())?;
+    let add = |config: vmuster_testkit::Config, n| {
+        config.with(&format!("azurerm_subnet.s{n}"), crate::scene::subnet(&format!("s{n}"), n))
+    };
+    let path = format!("PUT {}", network_id("virtualNetworks/net"));
+    scene.workspace.configure(&(1..4).fold(network(), add))?;
+    scene.cloud.fault_next("task-failure", &path, 1)?;
+    let requests = scene.during(|| scene.workspace.try_apply().map(drop))?;
+    // On a busy machine the first may go alone, and then that create fails.
+    let is_shared = requests.0.iter().find(|it| it.starts_with("PUT ")).is_some_and(|it| !it.contains("/subnets/"));
+    assert_eq!(scene.workspace.state()?.tainted.is_empty(), is_shared, "{requests:?}");
+    assert_eq!(scene.unsettled()?.is_empty(), is_shared, "{requests:?}");
+    Ok(())
+}
+
+#[test]
 fn a_failed_create_is_in_the_state_and_is_replaced() -> Result<()> {
     let mut scene = Scene::applied(&crate::scene::group())?;
     scene.cloud.fault_next("task-failure", "networkSecurityGroups", 1)?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use vmuster_testkit::simulator::INSTANT;
-use vmuster_testkit::{Config, azure};
+use vmuster_testkit::{Config, Tool, azure};
 
 use super::{NIC, VM, attachment, disk, one_vm, os_disk, with_disk};
 use crate::scene::Scene;
@@ -96,9 +96,10 @@ fn an_update_that_fails_after_its_run_was_killed_is_made_again_without_a_journal
     Ok(())
 }
 
-#[test]
-fn a_failed_update_that_shows_what_the_state_holds_is_known_from_the_journal() -> Result<()> {
-    let mut scene = Scene::applied(&one_vm())?;
+under_both_engines!(a_failed_update_that_shows_what_the_state_holds_is_known_from_the_journal);
+fn a_failed_update_that_shows_what_the_state_holds_is_known_from_the_journal(engine: Tool) -> Result<()> {
+    let mut scene = Scene::under(engine, &crate::scene::instant())?;
+    scene.apply(&one_vm())?;
     let stored = fs_err::read(scene.workspace.state_file())?;
     scene.tamper("networkInterfaces/web", |it| it["properties"]["enableIPForwarding"] = true.into())?;
     scene.kill_failing_write(&one_vm(), "networkInterfaces")?;
