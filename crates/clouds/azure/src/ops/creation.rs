@@ -162,7 +162,7 @@ impl Client {
         is_ours: impl Fn(&Evidence) -> bool,
     ) -> Result<Entry, Error> {
         let intent = (!exists).then(|| Evidence::of(body));
-        let mut claim = self.0.journal.claim(name.to_lowercase(), intent.clone()).await?;
+        let mut claim = self.journal_for(name).claim(name.to_lowercase(), intent.clone()).await?;
         if exists && !claim.evidence.as_ref().is_some_and(is_ours) {
             claim.abandon().await;
             return Err(Error::Exists(name.into()));
