@@ -57,7 +57,7 @@ impl Manner {
             requests: planning.requests.clone(),
             skip_drain: planning.skip_drain.clone(),
             disk_sizes: disk_sizes.collect(),
-            mask: Mask::of(planning.deployment.job_values().into_iter().filter_map(|value| value.as_str())),
+            mask: Mask::of(planning.deployment.job_secrets(false)),
             ..Self::default()
         }
     }

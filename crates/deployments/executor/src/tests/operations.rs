@@ -73,6 +73,21 @@ async fn a_repair_that_was_cut_off_is_finished_by_the_next() {
 }
 
 #[tokio::test]
+async fn a_reboot_that_was_cut_off_is_finished_where_there_are_no_jobs() {
+    let manifest = Manifest { instances: 1, vms_only: true, ..Manifest::default() };
+    let rig = Rig::deployed(&manifest).await;
+    rig.world.state().vms.values_mut().for_each(|vm| vm.power(false));
+    rig.world.state().once("attach_disk", Mishap::KilledBefore);
+    let (deployment, snapshot) = (rig.load(&manifest), rig.snapshot().await);
+    let choices = [(rig.executor.scan(&snapshot).await.unwrap().remove(0), Resolution::RebootVm)];
+    let repair = async |control: Control<'_>| rig.executor.resolve(&deployment, &snapshot, &choices, control).await;
+    rig.command(repair).await.unwrap_err();
+
+    assert_eq!(cloud_check(&rig, &manifest, |finding| finding.resolutions[0]).await, ["unfinished_update"]);
+    rig.assert_settled(&manifest).await;
+}
+
+#[tokio::test]
 async fn a_lost_disk_is_forgotten_only_when_the_user_says_so() {
     let manifest = Manifest { instances: 1, ..Manifest::default() };
     let rig = Rig::deployed(&manifest).await;

@@ -1,6 +1,6 @@
 //! Everything that rendering depends on, in the form that `render.rb` reads. Nothing shared is repeated.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
@@ -79,7 +79,8 @@ impl<'a> Request<'a> {
         }
 
         let mut request = json!({
-            "seconds": jobs.limits.seconds, "bytes": MAX_FILE_BYTES, "memory": MAX_MEMORY_BYTES, "secrets": secrets(jobs),
+            "seconds": jobs.limits.seconds, "bytes": MAX_FILE_BYTES, "memory": MAX_MEMORY_BYTES,
+            "secrets": deployment.job_secrets(true),
         });
         for (key, items) in
             [("sources", sources.items), ("rosters", rosters.items), ("links", links), ("groups", groups)]
@@ -109,9 +110,4 @@ impl<K: std::hash::Hash + Eq> Pool<K> {
             self.items.len() - 1
         })
     }
-}
-
-fn secrets(jobs: &Jobs) -> BTreeSet<String> {
-    let text = |value: &Value| value.as_str().map(str::to_owned).or_else(|| Some(value.as_number()?.to_string()));
-    jobs.deployment.job_values().into_iter().filter_map(text).collect()
 }

@@ -7,7 +7,7 @@ mod job;
 mod network;
 mod properties;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -50,8 +50,8 @@ impl Deployment {
         self.groups.iter().find(|group| group.name == name)
     }
 
-    /// Every scalar that the manifest gives to a job or a link. Any of them may be a secret.
-    pub fn job_values(&self) -> Vec<&Value> {
+    /// Every text that the manifest gives to a job or a link, as any of them may be a secret.
+    pub fn job_secrets(&self, with_numbers: bool) -> BTreeSet<String> {
         let (mut pending, mut seen) = (Vec::<&Value>::new(), HashSet::new());
         for job in self.groups.iter().flat_map(|group| &group.jobs) {
             let layers = job.properties.iter().filter(|layer| seen.insert(Arc::as_ptr(&layer.values)));
@@ -62,15 +62,17 @@ impl Deployment {
                 }
             }
         }
-        let mut scalars = Vec::new();
+        let mut found = BTreeSet::new();
         while let Some(value) = pending.pop() {
             match value {
                 Value::Array(items) => pending.extend(items),
                 Value::Object(map) => pending.extend(map.values()),
-                scalar => scalars.push(scalar),
+                Value::String(text) => _ = found.insert(text.clone()),
+                Value::Number(number) if with_numbers => _ = found.insert(number.to_string()),
+                Value::Number(_) | Value::Null | Value::Bool(_) => {}
             }
         }
-        scalars
+        found
     }
 }
 
