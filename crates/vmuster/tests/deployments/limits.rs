@@ -108,7 +108,10 @@ fn the_pairing_of_static_addresses_gives_up() -> Result<()> {
     const ZONES: u32 = 30;
     let site = Site::new()?;
     let zones: Vec<String> = (0..ZONES).map(|zone| format!("z{zone}")).collect();
-    let subnet = |net: &str, azs: &[String]| json!({"range": format!("{net}.0/24"), "gateway": format!("{net}.1"), "static": format!("{net}.128/26"), "azs": azs});
+    let subnet = |net: &str, azs: &[String]| {
+        let [range, gateway, statics] = ["0/24", "1", "128/26"].map(|end| format!("{net}.{end}"));
+        json!({"range": range, "gateway": gateway, "static": statics, "azs": azs})
+    };
     let narrow =
         |first: u32| zones.chunks(1).zip(0..).map(|(az, at)| subnet(&format!("{first}.0.{at}"), az)).collect::<Value>();
     let ips = |first: u32, last_zone: u32| {

@@ -135,7 +135,8 @@ fn many_subnets_in_a_zone_do_not_hide_whether_addresses_pair_up() {
     let ips = |numbers: std::ops::Range<u32>| numbers.map(|at| format!("10.0.{at}.200")).collect::<Value>();
     let front = (0..25).map(|at| subnet(at, if at == 0 { &["z1", "z2"] } else { &["z1"] }));
     let back = (100..126).map(|at| subnet(at, if at == 100 { &["z2"] } else { &["z1"] }));
-    world.cloud_config["networks"] = json!([{"name": "net", "subnets": front.collect::<Value>()}, {"name": "back", "subnets": back.collect::<Value>()}]);
+    let (front, back): (Value, Value) = (front.collect(), back.collect());
+    world.cloud_config["networks"] = json!([{"name": "net", "subnets": front}, {"name": "back", "subnets": back}]);
     let listed = |front, back| {
         let front = json!({"name": "net", "static_ips": ips(front), "default": ["dns", "gateway"]});
         json!({"instances": 24, "networks": [front, {"name": "back", "static_ips": ips(back)}]})
