@@ -141,7 +141,11 @@ impl Client {
 
     /// Tells whether evidence proves `found` to be ours. Nothing of ours is built on a create that has not finished, so
     /// until then a user of it is someone else's.
-    async fn judge(&self, id: &ResourceId, found: Option<Object>) -> Result<impl Fn(&Evidence) -> bool + use<>, Error> {
+    pub(super) async fn judge(
+        &self,
+        id: &ResourceId,
+        found: Option<Object>,
+    ) -> Result<impl Fn(&Evidence) -> bool + use<>, Error> {
         let is_in_use = match (&found, id.kind()) {
             (Some(_), Kind::Group) => !self.contents(id).await?.is_empty(),
             (Some(subnet), Kind::Subnet) => !subnet.items("/properties/ipConfigurations").is_empty(),

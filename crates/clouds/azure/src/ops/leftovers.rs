@@ -32,8 +32,9 @@ impl Client {
             return Ok(None);
         };
         let (found, evidence) = (self.get(&id).await?, leftover.evidence::<Evidence>());
+        let is_ours = self.judge(&id, found.clone()).await?;
         let trace = match found.as_ref().zip(evidence) {
-            Some((found, evidence)) if evidence.proves(found) => Trace::Proven(id.key()),
+            Some((_, evidence)) if is_ours(&evidence) => Trace::Proven(id.key()),
             Some((found, evidence)) if evidence.fits(found) => Trace::Likely(id.key()),
             _ => Trace::Nothing,
         };
