@@ -10,6 +10,7 @@ mod support;
 mod classic;
 mod compute;
 mod examples;
+mod leftovers;
 mod logins;
 mod networks;
 mod official;

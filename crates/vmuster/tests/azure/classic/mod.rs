@@ -2,6 +2,7 @@
 
 mod attributes;
 mod imports;
+mod leftovers;
 mod logins;
 mod old_state;
 mod recovery;
