@@ -10,8 +10,8 @@ use crate::api::Query;
 use crate::directory::{IpScope, NetworkBody};
 use crate::model::Record;
 use crate::{
-    Client, Composition, DiskId, Error, NetworkWish, NewVm, Outcome, Result, Vapp, VappId, VappName, VdcId, VmId,
-    VmView,
+    Client, Composition, DiskId, Error, NetworkWish, NewVm, Outcome, Result, Status, Vapp, VappId, VappName, VdcId,
+    VmId, VmView,
 };
 
 /// A row in the list of vApps.
@@ -108,6 +108,11 @@ impl Client {
         networks: Vec<NetworkWish>,
         vms: Vec<NewVm>,
     ) -> Result<Vec<Outcome<VmView>>> {
+        // An earlier run may have left one whose making failed. It takes no change but its deletion.
+        let found = self.find_vapp(name).await?;
+        if let Some(vapp) = found.filter(|vapp| vapp.status == Status::FAILED_CREATION && vapp.vms.is_empty()) {
+            Box::pin(self.delete_vapp(name, vapp.id, Some(&[]))).await?;
+        }
         if self.vapp_id(name).await?.is_none() {
             let composition = Composition { networks: networks.clone(), add: vms.clone(), ..Composition::default() };
             let mut composed = Box::pin(self.create_composed(name, composition)).await;
