@@ -5,7 +5,7 @@ use vmuster_azure::compute::{DataDisk, attach, data_disk};
 use vmuster_azure::{Error, Fields, Kind, ResourceId};
 
 use super::site::Site;
-use super::vms::tags;
+use super::vms::{is_in_doubt, tags};
 use super::wishes::DiskWish;
 use crate::{DiskRequest, GuestDevice};
 
@@ -55,8 +55,9 @@ impl Site {
     }
 
     pub(super) async fn grow_disk(&self, id: &ResourceId, size_mib: u64) -> Result<(), Error> {
-        let gib = size_mib.div_ceil(1024);
-        if self.client.require(id).await?.number(SIZE) < gib.cast_signed() {
+        let disk = self.client.require(id).await?;
+        let gib = size_mib.div_ceil(1024).cast_signed().max(disk.number(SIZE));
+        if gib != disk.number(SIZE) || is_in_doubt(&disk) {
             self.client.patch(id, json!({"properties": {"diskSizeGB": gib}})).await?;
         }
         Ok(())

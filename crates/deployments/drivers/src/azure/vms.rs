@@ -27,6 +27,11 @@ pub(super) fn tags(marks: &Marks, own: &BTreeMap<String, String>) -> Value {
     tags
 }
 
+/// Azure shows what a write asked for even if it still runs or has failed.
+pub(super) fn is_in_doubt(resource: &Value) -> bool {
+    Progress::of(resource) != Progress::Succeeded
+}
+
 pub(super) fn address(nic: &Value) -> Option<IpAddr> {
     nic.items("/properties/ipConfigurations").first()?.text("/properties/privateIPAddress").parse().ok()
 }
@@ -144,11 +149,12 @@ impl Site {
             parts.push((ResourceId::parse(Kind::Disk, disk)?, &request.marks.tags));
         }
         for (id, own) in parts {
-            let now = self.client.require(&id).await?["tags"].as_object().cloned().unwrap_or_default();
+            let part = self.client.require(&id).await?;
+            let now = part["tags"].as_object().cloned().unwrap_or_default();
             let mut next = now.clone();
             next.retain(|name, _| !former.contains(name));
             next.extend(tags(&request.marks, own).as_object().cloned().unwrap_or_default());
-            if next != now {
+            if next != now || is_in_doubt(&part) {
                 self.client.patch(&id, json!({"tags": next})).await?;
             }
         }

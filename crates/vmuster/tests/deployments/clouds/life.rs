@@ -156,6 +156,43 @@ fn a_deployment_stays_on_record_until_its_vapp_is_gone() -> Result<()> {
 }
 
 #[test]
+fn a_vapp_that_could_not_be_created_or_removed_is_made_anew() -> Result<()> {
+    let scene = Scene::with(Cloud::Vcd, &Cloud::Vcd.options().world("server.half_failed_batch = 'keep-usable'"))?;
+    scene.write(&Cloud::Vcd.fleet(1, 1))?;
+    scene.simulator.fault_next("task-failure", "composeVApp", 1)?;
+    scene.simulator.fault_next("task-failure", "DELETE /api/vApp/vapp-", 2)?;
+    assert!(!scene.operator.start(&Cloud::Vcd.deploy())?.wait()?.status.success());
+    assert_eq!(scene.simulator.condition()?["vapps"][0]["status"], "FAILED_CREATION");
+    assert_eq!(column(&scene.deploy()?, "process_state"), ["running"]);
+    assert_eq!(scene.simulator.groups()?.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_failed_azure_write_is_sent_again_though_azure_shows_its_values() -> Result<()> {
+    let (scene, mut manifest) = (Scene::new(Cloud::Azure)?, Cloud::Azure.fleet(1, 1));
+    manifest["instance_groups"][0]["persistent_disk"] = 1024.into();
+    manifest["tags"] = json!({"owner": "ann"});
+    scene.write(&manifest)?;
+    scene.deploy()?;
+    for (place, value, request) in [
+        ("/tags/owner", json!("bob"), "Microsoft.Compute/virtualMachines/"),
+        ("/instance_groups/0/persistent_disk", json!(2048), "Microsoft.Compute/disks/"),
+    ] {
+        *manifest.pointer_mut(place).expect("it was just set") = value;
+        scene.write(&manifest)?;
+        let path = format!("PATCH {}", vmuster_testkit::azure::id(request));
+        scene.simulator.fault_next("task-failure", &path, 1)?;
+        assert!(!scene.operator.start(&Cloud::Azure.deploy())?.wait()?.status.success(), "{place}");
+        scene.deploy()?;
+        for resource in scene.simulator.azure_resources()? {
+            assert_eq!(resource["properties"]["provisioningState"], "Succeeded", "{place}: {resource}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_zone_is_one_compose_and_is_split_before_its_vapp_is_full() -> Result<()> {
     let scene = Scene::new(Cloud::Vcd)?;
     scene.write(&Cloud::Vcd.fleet(122, 1))?;
