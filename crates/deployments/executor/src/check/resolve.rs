@@ -141,7 +141,10 @@ impl Repair<'_> {
                     vm.jobs = planner::Jobs { run, ..planner::Jobs::default() };
                     instance.updating = true;
                 }
-                instance.disks.iter_mut().for_each(|disk| disk.attachment = disk.attachment.min(attachment));
+                for disk in instance.disks.iter_mut().filter(|disk| disk.attachment > attachment) {
+                    disk.attachment = attachment;
+                    instance.updating = true;
+                }
             }
         };
         self.update(instance.id, doubt(planner::Run::Unsure, Attachment::MaybeMounted)).await?;

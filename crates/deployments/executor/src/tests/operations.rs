@@ -1,6 +1,6 @@
 //! The commands besides `deploy`.
 
-use vmuster_planner::{Instance, Verb};
+use vmuster_planner::{Attachment, Instance, Verb};
 
 use super::rig::{Manifest, Rig};
 use super::world::Mishap;
@@ -84,7 +84,8 @@ async fn a_reboot_that_was_cut_off_is_finished_where_there_are_no_jobs() {
     rig.command(repair).await.unwrap_err();
 
     assert_eq!(cloud_check(&rig, &manifest, |finding| finding.resolutions[0]).await, ["unfinished_update"]);
-    rig.assert_settled(&manifest).await;
+    let instance = rig.instances().await.remove(0);
+    assert_eq!((instance.updating, instance.disks[0].attachment), (false, Attachment::Attached));
 }
 
 #[tokio::test]
