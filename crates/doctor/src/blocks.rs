@@ -33,9 +33,12 @@ pub(crate) fn read(folder: &Path, var_files: &[PathBuf]) -> Result<Vec<Block>> {
     let mut names: Vec<_> = entries.filter(|name| !name.starts_with('.')).collect();
     names.sort_by_cached_key(|name| (name.contains("override."), name.clone()));
     let is = |name: &str, end: &str| name.trim_end_matches(".json").ends_with(end);
+    // OpenTofu reads `x.tofu` in place of `x.tf`.
+    let is_shadowed =
+        |name: &str| name.rsplit_once(".tf").is_some_and(|(a, b)| names.contains(&format!("{a}.tofu{b}")));
 
     let (mut scope, mut blocks) = (json!({"var": {}, "local": {}}), BTreeMap::<_, Map<_, _>>::new());
-    for name in names.iter().filter(|name| is(name, ".tf") || is(name, ".tofu")) {
+    for name in names.iter().filter(|name| (is(name, ".tf") && !is_shadowed(name)) || is(name, ".tofu")) {
         let file = parse(&folder.join(name))?;
         for (name, declaration) in labelled(&file, "variable") {
             if let Some(default) = declaration.get("default") {
@@ -232,7 +235,8 @@ provider "vcd" {
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in [
             ("main.tf", MAIN),
-            ("more.tf.json", r#"{"provider": {"vra": [{"url": "${local.url}", "insecure": true}]}}"#),
+            ("more.tf.json", r#"{"provider": {"azurerm": {}}}"#),
+            ("more.tofu.json", r#"{"provider": {"vra": [{"url": "${local.url}", "insecure": true}]}}"#),
             ("terraform.tfvars", "host = \"early\"\n"),
             ("a.auto.tfvars.json", r#"{"host": "late"}"#),
         ] {
