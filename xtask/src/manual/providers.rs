@@ -123,15 +123,22 @@ resource "vra7_deployment" "machine" {
   count             = 1
   catalog_item_name = "CentOS-static"
   resource_configuration {
+    CentosOS.cpu  = "2"
+    CentosOS.VirtualMachine.Network0.Name = "Network"
     CentosOS.ip_address = ""
   }
 }
+output "one" { value = "${vra7_deployment.machine.0.resource_configuration.CentosOS.ip_address}" }
+output "all" { value = "${vra7_deployment.machine.*.resource_configuration.CentosOS.ip_address}" }
 "#;
     reader.install()?;
-    let _cloud = reader.connect(&Options::new("vra7"))?;
+    let cloud = reader.connect(&Options::new("vra7"))?;
     reader.write("main.tf", FOR_TERRAFORM_0_11)?;
     reader.run(scripts[0])?;
     reader.run("vmuster install; tofu init; tofu apply")?;
+    let address = cloud.vra_machines()?.remove(0).ips.remove(0);
+    let outputs = reader.run("tofu output -json one; tofu output -json all")?;
+    ensure!(outputs.stdout == format!("{address:?}\n[{address:?}]\n"), "{outputs}");
     hand_over(reader, scripts[1])?;
     reader.run("tofu taint 'vra7_deployment.machine[0]'")?;
     reader.run(scripts[2])?;

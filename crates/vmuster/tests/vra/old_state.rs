@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use vmuster_testkit::{Config, Tool, merged};
 
 use crate::scene::Kind;
-use crate::support::{Scene, example};
+use crate::support::Scene;
 
 /// Makes a deployment of two CPUs, and returns its state.
 fn deployed(kind: Kind) -> Result<(Scene, Value)> {
@@ -108,40 +108,6 @@ fn state_of(version: u8, kind: Kind, made: &Value) -> Value {
         "instances": [{"schema_version": 0, "attributes": attributes}],
     });
     json!({"version": 4, "terraform_version": "0.13.7", "serial": 1, "lineage": "old", "resources": [resource]})
-}
-
-#[test]
-fn the_documented_line_rewrites_the_spelling_of_0_11() -> Result<()> {
-    const OLD: &str = r#"
-terraform {
-  required_providers {
-    vra7 = { source = "localhost/vmuster/vra7-legacy" }
-  }
-}
-resource "vra7_deployment" "it" {
-  count             = 1
-  catalog_item_name = "CentOS-static"
-  resource_configuration {
-    CentosOS.cpu  = "2"
-    CentosOS.VirtualMachine.Network0.Name = "Network"
-    CentosOS.ip_address = ""
-  }
-}
-output "one" { value = "${vra7_deployment.it.0.resource_configuration.CentosOS.ip_address}" }
-output "all" { value = "${vra7_deployment.it.*.resource_configuration.CentosOS.ip_address}" }
-"#;
-    let page = fs_err::read_to_string(example("../docs/vra.md"))?;
-    let scene = Kind::Map.scene("")?;
-    fs_err::write(scene.workspace.path().join("main.tf"), OLD)?;
-    let mut shell = scene.workspace.command("sh");
-    shell.args(["-c", page.lines().find(|line| line.starts_with("sed ")).unwrap_or_default()]);
-    scene.workspace.finish(shell)?.success()?;
-
-    scene.workspace.run(&["init"])?.success()?;
-    scene.workspace.apply()?;
-    let (outputs, address) = (scene.workspace.state()?.outputs, scene.cloud.vra_machines()?.remove(0).ips.remove(0));
-    assert_eq!(json!(outputs), json!({"one": address, "all": [address]}));
-    Ok(())
 }
 
 #[test]
