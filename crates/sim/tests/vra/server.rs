@@ -27,6 +27,13 @@ fn a_token_lasts_until_it_says_or_is_revoked() {
 }
 
 #[test]
+fn a_body_past_the_limit_is_refused() {
+    let vra = Seven::in_world("");
+    let request = vra.request(Method::POST, "/identity/api/tokens").body(vec![b' '; (32 << 20) + 1]);
+    assert!(send(request).expect(413).text.contains("over 33554432 bytes"));
+}
+
+#[test]
 fn media_types_are_checked_and_an_unknown_route_is_named() {
     let (seven, eight) = (Seven::in_world(""), Eight::in_world(""));
     let labs: [(&Lab, _); 2] = [(&seven, "/identity/api/tokens"), (&eight, "/iaas/api/login")];

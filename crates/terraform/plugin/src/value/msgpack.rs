@@ -4,13 +4,13 @@ use rmpv::Value as Raw;
 
 use super::{Mismatch, Number, Type, Value, decode_entries, try_elements};
 
-/// Bounds recursion. The decoder counts two for each level of nesting.
+/// Bounds recursion. The decoder counts two for each level of nesting, and up to three for the innermost value.
 const MAX_DEPTH: usize = 128;
 
 pub(crate) fn decode(ty: &Type, mut bytes: &[u8]) -> Result<Value, Mismatch> {
     match rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH) {
         Ok(raw) if bytes.is_empty() => from_raw(ty, raw),
-        Err(rmpv::decode::Error::DepthLimitExceeded) => Err(Mismatch::expected("a value that is less deeply nested")),
+        Err(rmpv::decode::Error::DepthLimitExceeded) => Err(Mismatch::expected("a value nested at most 62 levels")),
         _ => Err(Mismatch::expected("well-formed MessagePack")),
     }
 }

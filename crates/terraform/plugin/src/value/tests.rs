@@ -86,8 +86,12 @@ fn every_extension_is_an_unknown() {
 
 #[test]
 fn deep_nesting_is_refused() {
-    let error = msgpack::decode(&Type::String, &vec![0x91; 100_000]).unwrap_err();
-    assert!(error.expected.contains("nested"));
+    let text_in_lists = |levels| [vec![0x91; levels], b"\xa1a".into()].concat();
+    let ty = (0..62).fold(Type::String, |inner, _| Type::List(inner.into()));
+    msgpack::decode(&ty, &text_in_lists(62)).unwrap();
+    for levels in [63, 100_000] {
+        assert!(msgpack::decode(&ty, &text_in_lists(levels)).unwrap_err().expected.contains("at most 62 levels"));
+    }
     assert!(json::parse("[".repeat(100_000).as_bytes()).is_err());
 }
 
