@@ -51,7 +51,8 @@ const XML_ESCAPES: [(&str, &str); 5] =
 
 fn in_json(value: &Value, is_secret: bool, secrets: &mut Vec<String>) {
     match value {
-        Value::String(text) if is_secret => secrets.push(text.clone()),
+        // A refusal may quote the body as it was sent, and so escape the secret a second time.
+        Value::String(text) if is_secret => secrets.extend([text.clone(), value.to_string().trim_matches('"').into()]),
         Value::Array(items) => items.iter().for_each(|item| in_json(item, is_secret, secrets)),
         Value::Object(members) => members.iter().for_each(|(name, member)| in_json(member, is_marked(name), secrets)),
         _ => {}
