@@ -140,7 +140,8 @@ impl<P: Provider> provider_server::Provider for Arc<Server<P>> {
             server.leftovers.hear_call(true);
             let session = server.session()?;
             let (new, mut diagnostics) = resource.apply(session, &prior, &config, &planned).await?;
-            diagnostics.extend(server.leftovers.on_apply(&session.provider, &new.state, diagnostics.has_errors()).await);
+            let has_failed = diagnostics.has_errors();
+            diagnostics.extend(server.leftovers.on_apply(&session.provider, &new.state, has_failed).await);
             Ok(proto::ApplyResponse {
                 state: Some((&new.state).into()),
                 private: new.private,
