@@ -23,7 +23,7 @@ pub(crate) struct Options {
     /// The template whose first VM the trial copies. One with a small disk is quickest
     #[arg(long, value_name = "CATALOG/TEMPLATE", requires = "trial", value_parser = template_name)]
     template: Option<TemplateName>,
-    /// The VDC for the trial [default: the provider block's, or VCD_VDC]
+    /// The VDC for the trial [default: the provider block's, or `VCD_VDC`]
     #[arg(long, value_name = "NAME", requires = "trial")]
     vdc: Option<String>,
     /// Start the trial without asking

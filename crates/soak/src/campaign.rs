@@ -20,6 +20,9 @@ const CALM_RUNS: u32 = 3;
 /// The step that no error explains, so the log of its campaign is kept.
 const REPEAT: &str = "repeat a run that failed with no trouble";
 
+/// In a provider's warning of what a killed run made and no resource asks for.
+const LEFTOVER: &str = "left something outside the state";
+
 #[derive(Clone, Copy)]
 pub struct Campaign {
     pub subject: Subject,
@@ -121,6 +124,8 @@ impl Play<'_> {
             let outcome = trouble.run(&*self.scene, goal, self.tally)?;
             self.log.push(outcome.to_string());
             if outcome.status.success() {
+                // The wish has not changed since any kill, so all that a killed run made is still asked for.
+                ensure!(!outcome.stdout.contains(LEFTOVER), "{goal:?} succeeded, but told of a leftover");
                 if let Some(cloud) = self.scene.simulator() {
                     cloud.set_faults(&serde_json::json!({}))?;
                     // What a killed run began may still change the cloud.

@@ -205,7 +205,7 @@ mod tests {
 
     #[test]
     fn endless_entries_are_refused() {
-        let archive = raw(&[(tar::EntryType::Directory, "a", 0, &[][..]); 1000], 0).repeat(101);
+        let archive = raw(&vec![(tar::EntryType::Directory, "a", 0, &[][..]); 1000], 0).repeat(101);
         assert_eq!(read_all(&archive, 1 << 30, 1).unwrap_err(), "it has more than the limit of 100000 entries");
     }
 
