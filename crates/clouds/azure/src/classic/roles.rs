@@ -271,6 +271,16 @@ impl Client {
         Ok(self.deployment(service).await?.and_then(|deployment| Role::read(&deployment, name)))
     }
 
+    /// As [`role`](Self::role), but one that a killed run is still making is waited for.
+    pub async fn finished_role(&self, service: &str, name: &str) -> Result<Option<Role>, Error> {
+        match self.role(service, name).await? {
+            Some(role) if role.address.is_empty() => {
+                Ok(self.at_rest(service).await?.and_then(|deployment| Role::read(&deployment, name)))
+            }
+            role => Ok(role),
+        }
+    }
+
     /// After an error or a timeout, ask for its [`remains`](Self::remains).
     pub async fn create_role(&self, new: &NewRole<'_>, attempts: &Attempts) -> Result<(), Error> {
         let NewRole { service, name, network, .. } = *new;

@@ -137,7 +137,7 @@ impl Classic for Instance {
 
     async fn read(&mut self, client: &Client) -> Result<Found, Error> {
         let Some(service) = client.service(self.service()).await? else { return Ok(Found::Nothing) };
-        let Some(role) = client.role(self.service(), self.common.name()).await? else {
+        let Some(role) = client.finished_role(self.service(), self.common.name()).await? else {
             return Ok(if self.is_dedicated() { Found::Leftovers } else { Found::Nothing });
         };
         self.hosted_service_name = self.service().to_owned().into();
