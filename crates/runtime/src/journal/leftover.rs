@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -32,6 +32,7 @@ pub struct Leftover {
     pub id: Option<String>,
     pub file: PathBuf,
     suspect: Option<String>,
+    traced: OnceLock<String>,
     key: String,
     owner: Uuid,
     evidence: Value,
@@ -72,7 +73,8 @@ impl Leftover {
             if let Some(label) = label.filter(|label| label.cloud == cloud && !delivered)
                 && !folder.is_alive(owner)?
             {
-                left.push(Self { label, id, file: folder.entry_path(&key), suspect, key, owner, evidence });
+                let (file, traced) = (folder.entry_path(&key), OnceLock::new());
+                left.push(Self { label, id, file, suspect, traced, key, owner, evidence });
             }
         }
         Ok(left)
@@ -85,7 +87,7 @@ impl Leftover {
 
     /// A state that holds this id holds the thing.
     pub fn likely_id(&self) -> Option<&str> {
-        self.id.as_deref().or(self.suspect.as_deref())
+        self.id.as_ref().or(self.traced.get()).or(self.suspect.as_ref()).map(String::as_str)
     }
 
     /// The sentence that tells the user of it. `more` follows the label.
@@ -120,6 +122,7 @@ impl Journal {
         if trace.id().map_or_else(|| leftover.may_yet_show(), |id| leftover.likely_id() == Some(id)) {
             return;
         }
+        trace.id().inspect(|id| _ = leftover.traced.set((*id).into()));
         let (key, owner, trace) = (leftover.key.clone(), leftover.owner, trace.clone());
         let conclude = move |folder: &Folder| {
             let _exclusive = folder.exclusive()?;

@@ -317,7 +317,18 @@ impl Folder {
     }
 
     fn settle(&self, id: &str) -> io::Result<()> {
-        self.with_entry_of(id, |entry| fs_err::remove_file(self.entry_path(&entry.key)))
+        self.with_entry_of(id, |entry| fs_err::remove_file(self.entry_path(&entry.key)))?;
+        // Where the id is known beforehand, it is also the key. A create that is not known to have made anything keeps its
+        // evidence, but what it may make is no leftover.
+        if self.entry_path(id).exists() {
+            let _exclusive = self.exclusive()?;
+            if let Some(entry) = self.read::<Value>(id)?.filter(|entry| entry.label.is_some())
+                && !self.is_alive(entry.owner)?
+            {
+                self.write(&Entry { label: None, ..entry })?;
+            }
+        }
+        Ok(())
     }
 
     fn with_entry_of(&self, id: &str, work: impl FnOnce(Entry<Value>) -> io::Result<()>) -> io::Result<()> {

@@ -63,3 +63,16 @@ fn neither_a_finished_kill_nor_a_plan_that_fails_early_brings_a_notice() -> Resu
     assert_eq!(notice(&scene.workspace.destroy()?), None);
     Ok(())
 }
+
+/// As when the journal's disk was too full to take the id.
+#[test]
+fn what_the_state_holds_brings_no_notice_though_the_journal_lacks_its_id() -> Result<()> {
+    let mut scene = Scene::applied(&vapp_with(&[]))?;
+    let config = vapp_with(&[]).with("vcd_vapp_vm.web", vm("web"));
+    kill_apply_of(&mut scene, &config)?;
+    scene.workspace.run(&["import", "vcd_vapp_vm.web", "lab.lab-vdc.lab.web"])?.success()?;
+    scene.workspace.configure(&config.with("vcd_vapp.other", json!({"name": "other"})))?;
+    assert_eq!(notice(&scene.workspace.apply()?), None);
+    assert_eq!(notice(&scene.workspace.try_plan()?), None);
+    Ok(())
+}

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-/// All sets but `returned` hold the tokens of leftovers.
+/// All sets but `planned` and `returned` hold the tokens of leftovers.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Ledger {
@@ -23,6 +23,8 @@ pub(super) struct Ledger {
     pub(super) held: BTreeSet<String>,
     /// Those that a whole run has passed by.
     pub(super) unclaimed: BTreeSet<String>,
+    /// The ids in its state, while a leftover waits whose id only a search can tell.
+    pub(super) planned: BTreeSet<String>,
     /// Whether a state has been returned to an engine since the last whole plan.
     pub(super) has_returned: bool,
     /// The ids that an engine had when it ended in good order. A plan that fails elsewhere may never come to them.

@@ -82,13 +82,13 @@ impl Leftovers {
     }
 
     pub(super) async fn on_configuration(&self, provider: &impl Provider) -> Option<Diagnostic> {
-        let unclaimed = Ledger::change(&self.ledger()?, |ledger| {
+        let (unclaimed, in_state) = Ledger::change(&self.ledger()?, |ledger| {
             if ledger.engine != Parent::current().identity() {
                 ledger.take_stock();
             }
             self.untold(ledger)
         });
-        notices::traced(provider, &unclaimed).await
+        notices::traced(provider, &unclaimed, &in_state).await
     }
 
     /// Call it with the answer to an apply.
@@ -105,14 +105,14 @@ impl Leftovers {
             add_ids(state, &mut seen.returned);
             (has_state && !std::mem::replace(&mut seen.has_returned, true)) || !seen.is_clear
         };
-        let unclaimed = Ledger::change(&self.ledger().filter(|_| has_news)?, |ledger| {
+        let (unclaimed, in_state) = Ledger::change(&self.ledger().filter(|_| has_news)?, |ledger| {
             ledger.has_returned |= has_state;
             ledger.changes_to_come = ledger.changes_to_come.saturating_sub(is_made.into());
             ledger.take_stock();
             lock(&self.seen).is_clear = ledger.waiting.is_empty();
             self.untold(ledger)
         });
-        notices::traced(provider, &unclaimed).await
+        notices::traced(provider, &unclaimed, &in_state).await
     }
 
     /// Call it when a configured process ends in good order.
@@ -127,6 +127,7 @@ impl Leftovers {
             if ledger.engine != engine {
                 *ledger = Ledger { engine, is_partial: false, changes_to_come: 0, ..std::mem::take(ledger) };
                 ledger.held.retain(|_| !command.is_whole());
+                ledger.planned.retain(|_| !command.is_whole());
             }
             ledger.is_partial |= seen.has_failed_to_plan || !command.is_whole();
             ledger.has_returned &= ledger.is_partial;
@@ -140,16 +141,23 @@ impl Leftovers {
             ledger.held.extend(left.iter().filter(is_held).map(Leftover::token));
             ledger.waiting = &left.iter().map(Leftover::token).collect() - &ledger.held;
             ledger.unclaimed = &ledger.unclaimed & &ledger.waiting;
+            if left.iter().any(|leftover| leftover.likely_id().is_none()) {
+                ledger.planned.extend(seen.planned);
+            }
         });
     }
 
-    /// The unclaimed leftovers of which this process has not told.
-    fn untold(&self, ledger: &Ledger) -> Vec<Leftover> {
+    /// The unclaimed leftovers of which this process has not told, and the ids that the state is known to hold.
+    fn untold(&self, ledger: &Ledger) -> (Vec<Leftover>, BTreeSet<String>) {
         let new = &ledger.unclaimed - &lock(&self.seen).told;
-        let mut left = if new.is_empty() { Vec::new() } else { self.all() };
+        if new.is_empty() {
+            return Default::default();
+        }
+        let mut left = self.all();
         left.retain(|leftover| new.contains(&leftover.token()));
-        lock(&self.seen).told.extend(new);
-        left
+        let mut seen = lock(&self.seen);
+        seen.told.extend(new);
+        (left, &(&ledger.planned | &ledger.returned) | &seen.returned)
     }
 
     fn all(&self) -> Vec<Leftover> {

@@ -1,17 +1,26 @@
 //! The warnings. Each lists all its leftovers, as an engine shows only the first of several alike.
 
+use std::collections::BTreeSet;
+
 use futures_util::future::join_all;
 use vmuster_runtime::journal::Leftover;
 
 use crate::diagnostics::Diagnostic;
 use crate::provider::Provider;
 
-/// Of those that the cloud still has.
-pub(super) async fn traced(provider: &impl Provider, unclaimed: &[Leftover]) -> Option<Diagnostic> {
+/// Of those that the cloud still has, unless the search finds one of the ids `in_state`.
+pub(super) async fn traced(
+    provider: &impl Provider,
+    unclaimed: &[Leftover],
+    in_state: &BTreeSet<String>,
+) -> Option<Diagnostic> {
     let paragraph = async |leftover: &Leftover| {
         let unchecked =
             |cause| Some(format!("It may have left {}, but the search failed: {cause}.", leftover.label.text));
         let finding = provider.trace(leftover).await.unwrap_or_else(unchecked)?;
+        if leftover.likely_id().is_some_and(|id| in_state.contains(&id.to_lowercase())) {
+            return None;
+        }
         Some(format!("\n\n{finding}\n\nTo leave it unmanaged and hear no more, delete:\n  {}", leftover.file.display()))
     };
     let findings: String = join_all(unclaimed.iter().map(paragraph)).await.into_iter().flatten().collect();
