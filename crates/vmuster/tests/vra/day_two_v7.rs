@@ -83,6 +83,24 @@ fn a_key_that_a_killed_update_gave_can_be_taken_out() -> Result<()> {
     Ok(())
 }
 
+cases!(a_property_that_was_taken_out_comes_back_after_a_failed_update: blocks(Kind::Blocks), map(Kind::Map));
+fn a_property_that_was_taken_out_comes_back_after_a_failed_update(kind: Kind) -> Result<()> {
+    for tier in ["gold", "tin"] {
+        let mut scene = kind.scene("")?;
+        scene.apply(&configured(kind, &json!({"tier": "gold"})))?;
+        scene.apply(&configured(kind, &json!({})))?;
+        scene.cloud.set_rules(&json!([{"action": "reconfigure", "outcome": "fail"}]))?;
+        // The added machine starts with the property as it was first requested.
+        let last = kind.config("CentOS-static", component(kind == Kind::Map, "CentosOS", 2, json!({"tier": tier})));
+        scene.refusal(&last)?;
+        scene.cloud.set_rules(&json!([]))?;
+        scene.apply(&last)?;
+        let properties: Vec<_> = scene.cloud.vra_machines()?.into_iter().map(|it| json!(it.properties)).collect();
+        assert_eq!(properties, vec![json!({"tier": tier}); 2]);
+    }
+    Ok(())
+}
+
 cases!(properties_are_read_back_and_reach_a_machine_that_a_failed_apply_added: blocks(Kind::Blocks), map(Kind::Map));
 fn properties_are_read_back_and_reach_a_machine_that_a_failed_apply_added(kind: Kind) -> Result<()> {
     let mut scene = kind.scene("")?;

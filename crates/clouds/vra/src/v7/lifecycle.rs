@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::actions::{Acted, Action, Form};
 use super::goal::{Goal, Stage};
 use super::literal::plain;
-use super::{Client, Deployment, Found, Named, Reference, Wish};
+use super::{CLUSTER, Client, Deployment, Found, Named, Reference, SIZES, Wish};
 use crate::error::present;
 use crate::text::digest;
 use crate::{Deployed, Error, Failure, Limits, Machine, Result, Subject};
@@ -100,11 +100,17 @@ impl Client {
         self.api.confirm(self.look(request_id).await?, || self.next_look(request_id), remains).await.map(drop)
     }
 
-    /// What the catalog item has by itself, if a key that was taken back makes that matter.
+    /// What the catalog item has by itself, if that matters: for a key that was taken back, and to tell a field of the
+    /// request from a custom property that a machine has lost.
     async fn blueprint_for(&self, [prior, wish]: [&Wish; 2], deployment: &Deployment) -> Result<Value> {
         let is_needed = !wish.withdrawn.is_subset(&prior.withdrawn)
             || prior.properties.keys().any(|key| !wish.properties.contains_key(key));
-        if !is_needed && prior.withdrawn.is_empty() {
+        let before = prior.components.dotted();
+        let is_size =
+            |key: &str| key.rsplit_once('.').is_some_and(|(_, name)| name == CLUSTER || SIZES.contains(&name));
+        let sets_property =
+            wish.components.dotted().iter().any(|(key, it)| !is_size(key) && before.get(key) != Some(it));
+        if !is_needed && !sets_property && prior.withdrawn.is_empty() {
             return Ok(Value::Null);
         }
         match self.template(&deployment.item.id, Some(&deployment.group.id)).await {
