@@ -51,6 +51,8 @@ pub(crate) struct Request {
     url: Url,
     body: Option<Value>,
     etag: Option<String>,
+    /// Whether it is sent again when it may already have taken effect.
+    is_repeatable: bool,
     /// The resource, or the group of a list.
     about: ResourceId,
     kind: Kind,
@@ -86,6 +88,11 @@ impl Request {
         Self { body, ..self }
     }
 
+    /// For a caller who looks before it sends this again.
+    pub(crate) fn once(self) -> Self {
+        Self { is_repeatable: false, ..self }
+    }
+
     /// Has Azure refuse the request if the resource is no longer as `read`.
     pub(crate) fn unless_changed(self, read: &Value) -> Self {
         Self { etag: read["etag"].as_str().map(Into::into), ..self }
@@ -96,7 +103,7 @@ impl Request {
         let url =
             Url::parse(link).map_err(|_| Error::Unexpected("a reply links to something that is no URL".into()))?;
         let (about, kind) = (self.about.clone(), self.kind);
-        Ok(Self { method: Method::GET, url, body: None, etag: None, about, kind, purpose })
+        Ok(Self { method: Method::GET, url, body: None, etag: None, is_repeatable: true, about, kind, purpose })
     }
 }
 
@@ -130,7 +137,8 @@ impl Api {
 
     fn blank(&self, method: Method, about: &ResourceId, kind: Kind, purpose: Purpose) -> Request {
         let url = self.session.endpoint().clone();
-        Request { method, url, body: None, etag: None, about: about.clone(), kind, purpose }
+        let is_repeatable = !matches!(method, Method::PUT | Method::DELETE);
+        Request { method, url, body: None, etag: None, is_repeatable, about: about.clone(), kind, purpose }
             .query(&[("api-version", kind.api_version())])
     }
 
@@ -210,7 +218,6 @@ impl Api {
     }
 
     async fn persist(&self, request: &Request) -> Result<Answer, Error> {
-        let is_repeatable = !matches!(request.method, Method::PUT | Method::DELETE);
         let (mut outage, mut conflict) = (self.retries(), Backoff::new(self.pace(), CONFLICT));
         loop {
             let (error, retry_after) = match self.exchange(request).await {
@@ -221,7 +228,7 @@ impl Api {
             let pause = match &error {
                 _ if error.is_conflict() => conflict.take(),
                 Error::Http(http::Error::NotSent(_)) => outage.take(),
-                _ if error.is_uncertain() && is_repeatable => outage.take(),
+                _ if error.is_uncertain() && request.is_repeatable => outage.take(),
                 _ => None,
             };
             let asked = retry_after.filter(|_| pause.is_some() || error.is_uncertain());

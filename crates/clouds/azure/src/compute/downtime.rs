@@ -93,7 +93,7 @@ impl Client {
             self.discharge(&attachment, Debt::Absence).await?;
         }
         if before.was_running && self.power(id).await? != Power::Running {
-            held.action("start", &[]).await?;
+            held.start_vm().await?;
         }
         Ok(())
     }

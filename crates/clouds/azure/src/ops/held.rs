@@ -9,7 +9,7 @@ use tokio::sync::OwnedRwLockWriteGuard;
 
 use super::Edit;
 use crate::api::{Answer, Request, Sequel};
-use crate::compute::patch_of_data_disks;
+use crate::compute::{Power, patch_of_data_disks};
 use crate::{Client, Error, Fields, Kind, Object, Progress, ResourceId};
 
 /// A resource is refused deletion with these for a moment after its last user has gone.
@@ -47,10 +47,26 @@ impl Held {
         self.client.outcome(&self.id, &request, answer).await
     }
 
-    /// Posts an action that is harmless to repeat, such as `start` or `deallocate`.
+    /// Posts an action that is harmless to repeat, such as `restart` or `deallocate`.
     pub async fn action(&self, name: &str, query: &[(&str, &str)]) -> Result<(), Error> {
         let request = self.client.api().request(Method::POST, &self.id).below([name]).query(query);
         self.client.api().finish(&request, &self.client.start(&request).await?).await
+    }
+
+    /// Starts a VM. A second start could fail, and leave a running VM in a failed state, so none is sent blindly.
+    pub async fn start_vm(&self) -> Result<(), Error> {
+        let (client, api) = (&self.client, self.client.api());
+        let (request, mut retries) = (api.request(Method::POST, &self.id).below(["start"]).once(), api.retries());
+        loop {
+            match client.start(&request).await {
+                Err(error) if error.is_uncertain() => retries.pause_or(error).await?,
+                answer => return api.finish(&request, &answer?).await,
+            }
+            api.at_rest(&self.id).await?;
+            if client.power(&self.id).await? == Power::Running {
+                return Ok(());
+            }
+        }
     }
 
     /// One that is gone already counts as deleted.
@@ -62,10 +78,6 @@ impl Held {
 impl Client {
     pub async fn patch(&self, id: &ResourceId, body: Value) -> Result<Object, Error> {
         self.lock(id).await.patch(body).await
-    }
-
-    pub async fn action(&self, id: &ResourceId, name: &str, query: &[(&str, &str)]) -> Result<(), Error> {
-        self.lock(id).await.action(name, query).await
     }
 
     async fn start(&self, request: &Request) -> Result<Answer, Error> {

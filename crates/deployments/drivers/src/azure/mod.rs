@@ -179,8 +179,8 @@ impl Driver for AzureDriver {
 
     async fn reboot_vm(&self, cid: &str) -> Result<(), DriverError> {
         let (client, id) = (&self.site().await?.client, ResourceId::parse(Kind::Vm, cid)?);
-        let action = if power(client.power(&id).await?) == Power::On { "restart" } else { "start" };
-        client.action(&id, action, &[]).await.map_err(unsure)?;
+        let (is_on, vm) = (power(client.power(&id).await?) == Power::On, client.lock(&id).await);
+        if is_on { vm.action("restart", &[]).await } else { vm.start_vm().await }.map_err(unsure)?;
         self.remote.note_start(cid);
         Ok(())
     }

@@ -193,6 +193,18 @@ fn a_failed_azure_write_is_sent_again_though_azure_shows_its_values() -> Result<
 }
 
 #[test]
+fn an_azure_vm_is_started_once_though_the_reply_is_lost() -> Result<()> {
+    let scene = Scene::new(Cloud::Azure)?;
+    scene.write(&Cloud::Azure.fleet(1, 1))?;
+    scene.deploy()?;
+    scene.simulator.patch_vm(&scene.simulator.machines()?[0].name, &json!({"power": "off"}))?;
+    scene.simulator.fault_next("lost-reply", "/start", 1)?;
+    assert_eq!(column(&scene.step("-n -d fleet cloud-check --auto")?, "process_state"), ["running"]);
+    assert_eq!(scene.simulator.tasks()?.iter().filter(|task| task.operation == "startVm").count(), 1);
+    Ok(())
+}
+
+#[test]
 fn a_zone_is_one_compose_and_is_split_before_its_vapp_is_full() -> Result<()> {
     let scene = Scene::new(Cloud::Vcd)?;
     scene.write(&Cloud::Vcd.fleet(122, 1))?;
