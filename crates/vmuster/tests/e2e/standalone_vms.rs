@@ -40,6 +40,18 @@ fn a_lost_reply_makes_no_second_vm_and_adopts_no_namesake() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn the_empty_vapp_of_a_create_that_failed_unheard_is_removed() -> Result<()> {
+    let mut scene = Scene::on(&instant().world("server.half_failed_batch = 'keep-usable'"))?;
+    for fault in ["lost-reply", "task-failure"] {
+        scene.cloud.fault_next(fault, "POST /api/vdc/", 1)?;
+    }
+    scene.apply(&web())?;
+    assert!(scene.cloud.tasks()?.iter().any(|task| task.status == "error"));
+    assert_eq!((scene.cloud.vms()?.len(), scene.cloud.groups()?.len()), (1, 1));
+    Ok(())
+}
+
 fn web() -> Config {
     Config::default().with(WEB, vm_block("web"))
 }

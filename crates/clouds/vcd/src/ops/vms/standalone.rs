@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 use vmuster_runtime::journal::Claim;
 
 use super::admission::other_source;
@@ -165,13 +166,30 @@ impl Client {
 
     /// The hidden vApps whose VM has this name, and the server's time.
     ///
-    /// A VM may be listed only once its task has ended, so `after_request` first waits for the creates under way.
+    /// A VM may be listed only once its task has ended, so `after_request` first waits for the creates under way. It also
+    /// adds the vApps that a failed create left empty, which are known only by their names.
     async fn homes(&self, name: &VappName, after_request: bool) -> Result<(Vec<VappId>, Timestamp)> {
         if after_request {
             self.0.api.wait_out_active_tasks().await;
         }
         let (vms, now) = self.standalone_vms(name).await?;
-        Ok((vms.into_iter().map(|(_, home)| home).collect(), now))
+        let mut homes: Vec<_> = vms.into_iter().map(|(_, home)| home).collect();
+        if after_request {
+            homes.extend(self.empty_homes(name).await?);
+        }
+        Ok((homes, now))
+    }
+
+    /// A hidden vApp's name is that of its VM, a hyphen and a UUID.
+    async fn empty_homes(&self, name: &VappName) -> Result<Vec<VappId>> {
+        let (vdc, prefix) = (self.0.api.url(&self.vdc_id(name).await?.path()), format!("{}-", name.name));
+        let query = Query::new("vApp").matching("name", &[&format!("{prefix}*")]).matching("vdc", &[vdc.as_str()]);
+        let mut rows = self.0.api.query(query).await?.records;
+        rows.retain(|row| {
+            let is_named = row.get("name").strip_prefix(&prefix).is_some_and(|rest| Uuid::try_parse(rest).is_ok());
+            is_named && row.get("isAutoNature") == "true" && matches!(row.get("numberOfVMs"), "0" | "")
+        });
+        rows.iter().map(|row| row.id("href", VappId::parse)).collect()
     }
 
     async fn standalone_vms(&self, name: &VappName) -> Result<(Vec<(VmId, VappId)>, Timestamp)> {
