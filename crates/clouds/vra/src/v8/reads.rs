@@ -30,7 +30,10 @@ impl Client {
                 return Ok(Some(listed));
             }
         }
-        self.look(id).await
+        // Unlike a wait, a refresh does not need its two parts in order.
+        let (record, resources) = tokio::join!(self.record(id), self.resources(id));
+        let Some(record) = record? else { return Ok(None) };
+        self.assemble(id, record, resources).await
     }
 
     fn count_refresh(&self, project: &str) -> usize {
@@ -42,9 +45,18 @@ impl Client {
         self.api.find(&path).await
     }
 
+    async fn resources(&self, id: &str) -> Result<Vec<Value>> {
+        self.list(&format!("{}/resources?{API_VERSION}", deployment_path(id))).await
+    }
+
+    /// The resources are read last, so they show whatever the record says has ended.
     pub(super) async fn look(&self, id: &str) -> Result<Option<Deployment>> {
         let Some(record) = self.record(id).await? else { return Ok(None) };
-        match self.list(&format!("{}/resources?{API_VERSION}", deployment_path(id))).await {
+        self.assemble(id, record, self.resources(id).await).await
+    }
+
+    async fn assemble(&self, id: &str, record: Value, resources: Result<Vec<Value>>) -> Result<Option<Deployment>> {
+        match resources {
             Err(error) if error.is_not_found() && self.record(id).await?.is_none() => Ok(None),
             resources => Ok(Some(Deployment::new(record, resources?))),
         }
