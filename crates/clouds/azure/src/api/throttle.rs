@@ -224,7 +224,8 @@ mod tests {
 
     fn request(method: Method, kind: Kind, purpose: Purpose) -> Request {
         let about = ResourceId::new(kind, "s", &["g", "n"]).unwrap();
-        Request { method, url: "https://arm.test/".parse().unwrap(), body: None, etag: None, about, kind, purpose }
+        let url = "https://arm.test/".parse().unwrap();
+        Request { method, url, body: None, etag: None, is_repeatable: true, about, kind, purpose }
     }
 
     /// Sends `count` requests at once to a server that has `left` tokens, and returns the seconds that they took.
