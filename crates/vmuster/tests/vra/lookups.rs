@@ -31,6 +31,20 @@ fn an_imported_deployment_needs_no_request_and_can_be_changed(kind: Kind) -> Res
 }
 
 #[test]
+fn an_import_on_vra7_has_the_reasons_of_the_request() -> Result<()> {
+    let (kind, mut scene) = (Kind::Blocks, Kind::Blocks.scene("")?);
+    let config = kind.config("CentOS-static", json!({"reasons": "Why not"}));
+    scene.apply(&config)?;
+    let made = scene.deployment()?;
+
+    scene.workspace = kind.workspace(Tool::OPENTOFU, &scene.cloud)?;
+    scene.workspace.configure(&config)?;
+    scene.workspace.import(kind.address(), made["id"].as_str().unwrap_or_default())?;
+    assert_eq!(scene.deployment()?["reasons"], "Why not");
+    scene.workspace.check_plan_is_empty()
+}
+
+#[test]
 fn the_data_source_of_vra7_finds_a_deployment_by_either_id() -> Result<()> {
     let mut scene = Kind::Blocks.scene("")?;
     let properties = json!([{"component_name": "CentosOS", "configuration": {"tier": "gold"}}]);

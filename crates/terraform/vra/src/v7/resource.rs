@@ -114,19 +114,24 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
 
     async fn read(provider: &Self::Provider, state: F) -> Result<Option<F>, Diagnostics> {
         let (id, deployment_id) = ids(&state);
+        let is_import = deployment_id.is_none() && state.item().iter().all(|it| it.non_empty().is_none());
         let read = async {
             let client = provider.client().await?;
             client.acknowledge(id).await;
             if let Some(keys) = client.noted(id).await? {
                 Keys::recover(keys, &state.wish());
             }
-            let found = client.read(id, deployment_id, |it| state.wants_details(it)).await;
-            if let Ok(Found::Gone) = found {
+            let reasons = async { if is_import { client.reasons_of(id).await.map(Some) } else { Ok(None) } };
+            let (found, reasons) =
+                tokio::try_join!(client.read(id, deployment_id, |it| state.wants_details(it)), reasons)?;
+            if let Found::Gone = found {
                 _ = client.note(id, None::<()>).await;
             }
-            found
+            Ok((found, reasons))
         };
-        Ok(match read.await.map_err(|error| Self::CONTEXT.explain("read", &error))? {
+        let (found, reasons) = read.await.map_err(|error| Self::CONTEXT.explain("read", &error))?;
+        let state = reasons.map(|reasons| F::imported(state.common().clone(), reasons)).unwrap_or(state);
+        Ok(match found {
             Found::Present(deployment) => Some(observe(state, &deployment)),
             Found::Pending => Some(state),
             Found::Gone => None,
@@ -175,10 +180,9 @@ impl<F: Form, const LEGACY: bool> Resource for Deployments<F, LEGACY> {
         destroy.await.map_err(|error| Self::CONTEXT.explain("destroy", &error))
     }
 
-    async fn import(provider: &Self::Provider, id: &str) -> Result<F, Diagnostics> {
-        let reasons = async { provider.client().await?.reasons_of(id).await };
-        let reasons = reasons.await.map_err(|error| Self::CONTEXT.explain("import", &error))?;
-        Ok(F::imported(Common { id: id.into(), ..Common::default() }, reasons))
+    /// The read that follows asks for the request's reasons and for its deployment at once.
+    async fn import(_: &Self::Provider, id: &str) -> Result<F, Diagnostics> {
+        Ok(F::imported(Common { id: id.into(), ..Common::default() }, String::new()))
     }
 }
 
