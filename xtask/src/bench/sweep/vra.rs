@@ -24,7 +24,8 @@ pub(super) const SUBJECTS: &[Subject] = &[
         ..subject(Cloud::Vra7, "vra7_deployment", "deployments")
     },
     Subject {
-        sizes: &[1, 29],
+        // The official 0.5.0 updates only the machines on the first page of 20.
+        sizes: &[1, 13],
         growth_from: 37,
         peer: Peer::LacksImport,
         arguments: |size, edition| merged(tiers_as_map(size, edition), json!({"catalog_item_name": "Three-tier"})),
